@@ -1,0 +1,1 @@
+"""Says which records an LLM agent lost, where, and why."""

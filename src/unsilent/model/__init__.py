@@ -1,0 +1,24 @@
+"""Plain typed values, with no I/O."""
+
+from unsilent.model.findings import SEVERITIES, Evidence, Finding, Loss, LossKind, Severity, Skipped, Stage
+from unsilent.model.messages import (
+    ContextEdit,
+    Endpoint,
+    Limit,
+    Message,
+    Reply,
+    Request,
+    Role,
+    Stop,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
+from unsilent.model.runs import Document, Failure, Gap, Layer, Recording, Run, Step, StepKind, UnreadableInput
+from unsilent.model.settings import Grade, MarkerSpec, Settings
+
+__all__ = [
+    "SEVERITIES", "ContextEdit", "Document", "Endpoint", "Evidence", "Failure", "Finding", "Gap", "Grade", "Layer",
+    "Limit", "Loss", "LossKind", "MarkerSpec", "Message", "Recording", "Reply", "Request", "Role", "Run", "Settings",
+    "Severity", "Skipped", "Stage", "Step", "StepKind", "Stop", "ToolCall", "ToolSpec", "UnreadableInput", "Usage",
+]  # fmt: skip

@@ -1,0 +1,30 @@
+"""What the user configured."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+Grade = Literal["error", "warning", "note", "off"]
+
+
+class MarkerSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Text that some software leaves where it cut. `docs/configuration.md` gives the fields."""
+
+    text: str
+    source: str
+    setting: str = ""
+    kind: Literal["cut", "cleared", "trimmed", "summary"] = "cut"
+    also: tuple[str, ...] = ()
+    help: str = ""
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    rules: Mapping[str, Grade] = {}
+    tools: Mapping[str, Mapping[str, Grade]] = {}
+    """Grades for findings about one tool. They outrank `rules`."""
+    windows: Mapping[str, int] = {}
+    """Context windows in tokens, by model name or glob."""
+    tokenizers: Mapping[str, str] = {}
+    """Exact tokenizers, by model name or glob."""
+    markers: tuple[MarkerSpec, ...] = ()

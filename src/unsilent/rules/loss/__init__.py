@@ -1,0 +1,1 @@
+"""Records, text or output cut, at any stage."""

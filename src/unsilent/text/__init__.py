@@ -1,0 +1,1 @@
+"""Decoding, normalising and counting text: one of each for the whole product."""
