@@ -1,0 +1,122 @@
+"""Estimate tokens with no vocabulary, from the runs of letters, digits and marks that tokenizers split text into."""
+
+import string
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+SAMPLE_SLICES = 64
+SLICE_CHARS = 512
+
+
+class Count(Struct, frozen=True):
+    """The tokens in some text. Tokenizers disagree, so it is a range."""
+
+    likely: int = 0
+    least: int = 0
+    """What the thriftiest tokenizer would need."""
+    most: int = 0
+    wide: int = 0
+    """The part of `likely` spent outside ASCII, where tokenizers disagree most."""
+    digits: int = 0
+    """The part of `likely` spent on digits, which some tokenizers take in threes and some singly."""
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(
+            self.likely + other.likely,
+            self.least + other.least,
+            self.most + other.most,
+            self.wide + other.wide,
+            self.digits + other.digits,
+        )
+
+
+def _table(classes: dict[str, Iterable[int]], otherwise: str) -> bytes:
+    table = bytearray(otherwise.encode() * 256)
+    for name, members in classes.items():
+        for byte in members:
+            table[byte] = ord(name)
+    return bytes(table)
+
+
+# A character outside ASCII is known by its first UTF-8 byte. Weights are tokens for each: likely, least, most.
+_SCRIPTS = {
+    "H": (range(0xE4, 0xEA), (0.76, 0.46, 2.0)),  # Chinese characters
+    "K": ([0xE1, 0xE2, 0xE3, *range(0xEA, 0xF0)], (0.68, 0.1, 2.4)),  # kana, hangul, wide marks, box drawing
+    "T": ([0xE0], (0.36, 0.2, 1.8)),  # Indic scripts, Thai
+    "L": (range(0xC2, 0xCD), (0.3, 0.0, 2.0)),  # accented Latin
+    "C": (range(0xCD, 0xE0), (0.31, 0.17, 1.1)),  # Greek, Cyrillic, Hebrew, Arabic
+    "E": (range(0xF0, 0x100), (1.5, 0.8, 4.0)),  # emoji
+}
+_CLASSES = _table(
+    {
+        "a": string.ascii_lowercase.encode(),
+        "A": string.ascii_uppercase.encode(),
+        "0": string.digits.encode(),
+        " ": b" \t",
+        "n": b"\r\n",
+        "-": b"-=_*#~",
+        **{name: first_bytes for name, (first_bytes, _) in _SCRIPTS.items()},
+    },
+    otherwise=".",
+)
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_WORDS_AND_MARKS = _table({"w": b"aAL", "m": b".-"}, otherwise="_")
+_LETTERS = _table({"x": b"aAL"}, otherwise="_")
+_MARKS = _table({"x": b".-"}, otherwise="_")
+_BLANKS = _table({"x": b" "}, otherwise="_")
+
+_Term = tuple[int, tuple[float, float, float]]
+
+
+def estimate(text: str) -> Count:
+    """The weights are fitted to o200k_base; `scripts/measure_tokens.py` prints their error."""
+    sample = _sample(text)
+    shape = b"_" + sample.encode("utf-8", "surrogatepass").translate(_CLASSES, _CONTINUATION_BYTES)
+    digits = _digit_terms(shape)
+    wide = [] if sample.isascii() else [(shape.count(ord(name)), weights) for name, (_, weights) in _SCRIPTS.items()]
+    terms = _word_terms(shape) + digits + wide
+    scale = len(text) / max(len(sample), 1)
+
+    def total(some: list[_Term], column: int) -> int:
+        return round(scale * sum([number * weights[column] for number, weights in some]))
+
+    likely = max(total(terms, 0), 1 if text else 0)
+    return Count(likely, total(terms, 1), max(total(terms, 2), likely), total(wide, 0), total(digits, 0))
+
+
+def _sample(text: str) -> str:
+    """A short text whole; of a long one, evenly spaced slices."""
+    if len(text) <= SAMPLE_SLICES * SLICE_CHARS:
+        return text
+    starts = (index * len(text) // SAMPLE_SLICES for index in range(SAMPLE_SLICES))
+    return "".join(text[start : start + SLICE_CHARS] for start in starts)
+
+
+def _word_terms(shape: bytes) -> list[_Term]:
+    leading_marks = shape.translate(_WORDS_AND_MARKS).count(b"_mw")
+    line_breaks = shape.replace(b"nn", b"n")
+    return [
+        (shape.translate(_LETTERS).count(b"_x"), (0.86, 0.9, 1.12)),  # words
+        (shape.count(b"aaaaaaaa"), (0.95, 0.1, 1.5)),  # long words
+        (shape.count(b"aA"), (1.9, 0.7, 2.4)),  # camelCase, base64
+        (shape.count(b"AA"), (0.25, 0.0, 0.5)),
+        (shape.translate(_MARKS).count(b"_x") - leading_marks, (1.0, 0.85, 1.25)),
+        (leading_marks, (0.6, 0.0, 1.1)),  # as in `_id`, which is often one token
+        (shape.count(b"-" * 16), (1.0, 0.0, 3.0)),  # ruled lines
+        (shape.count(b"." * 4), (0.5, 0.0, 2.0)),
+        (line_breaks.count(b"n") - line_breaks.count(b".n"), (1.0, 0.3, 1.2)),
+        (line_breaks.count(b".n"), (0.0, 0.0, 1.0)),  # a break often merges with the mark before it
+        (shape.translate(_BLANKS).count(b"_xx"), (1.0, 0.5, 1.2)),  # indents and padding
+    ]
+
+
+def _digit_terms(shape: bytes) -> list[_Term]:
+    digits = shape.count(b"0")
+    groups = shape.replace(b"000", b"1").replace(b"00", b"1")
+    in_threes = groups.count(b"1") + groups.count(b"0")
+    return [
+        (in_threes, (1.05, 0.95, 1.0)),
+        (digits - in_threes, (0.0, 0.0, 1.0)),
+        (shape.count(b" 0"), (1.15, 0.7, 1.0)),  # a space before a number is a token of its own
+    ]
