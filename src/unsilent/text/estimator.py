@@ -42,9 +42,9 @@ def _table(classes: dict[str, Iterable[int]], otherwise: str) -> bytes:
 # A character outside ASCII is known by its first UTF-8 byte. Weights are tokens for each: likely, least, most.
 _SCRIPTS = {
     "H": (range(0xE4, 0xEA), (0.76, 0.46, 2.0)),  # Chinese characters
-    "K": ([0xE1, 0xE2, 0xE3, *range(0xEA, 0xF0)], (0.68, 0.1, 2.4)),  # kana, hangul, wide marks, box drawing
+    "K": ([0xE2, 0xE3, *range(0xEA, 0xF0)], (0.68, 0.1, 2.4)),  # kana, hangul, wide marks, box drawing
     "T": ([0xE0], (0.36, 0.2, 1.8)),  # Indic scripts, Thai
-    "L": (range(0xC2, 0xCD), (0.3, 0.0, 2.0)),  # accented Latin
+    "L": ([*range(0xC2, 0xCD), 0xE1], (0.3, 0.0, 2.0)),  # accented Latin
     "C": (range(0xCD, 0xE0), (0.31, 0.17, 1.1)),  # Greek, Cyrillic, Hebrew, Arabic
     "E": (range(0xF0, 0x100), (1.5, 0.8, 4.0)),  # emoji
 }

@@ -1,0 +1,97 @@
+"""What an endpoint does with a request that does not fit, and how large its window is."""
+
+import ipaddress
+import re
+from functools import cache
+from importlib import resources
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from unsilent.model import Limit, Request, Settings, Step
+from unsilent.text.jsontext import loads
+from unsilent.text.tokens import by_model
+
+Overflow = Literal["ollama", "truncate_prompt_tokens", "truncation_auto", "middle_out", "refuses", "unknown"]
+
+LOCAL_SERVERS = ("ollama", "llama.cpp", "vllm")
+_REFUSING_SERVERS = ("llama.cpp", "vllm", "deepseek", "dashscope")
+_PROVIDER_HOSTS = (".openai.com", ".azure.com", ".anthropic.com", ".googleapis.com", ".amazonaws.com")
+_RELEASE_SUFFIX = re.compile(r"(-v\d+(:\d+)?|[-@](\d{8}|\d{4}-\d\d-\d\d|latest))+$")
+
+
+def overflow_of(step: Step) -> Overflow:
+    request, endpoint = step.request or Request(), step.endpoint
+    params = request.params
+    if endpoint.server == "ollama":
+        return "refuses" if endpoint.protocol == "ollama" and params.get("truncate") is False else "ollama"
+    if params.get("truncate_prompt_tokens"):
+        return "truncate_prompt_tokens"
+    if params.get("truncation") == "auto":
+        return "truncation_auto"
+    if "middle-out" in _items(params.get("transforms")) or any(map(_compresses, _items(params.get("plugins")))):
+        return "middle_out"
+    if endpoint.server in _REFUSING_SERVERS or is_provider(step):
+        return "refuses"
+    return "refuses" if not endpoint.url and listed_window(request.model) else "unknown"
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _compresses(plugin: Any) -> bool:
+    return isinstance(plugin, dict) and plugin.get("id") == "context-compression" and plugin.get("enabled") is not False
+
+
+def _host(step: Step) -> str:
+    try:
+        return urlsplit(step.endpoint.url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def is_provider(step: Step) -> bool:
+    """The endpoint is a model maker's or a cloud's own, so the model is what its name says."""
+    return _host(step).endswith(_PROVIDER_HOSTS)
+
+
+def is_local(step: Step) -> bool:
+    """Whoever runs the server chose its window, so no table knows it."""
+    if step.endpoint.server in LOCAL_SERVERS:
+        return True
+    host = _host(step)
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return bool(host) and ("." not in host or host.endswith((".local", ".internal", ".localhost")))
+
+
+def stated_window(step: Step, settings: Settings) -> Limit | None:
+    """The window in force, as the request, the server or the user gave it."""
+    request, endpoint = step.request or Request(), step.endpoint
+    # Only Ollama's own API honours a window in the request; a span names no API.
+    if (
+        request.window
+        and request.window.value > 0
+        and endpoint.server == "ollama"
+        and endpoint.protocol in ("ollama", "")
+    ):
+        return request.window
+    if endpoint.window:
+        return endpoint.window
+    configured = by_model(settings.windows, request.model)
+    return Limit(configured, "`windows` in the configuration") if configured else None
+
+
+def listed_window(model: str) -> Limit | None:
+    """A hosted model's input limit in LiteLLM's table. It is a hint: tiers, betas and resellers differ."""
+    source, windows = _table()
+    name = model.lower().rpartition("/")[2].rpartition("anthropic.")[2]
+    window = windows.get(name) or windows.get(_RELEASE_SUFFIX.sub("", name))
+    return Limit(window, source) if window else None
+
+
+@cache
+def _table() -> tuple[str, dict[str, int]]:
+    table = loads((resources.files("unsilent") / "data" / "model_windows.json").read_bytes())
+    return f"the model table of {table['source']}", table["max_input_tokens"]
