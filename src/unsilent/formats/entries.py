@@ -1,0 +1,115 @@
+"""The top-level JSON objects of a file, however it is laid out: one a line, indented, or in an array."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+# Besides punctuation: byte order marks of joined files, record separators, and the zeros that a crash leaves.
+_BETWEEN_OBJECTS = re.compile(r"[\s\[\],\ufeff\x00\x1a]*")
+_OBJECT_ON_NEW_LINE = re.compile(r"\n[ \t\ufeff]*(?=\{)")
+_DECODER = json.JSONDecoder(strict=False)
+_EXPECTATIONS = {
+    "Expecting value": "expected a JSON value",
+    "Expecting property name": "expected a key in double quotes",
+    "Expecting ',' delimiter": "expected a comma or a closing bracket",
+    "Expecting ':' delimiter": "expected a colon",
+    "Invalid \\": "expected a valid escape after the backslash",
+    "Illegal trailing comma": "expected no comma before the closing bracket",
+}
+
+
+class Entry(Struct, frozen=True):
+    line: int
+    value: dict[str, Any]
+
+
+class Break(Struct, frozen=True):
+    """A stretch that is not JSON."""
+
+    first_line: int
+    last_line: int
+    error: str
+    """The place, and what was expected there."""
+
+    def __str__(self) -> str:
+        one = self.first_line == self.last_line
+        return f"{self.error}; " + (
+            "the line was skipped" if one else f"lines {self.first_line} to {self.last_line} were skipped"
+        )
+
+
+def scan(text: str) -> list[Entry | Break]:
+    if "\r" in text and "\n" not in text:
+        text = text.replace("\r", "\n")
+    found = list(_scan_blocks(text))
+    if "\n{" in text and any(isinstance(item, Break) for item in found[:1] + found[-1:]) and not _is_lines(text):
+        # An object written over several lines without indentation.
+        whole = list(_scan_slowly(text, 1))
+        if all(isinstance(item, Entry) for item in whole):
+            return whole
+    return found
+
+
+def _is_lines(text: str) -> bool:
+    return text[: text.find("\n{")].rstrip().endswith("}")
+
+
+def _scan_blocks(text: str) -> Iterator[Entry | Break]:
+    """A brace in the first column starts a new block, so a torn line cannot swallow the next."""
+    start, line = 0, 1
+    while start < len(text):
+        end = text.find("\n{", start) + 1 or len(text)
+        block = text[start:end]
+        try:
+            value = msgspec.json.decode(block) if block[0] == "{" else None
+        except (ValueError, msgspec.DecodeError, RecursionError):
+            value = None
+        yield from _scan_slowly(block, line) if value is None else [Entry(line, value)]
+        start, line = end, line + block.count("\n")
+
+
+def _scan_slowly(text: str, line: int) -> Iterator[Entry | Break]:
+    """Takes NaN and lone surrogates, and knows where an error is."""
+    text = text.rstrip()
+    position = counted_to = 0
+    while (between := _BETWEEN_OBJECTS.match(text, position)) and (start := between.end()) < len(text):
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        at, expected = start, "expected a JSON object"
+        try:
+            if text[start] == "{":
+                value, position = _DECODER.raw_decode(text, start)
+                yield Entry(line, value)
+                continue
+        except json.JSONDecodeError as error:
+            at, expected = _explain(error)
+        except RecursionError:
+            expected = "expected JSON that is nested less deeply"
+        except ValueError:
+            expected = "expected numbers with fewer digits"
+        position = _next_sibling(text, start)
+        end = start + len(text[start:position].rstrip())
+        if at > end:
+            at, expected = end, "the JSON is cut off; expected more"
+        column = at - text.rfind("\n", 0, at)
+        place = f"line {line + text.count(chr(10), start, at)}, column {column}"
+        yield Break(line, line + text.count("\n", start, end), f"{place}: {expected}")
+
+
+def _explain(error: json.JSONDecodeError) -> tuple[int, str]:
+    if error.msg.startswith("Unterminated string") or error.pos >= len(error.doc):
+        return len(error.doc), "the JSON is cut off; expected more"
+    return error.pos, next((words for start, words in _EXPECTATIONS.items() if error.msg.startswith(start)), error.msg)
+
+
+def _next_sibling(text: str, start: int) -> int:
+    """The next object that opens a line and is not indented under the broken one."""
+    indent = start - text.rfind("\n", 0, start)
+    for match in _OBJECT_ON_NEW_LINE.finditer(text, start):
+        if len(match[0]) <= indent or text[start] != "{":
+            return match.end()
+    return len(text)

@@ -1,0 +1,39 @@
+"""gzip, including files whose writer was stopped."""
+
+import zlib
+
+from unsilent.model import UnreadableInput
+
+MAX_BYTES = 512 * 2**20
+_MAGIC = b"\x1f\x8b"
+# Small, so that damage costs little of what precedes it and one piece cannot swell far past the limit.
+_PIECE_BYTES = 8192
+
+
+def is_gzip(data: bytes) -> bool:
+    return data.startswith(_MAGIC)
+
+
+def gunzip(data: bytes, max_bytes: int = MAX_BYTES) -> tuple[bytes, str | None]:
+    """What can be unpacked from all members, and what went wrong if that is not everything."""
+    pieces: list[bytes] = []
+    size = position = 0
+    member = zlib.decompressobj(wbits=31)
+    while position < len(data):
+        if member.eof:
+            if not data.startswith(_MAGIC, position) and not data[position:].strip(b"\0\r\n"):
+                break
+            member = zlib.decompressobj(wbits=31)
+        packed = data[position : position + _PIECE_BYTES]
+        try:
+            pieces.append(member.decompress(packed))
+        except zlib.error:
+            return b"".join(pieces), f"the gzip data is damaged after byte {position:,}; the rest was not read"
+        position += len(packed) - len(member.unused_data)
+        size += len(pieces[-1])
+        if size > max_bytes:
+            raise UnreadableInput(
+                f"it unpacks to more than {max_bytes / 2**20:g} MiB, the limit for gzip; unpack or split it"
+            )
+    problem = None if member.eof else f"the gzip data ends early, at byte {len(data):,}; what came before was read"
+    return b"".join(pieces), problem

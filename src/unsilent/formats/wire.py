@@ -1,0 +1,109 @@
+"""The wire log: one HTTP exchange a line."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from unsilent.formats.content import Content, Format
+from unsilent.formats.times import in_order, read_time
+from unsilent.model import Step
+from unsilent.protocols import Exchange, Pool, read_exchange, share_server_facts
+from unsilent.protocols.streams import looks_like_sse
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, as_text, first
+from unsilent.text.jsontext import parsed
+
+_STREAM_FIELDS = ("response_stream", "response_sse")
+_OUTCOME_FIELDS = ("response", *_STREAM_FIELDS, "error")
+
+
+def _recognises(content: Content) -> bool:
+    """Many logs have fields named `request` and `response`. Without a URL, the bodies must be those of a known API."""
+    lines = (entry.value for entry in content.entries if _is_exchange(entry.value))
+    return any(
+        (isinstance(line.get("url"), str) and "request" in line)
+        or read_exchange(_exchange(line, ""), Pool()).kind != "span"
+        for line in lines
+    )
+
+
+def _read(content: Content) -> tuple[list[Step], list[str]]:
+    pool = Pool()
+    seen: Counter[str] = Counter()
+    steps: list[Step] = []
+    problems = [(item.first_line, str(item)) for item in content.breaks]
+    for entry in content.entries:
+        expected = "an object with `request` and `response`"
+        try:
+            if _is_exchange(entry.value):
+                steps.append(_step(entry.value, entry.line, _step_id(entry.value, seen), pool))
+                continue
+        except RecursionError:
+            expected = "JSON that is nested less deeply"
+        problems.append((entry.line, f"line {entry.line}: expected {expected}; the line was skipped"))
+    steps = in_order(steps)
+    share_server_facts(steps)
+    return steps, [problem for _, problem in sorted(problems)]
+
+
+def _is_exchange(line: Json) -> bool:
+    return "request" in line or ("url" in line and any(field in line for field in _OUTCOME_FIELDS))
+
+
+def _step(line: Json, number: int, step_id: str, pool: Pool) -> Step:
+    step = read_exchange(_exchange(line, step_id), pool)
+    step.line = number
+    step.started, step.ended = read_time(line.get("started")), read_time(line.get("ended"))
+    step.trace = as_id(line.get("trace"))
+    step.user = as_id(line.get("user")) or step.user
+    step.session = as_id(line.get("session")) or step.session
+    return step
+
+
+def _exchange(line: Json, step_id: str) -> Exchange:
+    response, stream = _body(line.get("response")), first(line, *_STREAM_FIELDS)
+    if stream is None and isinstance(response, str) and (looks_like_sse(response) or _is_json_lines(response)):
+        response, stream = None, response
+    error = line.get("error")
+    return Exchange(
+        id=step_id,
+        method=as_str(line.get("method")),
+        url=as_str(line.get("url")),
+        request=_body(line.get("request")),
+        status=as_count(line.get("status")),
+        response=response,
+        stream=stream,
+        error=as_text(as_dict(error).get("message", error)) if error else "",
+    )
+
+
+def _is_json_lines(text: str) -> bool:
+    return parsed(text.lstrip().partition("\n")[0]) is not None
+
+
+def _body(value: Any) -> Any:
+    body = parsed(value) if isinstance(value, str) else None
+    return value if body is None else body
+
+
+def _step_id(line: Json, seen: Counter[str]) -> str:
+    """From the parsed line, so that layout, encoding and position in the file do not change it."""
+    try:
+        encoded = msgspec.json.encode(line)
+    except (ValueError, OverflowError):  # a lone surrogate
+        encoded = json.dumps(line).encode()
+    digest = hashlib.sha256(encoded).hexdigest()[:16]
+    seen[digest] += 1
+    return digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
+
+
+FORMAT = Format(
+    name="wire",
+    expects="a wire log (JSON Lines with `request` and `response`)",
+    signature=re.compile(r"""["']request["']\s*:"""),
+    recognises=_recognises,
+    read=_read,
+)

@@ -1,0 +1,86 @@
+"""The chunks of a stream: server-sent events, JSON Lines, or one JSON array that arrived bit by bit."""
+
+import json
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from unsilent.protocols.values import Json, as_list, dicts, one_or_many
+from unsilent.text.jsontext import parsed
+
+# Not `splitlines`: JSON strings may hold U+2028 and the like unescaped.
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_SSE_START = re.compile(r"[\s\ufeff]*(?:data|event|id|retry|error|):")
+_BETWEEN_VALUES = re.compile(r"[\s\ufeff\[\],]*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Stream(Struct):
+    chunks: list[Json]
+    done: bool = False
+    """It carried `[DONE]`."""
+    damaged: int = 0
+    """Chunks that do not parse although others follow them. A torn last chunk is just where the stream ended."""
+
+
+def looks_like_sse(body: Any) -> bool:
+    return isinstance(body, str) and _SSE_START.match(body) is not None
+
+
+def read_stream(raw: Any) -> Stream:
+    """`raw` is the stream's text, that text in pieces, or a list of parsed chunks."""
+    if isinstance(raw, list) and all(isinstance(piece, str) for piece in raw):
+        raw = "".join(raw)
+    if not isinstance(raw, str):
+        return Stream(dicts(one_or_many(raw)), done="[DONE]" in as_list(raw))
+    if looks_like_sse(raw):
+        return _from_payloads(_sse_payloads(raw))
+    lines = [line for line in _LINE_BREAK.split(raw) if line.strip()]
+    if lines and isinstance(parsed(lines[0]), dict):
+        return _from_payloads([[line] for line in lines])
+    return Stream(_leading_objects(raw))
+
+
+def _sse_payloads(text: str) -> list[list[str]]:
+    """The data lines of each event."""
+    events: list[list[str]] = [[]]
+    for line in _LINE_BREAK.split(text.lstrip("\ufeff")):
+        field, _, value = line.strip().partition(":")
+        if field == "data":
+            events[-1].append(value)
+        elif field == "error":  # older llama.cpp
+            events += [['{"error":' + value + "}"], []]
+        elif not line.strip():
+            events.append([])
+    return [event for event in events if event]
+
+
+def _from_payloads(events: list[list[str]]) -> Stream:
+    stream = Stream([])
+    unreadable = 0
+    for lines in events:
+        # One event may span several lines, but some logs drop the blank line between events.
+        joined = "\n".join(lines)
+        for payload in [joined] if len(lines) > 1 and parsed(joined) is not None else lines:
+            if isinstance(chunk := parsed(payload), dict):
+                stream.chunks.append(chunk)
+            elif payload.strip() == "[DONE]":
+                stream.done = True
+            else:
+                unreadable += payload.lstrip().startswith("{")
+                continue
+            stream.damaged = unreadable
+    return stream
+
+
+def _leading_objects(text: str) -> list[Json]:
+    values: list[Any] = []
+    position = 0
+    while (between := _BETWEEN_VALUES.match(text, position)) and between.end() < len(text):
+        try:
+            value, position = _DECODER.raw_decode(text, between.end())
+        except (ValueError, RecursionError):
+            break
+        values.append(value)
+    return dicts(values)
