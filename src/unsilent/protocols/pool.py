@@ -1,6 +1,6 @@
 """Agents resend their history with every call. A pool reads each message once and keeps one copy of it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -20,7 +20,7 @@ class Pool:
 
     def __init__(self) -> None:
         self._values: dict[Any, Any] = {}
-        self._last_read: dict[tuple[MessageReader, str], list[tuple[Any, list[Placed]]]] = {}
+        self._last_read: dict[tuple[MessageReader, str], dict[int, tuple[Any, list[Placed]]]] = {}
         self._last_tools: tuple[Any, tuple[ToolSpec, ...]] = (None, ())
 
     def share(self, value: _Value) -> _Value:
@@ -34,22 +34,27 @@ class Pool:
         return [(path, self.share(message)) for path, message in placed]
 
     def messages(self, items: Iterable[Any], field: str, read: MessageReader) -> list[Placed]:
-        """Read a list of messages. Those that stood in the same place in the last such list are not read again."""
-        last = self._last_read.get((read, field), [])
-        now = [
-            last[index]
-            if index < len(last) and last[index][0] == item
-            else (item, self.share_all(read(item, f"{field}[{index}]")))
-            for index, item in enumerate(items)
-        ]
-        self._last_read[read, field] = now
-        return [placed for _, group in now for placed in group]
+        return self._read(enumerate(items), field + "[{}]", read)
+
+    def numbered(self, items: Mapping[int, Any], prefix: str, read: MessageReader) -> list[Placed]:
+        """Messages that a span keeps under `prefix.N`."""
+        return self._read(items.items(), prefix + ".{}", read)
 
     def tools(self, definitions: Any) -> tuple[ToolSpec, ...]:
         if definitions != self._last_tools[0]:
             specs = (ToolSpec(_tool_name(tool), dumps(tool)) for tool in dicts(definitions))
             self._last_tools = (definitions, tuple(map(self.share, specs)))
         return self._last_tools[1]
+
+    def _read(self, items: Iterable[tuple[int, Any]], path: str, read: MessageReader) -> list[Placed]:
+        """An item that is the same as the last one read at its path is not read again."""
+        last = self._last_read.setdefault((read, path), {})
+        placed: list[Placed] = []
+        for index, item in items:
+            if index not in last or last[index][0] != item:
+                last[index] = (item, self.share_all(read(item, path.format(index))))
+            placed += last[index][1]
+        return placed
 
 
 def _tool_name(tool: dict[str, Any]) -> str:

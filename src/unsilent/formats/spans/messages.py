@@ -1,0 +1,56 @@
+"""`{role, content}` messages as instrumentations write them."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from unsilent.formats.spans.wrapping import unwrap
+from unsilent.protocols.messages import content_text, read_message
+from unsilent.protocols.pool import Placed
+from unsilent.protocols.values import Json, as_dict, as_list, as_text, dicts
+from unsilent.text.jsontext import parsed
+
+_BLOCK_LIST_START = re.compile(r'\[\s*\{\s*"(?:type|text|toolUse|toolResult|tool_use_id|id|cache_control|citations)"')
+_BLOCK_TYPES = frozenset(
+    {"text", "input_text", "output_text", "image", "image_url", "input_image", "input_audio", "file", "input_file"}
+    | {"document", "tool_use", "tool_result", "thinking", "redacted_thinking"}
+)
+_SMOLAGENTS_ROLES = {"tool-call": "assistant", "tool-response": "user"}
+
+
+def read_loose_message(raw: Any, path: str) -> list[Placed]:
+    """Tool results come out of their wrapping, so that they compare with what the tool's span has."""
+    if isinstance(raw, dict) and isinstance(role := raw.get("role"), str):
+        role = role.rpartition(".")[2]  # the name of an enum's member
+        if role == "user" and raw.get("tool_call_id"):  # Anthropic's results, flattened
+            role = "tool"
+        raw = raw | {"role": _SMOLAGENTS_ROLES.get(role, role)}
+    return [
+        (place, replace(message, text=unwrap(message.text).text or "") if message.role == "tool" else message)
+        for place, message in read_message(raw, path)
+    ]
+
+
+def blocks_in(content: Any) -> Any:
+    """Where content must be a string, a list of blocks is written as JSON. JSON that the user wrote stays text."""
+    blocks = parsed(content) if isinstance(content, str) and _BLOCK_LIST_START.match(content) else None
+    typed = [_with_type(as_dict(block)) for block in as_list(blocks)]
+    return typed if typed and all(as_text(block.get("type")) in _BLOCK_TYPES for block in typed) else content
+
+
+def _with_type(block: Json) -> Json:
+    """Bedrock's blocks have no `type`: their one key says what they are."""
+    if list(block) == ["text"]:
+        return {"type": "text"} | block
+    if call := as_dict(block.get("toolUse")):
+        return call | {"type": "tool_use", "id": call.get("toolUseId")}
+    if result := as_dict(block.get("toolResult")):
+        parts = [as_text(part["json"]) if "json" in part else part for part in dicts(result.get("content"))]
+        return {
+            "type": "tool_result",
+            "tool_use_id": result.get("toolUseId"),
+            "content": content_text(parts)[0],
+            "is_error": result.get("status") == "error",
+        }
+    return block

@@ -1,0 +1,110 @@
+"""A model span as a step, read from whichever of its accounts is whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from unsilent.formats.spans import bodies, events, genai, openinference, openllmetry
+from unsilent.formats.spans.call_settings import read_endpoint, read_settings, read_usage
+from unsilent.formats.spans.gaps import REDACTED, Holes, Part
+from unsilent.formats.spans.span import Span, structured
+from unsilent.formats.spans.transcripts import Transcript
+from unsilent.model import Gap, Message, Reply, Request, Step, Usage
+from unsilent.protocols.messages import merge
+from unsilent.protocols.pool import Pool
+from unsilent.protocols.stops import classify
+from unsilent.protocols.values import as_id, one_or_many, present
+
+_Reader = Callable[[Span, Pool], Transcript | None]
+# The most faithful account comes first.
+_CONVENTIONS = (genai, openinference, openllmetry, events)
+_INPUT_READERS: list[_Reader] = [
+    bodies.read_api_request,
+    *(c.read_input for c in _CONVENTIONS),
+    bodies.read_other_input,
+]
+_OUTPUT_READERS: list[_Reader] = [
+    bodies.read_api_reply,
+    *(c.read_output for c in _CONVENTIONS),
+    bodies.read_other_output,
+]
+
+
+def fill_model_call(step: Step, holes: Holes, pool: Pool) -> None:
+    span = holes.span
+    given, input_gap = _best("input", _inputs(span, pool), holes)
+    made, output_gap = _best("output", _transcripts(_OUTPUT_READERS, span, pool), holes)
+    # With content switched off, some instrumentations still write each message's role.
+    if not input_gap and not any(message.text or message.attachments for _, message in given.placed):
+        input_gap = holes.absent("input")
+        output_gap = output_gap or (None if _has_text(made) else holes.absent("output"))
+    if not output_gap and not made.placed:
+        output_gap = holes.absent("output")
+    step.request = _request(read_settings(span, pool), given)
+    step.reply = _reply(span, made, pool)
+    step.endpoint = read_endpoint(span, step.request, given.protocol)
+    step.name = step.request.model or span.name
+    step.gaps = tuple(filter(None, (input_gap, None if step.failure and not made.placed else output_gap)))
+
+
+def _transcripts(readers: Sequence[_Reader], span: Span, pool: Pool) -> Iterator[Transcript]:
+    return filter(None, (read(span, pool) for read in readers))
+
+
+def _inputs(span: Span, pool: Pool) -> Iterator[Transcript]:
+    for transcript in _transcripts(_INPUT_READERS, span, pool):
+        if transcript.placed:
+            genai.add_instructions(span, transcript, pool)
+        yield transcript
+
+
+def _best(part: Part, transcripts: Iterator[Transcript], holes: Holes) -> tuple[Transcript, Gap | None]:
+    """The first that is whole, so that the others need not be parsed. Else the fullest, with its gap."""
+    tried: list[tuple[Transcript, Gap | None]] = []
+    for transcript in transcripts:
+        gap = holes.in_transcript(part, transcript)
+        # Plain text beside a damaged list of messages is a summary of the list, and no substitute.
+        is_summary = tried and tried[0][1] and [path for path, _ in transcript.placed] == ["input.value"]
+        if gap is None and transcript.placed and not is_summary:
+            return transcript, None
+        if not is_summary:
+            tried.append((transcript, gap))
+    if not tried:
+        return Transcript(), None
+    best, gap = max(tried, key=lambda attempt: (len(attempt[0].placed), attempt[1] is not None))
+    best.placed = [(path, replace(m, text="") if m.text == REDACTED else m) for path, m in best.placed]
+    return best, gap
+
+
+def _has_text(transcript: Transcript) -> bool:
+    return any(message.text for _, message in transcript.placed)
+
+
+def _request(settings: Request, given: Transcript) -> Request:
+    """The API's own body outranks the attributes, wherever it has a value."""
+    sent: dict[str, Any] = {name: value for name, value in asdict(given.request or Request()).items() if value}
+    placed = {"messages": tuple(m for _, m in given.placed), "paths": tuple(path for path, _ in given.placed)}
+    return replace(settings, **sent | placed)
+
+
+def _reply(span: Span, made: Transcript, pool: Pool) -> Reply | None:
+    received = made.reply or Reply()
+    reasons = span.get("gen_ai.response.finish_reasons", "llm.finish_reason", "gen_ai.response.finish_reason")
+    reasons = one_or_many(structured(reasons) or reasons)
+    stop = made.stop or as_id(next(iter(reasons), None)) or bodies.stop_in_dump(span)
+    reply = replace(
+        received,
+        id=received.id or as_id(span.get("gen_ai.response.id")),
+        message=_answer(made),
+        stop=received.stop if received.raw_stop else classify(stop),
+        raw_stop=stop,
+        usage=Usage(**asdict(read_usage(span)) | present(asdict(received.usage))),
+    )
+    return None if reply == Reply() else pool.share_reply(reply)
+
+
+def _answer(made: Transcript) -> Message | None:
+    """OpenInference writes each item of a Responses reply as a message of its own."""
+    parts = [replace(message, role="assistant") for _, message in made.placed if message.role != "tool"]
+    return merge(parts) if parts else None
