@@ -41,7 +41,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     count: Count
     """The range of our count, before any calibration on other calls."""
     countable: bool = True
-    """False when the model was given more than the recording's text: a gap, attachments or server-side history."""
+    """False when the recording's text is not what the model was given: gaps, attachments, server history or edits."""
     window_is_hint: bool = False
     """The window is from the table of models, not from the user, the request or the server."""
     cut: Cut | None = None

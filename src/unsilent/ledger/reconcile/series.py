@@ -65,6 +65,7 @@ class Series:
         stated = servers.stated_window(step, self._settings)
         window = stated or (None if servers.is_local(step) else servers.listed_window(request.model))
         hidden = step.has_gap("input") or request.server_history or any(m.attachments for m in request.messages)
+        edited = bool(step.reply and step.reply.edits)
         return Reading(
             sent=count.likely,
             basis="estimate" if counter is self._rough else "exact",
@@ -72,7 +73,7 @@ class Series:
             window=window if window and window.value >= (reported or 0) else None,
             window_is_hint=stated is None,
             count=count,
-            countable=bool(request.messages) and not hidden,
+            countable=bool(request.messages) and not hidden and not edited,
             may_cut=servers.overflow_of(step) not in ("refuses", "unknown"),
         )
 

@@ -77,9 +77,11 @@ def stated_window(step: Step, settings: Settings) -> Limit | None:
         and endpoint.protocol in ("ollama", "")
     ):
         return request.window
-    if endpoint.window:
-        return endpoint.window
-    configured = by_model(settings.windows, request.model)
+    return endpoint.window or configured_window(request.model, settings)
+
+
+def configured_window(model: str, settings: Settings) -> Limit | None:
+    configured = by_model(settings.windows, model)
     return Limit(configured, "`windows` in the configuration") if configured else None
 
 
