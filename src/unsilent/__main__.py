@@ -1,0 +1,3 @@
+from unsilent.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""From inputs to a report."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from unsilent.config import load_settings, settings_from
+from unsilent.diagnosis import diagnose
+from unsilent.formats import Input, UnknownFormat, find_inputs, read_recording
+from unsilent.model import Settings, UnreadableInput
+from unsilent.report import InputProblem, Report
+from unsilent.text.jsontext import dumps
+
+Trace = str | os.PathLike[str] | bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+def check(*traces: Trace, config: str | os.PathLike[str] | Mapping[str, Any] | None = None) -> Report:
+    """Say what was lost in each trace. Needs no model, key or network.
+
+    A trace is a path, a folder or a glob; the bytes of a file; an OTLP body; or a list of wire log exchanges.
+    `config` is a TOML file or the same table as a dict. Without it the project's own configuration is used.
+
+    Raises `UnreadableInput` if nothing could be read, and `ConfigError` for a bad configuration.
+    """
+    if isinstance(config, Mapping):
+        settings = settings_from(config, "config")
+    else:
+        settings = load_settings(None if config is None else Path(config))
+    report = Report()
+    paths = [os.fspath(trace) for trace in traces if isinstance(trace, str | os.PathLike)]
+    for found in find_inputs(paths):
+        add_input(report, found, settings)
+    for number, trace in enumerate(traces, 1):
+        if not isinstance(trace, str | os.PathLike):
+            add_trace(report, f"<trace {number}>", _as_bytes(trace), settings)
+    if not report.runs:
+        reasons = "; ".join(f"{problem.source}: {problem.reason}" for problem in report.unreadable)
+        raise UnreadableInput(reasons or "no trace was given or found")
+    return report
+
+
+def _as_bytes(trace: bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> bytes:
+    if isinstance(trace, bytes):
+        return trace
+    if not isinstance(trace, Mapping) and not all(isinstance(entry, Mapping) for entry in trace):
+        raise TypeError("a list must hold wire log exchanges; pass several paths as separate arguments")
+    entries = [trace] if isinstance(trace, Mapping) else trace
+    return "\n".join(map(dumps, entries)).encode("utf-8", "surrogatepass")
+
+
+def add_input(report: Report, found: Input, settings: Settings) -> None:
+    try:
+        data = found.read()
+    except UnreadableInput as error:
+        report.unreadable.append(InputProblem(found.source, str(error)))
+    else:
+        add_trace(report, found.source, data, settings, named=found.named)
+
+
+def add_trace(report: Report, source: str, data: bytes, settings: Settings, named: bool = True) -> None:
+    try:
+        recording = read_recording(source, data)
+    except UnreadableInput as error:
+        if isinstance(error, UnknownFormat) and not named:
+            report.passed_over.append(source)
+        else:
+            report.unreadable.append(InputProblem(source, str(error)))
+        return
+    report.damaged += [InputProblem(source, problem) for problem in recording.problems]
+    report.runs += diagnose(recording, settings)
+    if not recording.steps:
+        report.unreadable.append(InputProblem(source, "it holds no steps"))

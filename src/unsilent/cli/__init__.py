@@ -1,0 +1,38 @@
+"""The command line. Each command is a module of its own name, imported only when it is used."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from unsilent.cli.crashes import CRASH, report_crash
+
+_COMMANDS = ("check", "explain", "budget", "demo")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="unsilent")
+def unsilent() -> None:
+    """Find what an LLM agent lost without saying so.
+
+    \b
+    Start with:
+      unsilent demo
+      unsilent check trace.json
+    """
+
+
+def main() -> None:
+    try:
+        unsilent(prog_name="unsilent")
+    except Exception as error:
+        report_crash(error)
+        sys.exit(CRASH)

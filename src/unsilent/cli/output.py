@@ -1,0 +1,40 @@
+"""Writing to the terminal, whatever its encoding."""
+
+import os
+import shutil
+import sys
+from typing import Any
+
+import click
+
+from unsilent.report.text import COLUMNS, TextReport, plain
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "error": {"fg": "red", "bold": True},
+    "warning": {"fg": "yellow", "bold": True},
+    "note": {"fg": "cyan"},
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+}
+_MIN_COLUMNS = 40
+
+
+def emit(text: str, *, as_utf8: bool = False) -> None:
+    """`as_utf8` is for formats that programs read. People get their console's encoding, with escapes for the rest."""
+    text = text if text.endswith("\n") else text + "\n"
+    if as_utf8:
+        click.echo(text.encode("utf-8", "backslashreplace"), nl=False)
+    else:
+        encoding = sys.stdout.encoding or "utf-8"
+        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
+
+
+def text_report(verbose: bool = False) -> TextReport:
+    is_terminal = sys.stdout.isatty()
+    columns = max(_MIN_COLUMNS, min(COLUMNS, shutil.get_terminal_size().columns)) if is_terminal else COLUMNS
+    has_colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return TextReport(verbose=verbose, columns=columns, paint=_paint if has_colour else plain)
+
+
+def _paint(text: str, role: str) -> str:
+    return click.style(text, **_STYLES[role])

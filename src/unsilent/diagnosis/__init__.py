@@ -1,0 +1,84 @@
+"""Run the rules over a run, and grade what they find."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from unsilent.ledger import Ledger, Reconciler
+from unsilent.model import SEVERITIES, Finding, Grade, Recording, Run, Settings, Skipped
+from unsilent.rules.registry import all_rules
+from unsilent.threads import group_into_runs
+
+
+class Diagnosis(Struct, frozen=True, kw_only=True):
+    """What the check says about one run."""
+
+    id: str
+    source: str
+    format: str
+    steps: int
+    user: str | None = None
+    session: str | None = None
+    findings: tuple[Finding, ...] = ()
+    """The most severe first."""
+    skipped: tuple[Skipped, ...] = ()
+    silenced: dict[str, int] = {}
+    """For each rule, how many findings the configuration switched off or graded lower."""
+
+
+def diagnose(recording: Recording, settings: Settings) -> Iterator[Diagnosis]:
+    runs = group_into_runs(recording)
+    reconciler = Reconciler(runs, settings)
+    for run in runs:
+        yield _diagnose_run(Ledger(run, settings, reconciler))
+
+
+def _diagnose_run(ledger: Ledger) -> Diagnosis:
+    run = ledger.run
+    findings, skipped = [], []
+    silenced: Counter[str] = Counter()
+    for rule in all_rules().values():
+        for nth, result in enumerate(rule.check(ledger)):
+            if isinstance(result, Skipped):
+                if ledger.settings.rules.get(rule.name) != "off":
+                    skipped.append(replace(result, rule=rule.name))
+                continue
+            grade = _grade(ledger.settings, rule.name, result.tool) or result.severity
+            if grade == "off" or SEVERITIES.index(grade) > SEVERITIES.index(result.severity):
+                silenced[rule.name] += 1
+            if grade != "off":
+                name = _finding_id(run, rule.name, nth)
+                findings.append(replace(result, id=name, rule=rule.name, family=rule.family, severity=grade))
+    if not run.calls:
+        skipped = [Skipped(rule="records-dropped", reason="the recording has no model call", help=_NO_CALL_HELP)]
+    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.step))
+    return Diagnosis(
+        id=run.id,
+        source=run.source,
+        format=run.format,
+        steps=len(run.steps),
+        user=run.user,
+        session=run.session,
+        findings=tuple(findings),
+        skipped=tuple(skipped),
+        silenced=dict(silenced),
+    )
+
+
+_NO_CALL_HELP = "instrument the model's client or framework too, or log its HTTP exchanges"
+
+
+def _grade(settings: Settings, rule: str, tool: str | None) -> Grade | None:
+    # The tool's own name outranks a glob, and a longer glob a shorter one.
+    for pattern in sorted(settings.tools, key=lambda pattern: (pattern != tool, -len(pattern))):
+        if tool and fnmatchcase(tool, pattern) and rule in settings.tools[pattern]:
+            return settings.tools[pattern][rule]
+    return settings.rules.get(rule)
+
+
+def _finding_id(run: Run, rule: str, nth: int) -> str:
+    return hashlib.sha256(f"{run.id} {rule} {nth}".encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,174 @@
+"""From a source to the next stage: did the records arrive at all?"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, takewhile
+
+from msgspec import Struct
+
+from unsilent.ledger.match import Account, Matcher, best_of
+from unsilent.ledger.sources import Source
+from unsilent.ledger.tasks import Task, Thread, is_code
+from unsilent.model import Run, Step
+from unsilent.text.folding import fold_cached
+from unsilent.threads import messages_of, reply_of
+
+
+class Place(Struct, frozen=True):
+    """A text that records could have reached."""
+
+    step: Step
+    path: str
+    text: str
+
+
+class Delivery(Struct, kw_only=True, eq=False):
+    """A collection that did not reach the next stage whole."""
+
+    source: Source
+    task: Task
+    place: Place
+    """Where most of what did arrive stands."""
+    matcher: Matcher
+    first: Account
+    """At that stage."""
+    final: Account
+    """Over all the requests of the task."""
+    asked_for: bool
+    """The model called this tool, so a result was owed to it."""
+    by_code: bool
+    """Code that the model wrote called it."""
+
+
+class Follower:
+    def __init__(self, run: Run, thread_of: Mapping[Step, Thread], task_of: Mapping[Step, Task]) -> None:
+        self._run, self._thread_of, self._task_of = run, thread_of, task_of
+        self._by_id = {step.id: step for step in run.steps}
+
+    def deliveries(self, source: Source) -> Iterator[Delivery]:
+        if source.kind == "index":
+            yield from self._from_index(source)
+            return
+        if source.arrival and source.text in source.arrival.message.text:
+            return
+        call = source.arrival.call if source.arrival else next(self._calls_after(source.step), None)
+        if call not in self._task_of or call is None:
+            return
+        if source.kind == "tool" and not source.arrival and self._enclosing_tool(source.step, call):
+            return  # what the outer tool returned is what counts
+        if source.arrival:
+            first = [Place(call, source.arrival.path, source.arrival.message.text)]
+        else:
+            first = self._next_stage(source, call) or self._fresh(call)
+        readers = self._readers(source.step, call) if first[0].step is call else ()
+        if delivery := self._follow(source, self._task_of[call], first, chain.from_iterable(map(self._fresh, readers))):
+            yield delivery
+
+    def _from_index(self, source: Source) -> Iterator[Delivery]:
+        found: dict[Task, list[Place]] = {}
+        for step in self._run.steps:
+            if step.kind == "retrieval" and step.documents and not step.has_gap("output"):
+                if task := self._task_of.get(next(self._calls_after(step), step)):
+                    found.setdefault(task, []).append(_documents_of(step))
+        if not any(step.kind == "retrieval" for step in self._run.steps):
+            for call, task in self._task_of.items():
+                # Batches are threads of one task each; they are judged together.
+                is_batch = found and len(self._thread_of[call].tasks) == 1
+                found.setdefault(next(reversed(found)) if is_batch else task, []).extend(self._fresh(call))
+        for task, places in found.items():
+            if (delivery := self._follow(source, task, places, iter(()))) and not delivery.first.empty:
+                yield delivery
+
+    def _follow(self, source: Source, task: Task, first: Sequence[Place], later: Iterator[Place]) -> Delivery | None:
+        if any(source.text in place.text for place in first):
+            return None
+        short = []
+        for matcher in source.matchers:
+            accounts = {place: matcher.account(place.text, fold_cached(place.text)) for place in first}
+            account = best_of(len(matcher.collection.records), accounts.values())
+            if not account.complete:
+                short.append((matcher, account, max(accounts, key=lambda place: sum(accounts[place].fates))))
+        # A collection that went whole while another arrived was left out on purpose, unless the text just stops.
+        partial = [entry for entry in short if not entry[1].empty]
+        if not partial and not (
+            short and (len(short) == len(source.matchers) or source.text.startswith(first[0].text))
+        ):
+            return None
+        matcher, account, place = (partial or short)[0]
+        asker = self._asker(source)
+        elsewhere = (
+            matcher.account(other.text, fold_cached(other.text), elsewhere=source.arrival is not None)
+            for other in later
+            if other not in first
+        )
+        return Delivery(
+            source=source,
+            task=task,
+            place=place,
+            matcher=matcher,
+            first=account,
+            final=best_of(len(account.fates), chain([account], elsewhere)),
+            asked_for=bool(source.arrival or (asker and self._owes_result(source, asker, place.step))),
+            by_code=bool(not source.arrival and asker and (reply := reply_of(asker)) and is_code(reply.text)),
+        )
+
+    def _next_stage(self, source: Source, call: Step) -> list[Place]:
+        """A reranker, or the tool that a retriever ran in."""
+        if source.kind == "tool":
+            return []
+        for step in self._run.steps[source.step.number - 1 : call.number]:
+            if step.kind == "rerank" and step.documents and step.documents is not source.documents:
+                return [_documents_of(step)]
+        tool = self._enclosing_tool(source.step, call)
+        return (
+            [Place(tool, tool.output_path, tool.output)] if tool and tool.output and not tool.has_gap("output") else []
+        )
+
+    def _fresh(self, call: Step) -> list[Place]:
+        if call not in self._task_of or not call.request:
+            return []
+        messages, paths = messages_of(call), call.request.paths
+        positions = self._thread_of[call].fresh[call] or [len(messages) - 1]
+        # With retrieval, the context may stand in a system prompt that happens not to have changed.
+        positions = [0, *positions] if messages[0].role == "system" and positions[0] else positions
+        return [Place(call, paths[i] if i < len(paths) else f"messages[{i}]", messages[i].text) for i in positions]
+
+    def _calls_after(self, step: Step) -> Iterator[Step]:
+        """Model calls that start after `step`, other than those made inside it."""
+        for number in range(step.number, len(self._run.steps)):
+            later = self._run.steps[number]
+            if later.kind == "model" and step not in self._ancestors(later):
+                yield later
+
+    def _readers(self, step: Step, first: Step) -> Iterator[Step]:
+        """The calls that work on the same question: the rest of the task, and helpers and batches beside it."""
+
+        def same_question(call: Step) -> bool:
+            task = self._task_of.get(call)
+            opens_a_later_task = task and call is task.calls[0] and task is not self._thread_of[call].tasks[0]
+            return call.number <= first.number or not opens_a_later_task
+
+        return takewhile(same_question, self._calls_after(step))
+
+    def _ancestors(self, step: Step) -> list[Step]:
+        found: list[Step] = []
+        while (parent := self._by_id.get(step.parent or "")) and len(found) < 100:
+            found.append(step := parent)
+        return found
+
+    def _enclosing_tool(self, step: Step, call: Step) -> Step | None:
+        """The tool that `step` ran in, if that tool returned before `call`."""
+        open_at_call = self._ancestors(call)
+        return next((up for up in self._ancestors(step) if up.kind == "tool" and up not in open_at_call), None)
+
+    def _asker(self, source: Source) -> Step | None:
+        earlier = (self._run.steps[number] for number in reversed(range(source.step.number - 1)))
+        return next((step for step in earlier if step.kind == "model"), None) if source.kind == "tool" else None
+
+    def _owes_result(self, source: Source, asker: Step, call: Step) -> bool:
+        reply = reply_of(asker)
+        wanted = reply is not None and any(wish.name == source.step.name for wish in reply.tool_calls)
+        return wanted and self._task_of.get(asker) is self._task_of.get(call)
+
+
+def _documents_of(step: Step) -> Place:
+    return Place(step, step.output_path or "documents", "\n\n".join(document.text for document in step.documents))

@@ -1,0 +1,154 @@
+"""Markers: what software leaves in a text to say that it cut."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from unsilent.ledger.knowledge import read_data
+from unsilent.model import MarkerSpec
+from unsilent.text.jsontext import parsed
+
+_PLACEHOLDER = re.compile(r"\{(number|any|reached|total|limit)(?::(\w+))?\}")
+_NUMBER = r"\d[\d,]{0,14}"
+_MAX_ENVELOPE_STRINGS = 20
+
+# A program's own marker: a few words in brackets, or after an ellipsis, at the end of a line.
+_CUT_WORDS = (
+    r"truncated|shortened|clipped|omitted|elided|cut off|trimmed|not shown|too long|more (?:rows|lines|items|results|records)"
+    r"|截断|省略|过长|太长|未显示"
+)
+_CUT_WORD = re.compile(_CUT_WORDS, re.IGNORECASE)
+_QUICK_WORDS = ("runcated", "RUNCATED", "hortened", "lipped", "mitted", "lided", "cut off", "rimmed", "not shown")
+_QUICK_WORDS += ("too long", " more ", "截断", "省略", "过长", "太长", "未显示")
+_HOMEMADE = re.compile(
+    r"(?:[\[<【][^\[\]<>【】\n\"'=;]{2,100}[\]>】]|(?:^|\.\.\.|…)\s{0,2}[(（][^()（）\n\"'=;]{2,100}[)）]"
+    r"|(?:\.\.\.|…)[^\n\"'=;.…\[(]{2,60})[.…\s]{0,8}$"
+)
+_STATED_LIMIT = re.compile(
+    rf"(?i)(?:\bto|\bat|first|limit(?: of)?:?|max(?:imum)?|over|前|超过|至|到)\s?({_NUMBER})\s?"
+    r"(tokens?|char|bytes?|lines?|个?字符|个?字节|字|行)"
+)
+_STATED_TOTAL = re.compile(rf"(?i)(?:\bof|共|总计)\s?({_NUMBER})\s?(?:rows|lines|items|results|records|条|行|项)")
+_UNIT_NAMES = (("token", "tokens"), ("byte", "bytes"), ("字节", "bytes"), ("line", "lines"), ("行", "lines"))
+_HOMEMADE_SPEC = MarkerSpec(text="", source="")
+
+
+class Marker(Struct, frozen=True, kw_only=True):
+    spec: MarkerSpec
+    """Its `source` is empty for a marker that no table knows."""
+    text: str
+    total: int | None = None
+    """Rows or lines that there were."""
+    reached: int | None = None
+    """The last line shown."""
+    limit: int | None = None
+    unit: str = ""
+    """Of `limit`."""
+
+
+class _Known:
+    def __init__(self, spec: MarkerSpec, pattern: str = "") -> None:
+        self.spec = spec
+        self._pattern = pattern
+        self._longest_literal = max(_PLACEHOLDER.split(spec.text)[::3], key=len)
+
+    def find(self, text: str) -> Marker | None:
+        if self._longest_literal not in text or not all(part in text for part in self.spec.also):
+            return None
+        if self._pattern and not re.search(self._pattern, text):
+            return None
+        parts = _PLACEHOLDER.split(self.spec.text)
+        names, units = parts[1::3], parts[2::3]
+        holes = [r"([^\n]{0,200}?)" if name == "any" else f"({_NUMBER})" for name in names]
+        expression = "".join(re.escape(literal) + hole for literal, hole in zip(parts[::3], [*holes, ""], strict=True))
+        for found in re.finditer(expression, text):
+            if not _is_quoted(text, found):
+                figures = {name: _int(v) for name, v in zip(names, found.groups(), strict=True) if name != "any"}
+                return Marker(
+                    spec=self.spec,
+                    text=found[0].strip(),
+                    total=figures.get("total"),
+                    reached=figures.get("reached"),
+                    limit=figures.get("limit"),
+                    unit=dict(zip(names, units, strict=True)).get("limit") or "",
+                )
+        return None
+
+
+class MarkerTable:
+    def __init__(self, extra: Sequence[MarkerSpec] = ()) -> None:
+        self._known = [*map(_Known, extra), *_built_in()]
+        self._found: dict[str, Marker | None] = {}
+
+    def find(self, text: str) -> Marker | None:
+        if text not in self._found:
+            self._found[text] = next(filter(None, map(self.find_in_plain_text, _outside_records(text))), None)
+        return self._found[text]
+
+    def find_in_plain_text(self, text: str) -> Marker | None:
+        for known in self._known:
+            if marker := known.find(text):
+                return marker
+        return _homemade(text)
+
+
+@cache
+def _built_in() -> list[_Known]:
+    entries = read_data("markers.toml")["markers"]
+    patterns = [entry.pop("pattern", "") for entry in entries]
+    return list(map(_Known, msgspec.convert(entries, list[MarkerSpec]), patterns))
+
+
+def _outside_records(text: str) -> Iterator[str]:
+    """In whole JSON, a record that speaks of truncation is data. A wrapper's own strings may be marked."""
+    value: Any = parsed(text)
+    if value is None:
+        yield text
+        return
+    pending = [value]
+    for _ in range(_MAX_ENVELOPE_STRINGS):
+        if not pending:
+            return
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            pending += list(value.values())[:_MAX_ENVELOPE_STRINGS]
+        elif isinstance(value, list) and value and (len(value) == 1 or type(value[-1]) is not type(value[0])):
+            pending.append(value[-1])
+
+
+def _is_quoted(text: str, found: re.Match[str]) -> bool:
+    """Source code that writes a marker holds it in quotes."""
+    before = text[max(0, found.start() - 12) : found.start()].replace("\\n", "").rstrip(". ")
+    return before[-1:] in ('"', "'", "`") and before[-1] in text[found.end() : found.end() + 200].partition("\n")[0]
+
+
+def _homemade(text: str) -> Marker | None:
+    if not any(word in text for word in _QUICK_WORDS):
+        return None
+    body = text.rstrip()
+    lines = body.split("\n")
+    # At the very end a marker may follow the cut text; anywhere else it has a line to itself.
+    candidates = [_HOMEMADE.search(lines[-1][-200:])]
+    candidates += [_HOMEMADE.fullmatch(line.strip().lstrip(".… ")) for line in lines if 5 < len(line) < 120]
+    for found in candidates:
+        if found and _CUT_WORD.search(found[0]) and not found[0].startswith("</"):
+            limit, total = _STATED_LIMIT.search(found[0]), _STATED_TOTAL.search(found[0])
+            unit = next((name for word, name in _UNIT_NAMES if limit and word in limit[2].lower()), "characters")
+            return Marker(
+                spec=_HOMEMADE_SPEC,
+                text=found[0].strip(),
+                total=_int(total[1]) if total else None,
+                limit=_int(limit[1]) if limit else None,
+                unit=unit if limit else "",
+            )
+    return None
+
+
+def _int(digits: str) -> int:
+    return int(digits.replace(",", ""))

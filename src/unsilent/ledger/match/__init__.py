@@ -1,0 +1,97 @@
+"""Steps 2 and 3 of the ledger: recognise a collection's records in a text, and account for each."""
+
+from functools import cached_property
+
+from unsilent.ledger.match.anchors import Siblings
+from unsilent.ledger.match.fates import CUT, MISSING, WHOLE, Account, best_of, uniform
+from unsilent.ledger.match.rows import Table, compare_rows
+from unsilent.ledger.match.wholeness import judge
+from unsilent.ledger.split import Collection, Record
+from unsilent.text.folding import fold, has_phrase
+
+__all__ = ["CUT", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
+
+FIELDS_TO_TRUST = 2
+
+
+class Matcher:
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        numbers: dict[tuple[str, ...], int] = {}
+        self._different: list[Record] = []
+        self._twin_of = []
+        for record in collection.records:
+            number = numbers.setdefault(record.values, len(numbers))
+            self._twin_of.append(number)
+            if number == len(self._different):
+                self._different.append(record)
+
+    @cached_property
+    def _siblings(self) -> Siblings:
+        return Siblings(self._different)
+
+    @cached_property
+    def _table(self) -> Table:
+        return Table.of(self._different)
+
+    def account(self, text: str, folded: bytes | None = None, *, elsewhere: bool = False) -> Account:
+        """`elsewhere` is for a text that was not made from this collection, where naming a record is not having it."""
+        folded = fold(text) if folded is None else folded
+        account = self._account_different(text, folded, elsewhere)
+        if len(self._different) < len(self._twin_of):
+            account.fates = bytearray(account.fates[twin] for twin in self._twin_of)
+            account.stubs = {n: account.stubs[twin] for n, twin in enumerate(self._twin_of) if twin in account.stubs}
+        return account
+
+    def _account_different(self, text: str, folded: bytes, elsewhere: bool) -> Account:
+        records = len(self._different)
+        spots: list[tuple[int, int]] = []
+        anchored: set[int] = set()
+        decided: set[int] = set()
+        kept_fields = 0
+        for anchors in self._siblings.anchors():
+            anchored |= anchors.records
+            if found := anchors.find(folded):
+                spots += found
+                kept_fields += 1
+                if not anchors.volatile:
+                    decided |= anchors.records
+                if len({number for _, number in spots}) == records:
+                    return judge(self._siblings, folded, spots, in_substance=False)
+                if kept_fields >= FIELDS_TO_TRUST and len(decided) == records:
+                    break
+        account = judge(self._siblings, folded, spots, in_substance=elsewhere)
+        if len(decided) == records or (elsewhere and not spots and 2 * len(anchored) > records):
+            return account
+        if self.collection.is_prose and spots:
+            return self._with_plain_lines(account, folded, decided)
+        if by_row := compare_rows(self._table, text, elsewhere):
+            for number in decided:
+                by_row.fates[number] = account.fates[number] or by_row.fates[number]
+            by_row.stubs = account.stubs
+            return by_row
+        return self._by_plain_words(account, folded, spots, anchored, elsewhere)
+
+    def _with_plain_lines(self, account: Account, folded: bytes, decided: set[int]) -> Account:
+        """A line such as `else:` is there if its words are, or if the lines around it are."""
+        for number, (line,) in enumerate(self._siblings.values):
+            if number not in decided and not account.fates[number]:
+                follows_a_kept_line = number > 0 and account.fates[number - 1] == WHOLE
+                is_there = has_phrase(folded, line) if line else follows_a_kept_line
+                account.fates[number] = WHOLE if is_there else MISSING
+        return account
+
+    def _by_plain_words(
+        self, account: Account, folded: bytes, spots: list[tuple[int, int]], anchored: set[int], elsewhere: bool
+    ) -> Account:
+        records = len(self._different)
+        if not spots:
+            words = self._siblings.plain_words
+            spots, anchored = words.find(folded), anchored | words.records
+            account = judge(self._siblings, folded, spots, in_substance=True)
+        if account.empty:
+            account.certain = elsewhere or 2 * len(anchored) > records
+        else:
+            for number in set(range(records)) - anchored:  # nothing shows that these went
+                account.fates[number] = WHOLE
+        return account

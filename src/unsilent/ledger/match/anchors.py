@@ -1,0 +1,161 @@
+"""The values that set a record apart from its siblings, and where they stand in a text."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, islice
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from unsilent.ledger.split import Record
+from unsilent.ledger.split.collection import ID_TOKEN
+from unsilent.text.folding import fold_all, shared_prefix, stands_alone
+
+LONG_VALUE = 64
+SNIPPET = 32
+MAX_FIELDS = 6
+_SAMPLE = 200
+
+# Numbers and dates are written in many ways, so one that is not found proves little.
+_VOLATILE = re.compile(rb"[\d tz]*|true|false|none|null|nan")
+_DIGIT = re.compile(rb"\d")
+
+
+def is_volatile(value: bytes) -> bool:
+    return _VOLATILE.fullmatch(value) is not None
+
+
+def is_rare(value: bytes) -> bool:
+    """Whether finding `value` is unlikely to be chance. Plain words and small numbers are found everywhere."""
+    if is_volatile(value):
+        return len(value) >= 4 and (value.isdigit() or len(value) >= 10)
+    return len(value) >= 10 or (len(value) >= 4 and _DIGIT.search(value) is not None)
+
+
+class Siblings:
+    """Different records, folded."""
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.records = records
+        folded = iter(fold_all([value for record in records for value in record.values]))
+        self.values = [tuple(islice(folded, len(record.values))) for record in records]
+        self._anchors: list[Anchors] = []
+        self._unbuilt = self._build_anchors()
+
+    def column(self, name: str) -> list[tuple[int, bytes]]:
+        found = []
+        places: dict[tuple[str, ...], list[int]] = {}
+        for number, (record, values) in enumerate(zip(self.records, self.values, strict=True)):
+            if (positions := places.get(record.names)) is None:
+                positions = places[record.names] = [i for i, other in enumerate(record.names) if other == name]
+            for position in positions:
+                if values[position]:
+                    found.append((number, values[position]))
+        return found
+
+    def anchors(self) -> Iterator["Anchors"]:
+        """One field after another, the most telling first. Each is built when first needed."""
+        yield from self._anchors
+        for anchors in self._unbuilt:
+            self._anchors.append(anchors)
+            yield anchors
+
+    @cached_property
+    def plain_words(self) -> "Anchors":
+        """The last resort: any short value that only one record has."""
+        values = [
+            (number, value)
+            for number, record in enumerate(self.values)
+            for value in record
+            if 2 < len(value) <= LONG_VALUE and not is_volatile(value)
+        ]
+        return Anchors(self, values)
+
+    @cached_property
+    def own_text(self) -> tuple[bytes, list[int]]:
+        """All the records in a row, and where each one ends."""
+        rows = [b" ".join(values) for values in self.values]
+        return b" ".join(rows), list(accumulate(len(row) + 1 for row in rows))
+
+    def _build_anchors(self) -> Iterator["Anchors"]:
+        for name in self._telling_fields():
+            column = self.column(name)
+            short = [(number, value) for number, value in column if len(value) <= LONG_VALUE and is_rare(value)]
+            anchors = Anchors(self, short + _snippets([cell for cell in column if len(cell[1]) > LONG_VALUE]))
+            if bare := [cell for cell in column if len(cell[1]) > LONG_VALUE and cell[0] not in anchors.records]:
+                anchors = Anchors(self, [*anchors.pairs, *bare])  # every part recurs in a sibling; the whole may not
+            yield anchors
+        if len(self.values[0]) == 1:
+            ids = [(n, found[0]) for n, r in enumerate(self.records) if (found := ID_TOKEN.search(r.text, 0, 200))]
+            folded = zip((number for number, _ in ids), fold_all([text for _, text in ids]), strict=False)
+            yield Anchors(self, [(number, value) for number, value in folded if is_rare(value)])
+
+    def _telling_fields(self) -> list[str]:
+        stride = max(1, len(self.records) // _SAMPLE)
+        columns: dict[str, list[bytes]] = {}
+        for record, values in zip(self.records[::stride], self.values[::stride], strict=True):
+            for name, value in zip(record.names, values, strict=True):
+                columns.setdefault(name, []).append(value)
+        ranks = {}
+        for name, column in columns.items():
+            rare = [value for value, uses in Counter(column).items() if uses == 1 and is_rare(value)]
+            if rare:
+                share = len(rare) * stride / len(self.records)
+                ranks[name] = (share < 0.9, is_volatile(rare[0]) and " " in rare[0].decode(), len(rare[0]) > LONG_VALUE)
+        return sorted(ranks, key=ranks.__getitem__)[:MAX_FIELDS]
+
+
+class Anchors:
+    """Strings that each occur in one record only."""
+
+    def __init__(self, siblings: Siblings, pairs: Sequence[tuple[int, bytes]]) -> None:
+        owners: dict[bytes, int | None] = {}
+        for number, value in pairs:
+            owners[value] = number if owners.get(value, number) == number else None
+        self._patterns = [value for value, owner in owners.items() if owner is not None]
+        self._owners = [owners[value] for value in self._patterns]
+        self._automaton = BytesAhoCorasick(self._patterns, implementation=Implementation.ContiguousNFA)
+        # An id may also stand in a sibling: as its parent, inside its text, or as the start of a longer id.
+        text, ends = siblings.own_text
+        for pattern, start in self._hits(text):
+            if self._owners[pattern] != bisect_right(ends, start):
+                self._owners[pattern] = None
+        self.pairs = [(o, value) for o, value in zip(self._owners, self._patterns, strict=True) if o is not None]
+        self.records = {number for number, _ in self.pairs}
+        self.volatile = all(is_volatile(value) for _, value in self.pairs[:_SAMPLE])
+
+    def find(self, text: bytes) -> list[tuple[int, int]]:
+        """The place and the record of each occurrence."""
+        owners = self._owners
+        return [(start, owner) for pattern, start in self._hits(text) if (owner := owners[pattern]) is not None]
+
+    def _hits(self, text: bytes) -> list[tuple[int, int]]:
+        matches = self._automaton.find_matches_as_indexes(text, overlapping=True) if self._patterns else []
+        return [(pattern, start) for pattern, start, end in matches if stands_alone(text, start, end)]
+
+
+def _snippets(cells: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
+    """The start, the middle and the end of each long value. The start runs past what it shares with any sibling."""
+    cells = sorted(cells, key=lambda cell: cell[1])
+    shared = [
+        shared_prefix(one, other) if one[:SNIPPET] == other[:SNIPPET] else 0
+        for (_, one), (_, other) in zip(cells, cells[1:], strict=False)
+    ]
+    snippets = []
+    for (number, value), before, after in zip(cells, [0, *shared], [*shared, 0], strict=False):
+        differs_at, middle = max(before, after), len(value) // 2
+        snippets.append((number, _words(value, max(0, differs_at - 2 * SNIPPET), max(SNIPPET, differs_at + 8))))
+        snippets.append((number, _words(value, middle, middle + SNIPPET)))
+        snippets.append((number, _words(value, len(value) - SNIPPET, len(value))))
+    return snippets
+
+
+def _words(value: bytes, start: int, end: int) -> bytes:
+    """`value[start:end]`, widened to whole words."""
+    while value[start - 1 : start].isalnum():
+        start -= 1
+    while value[end : end + 1].isalnum():
+        end += 1
+    return value[start:end].strip()

@@ -1,0 +1,191 @@
+"""What a question asks about: the whole of some records, one of them, or neither. English and Chinese."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from unsilent.ledger.match.anchors import LONG_VALUE, is_rare, is_volatile
+from unsilent.ledger.split import Record, split_records
+from unsilent.ledger.split.collection import ID_TOKEN
+from unsilent.text.folding import fold, fold_all, has_phrase
+from unsilent.text.words import HAN, content_words
+
+MAX_QUESTION_CHARS = 600
+_SAMPLE = 60
+
+CueKind = Literal["all", "count", "extreme", "survey"]
+
+_UNITS = (
+    r"(?:business |working )?(?:second|minute|hour|day|week|month|year|time|night|morning|dollar|euro|pound|percent"
+    r"|character|token|[kmg]b|degree|mile|point|other)s?\b"
+)
+_ZH_UNITS = "天|日|周|星期|月|年|小时|分|秒|次|钱|元|岁|度|工作日"
+_CUES: dict[CueKind, re.Pattern[str]] = {
+    "all": re.compile(
+        rf"(?<!that's )(?<!that is )(?<!\bat )(?<!first of )(?<!after )\ball\b(?! (?:right|good|set|{_UNITS}))"
+        rf"|\b(?:every|each)\b(?! {_UNITS})|\b(?:every(?:one|body|thing)|whole|entire|across|altogether)\b"
+        r"|\b(?:full|complete) (?=list|set|table|inventory|picture|history|breakdown)"
+        rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍|各(?!种|位好)|每一?[个条家位名笔份单件篇项张台行](?!{_ZH_UNITS})"
+    ),
+    "count": re.compile(
+        rf"\bhow many\b(?! {_UNITS})|\b(?:count|number of|totals?|sum|add(?:ed)? up|average|median|percentage"
+        r"|proportion|tally|overall|combined|headcount|(?:what|which) (?:share|fraction))\b"
+        rf"|[一总]共|共有|共计|合计|总计|累计|总[数额量和金销]|加起来|加总|平均|占比|比例|统计|数一[下数]|盘点"
+        rf"|(?:多少|有几)[个条家名位人笔份单件篇项张台种行款](?!{_ZH_UNITS})"
+    ),
+    "extreme": re.compile(
+        r"\b(?:highest|lowest|largest|smallest|biggest|cheapest|longest|shortest|slowest|fastest|oldest|fewest|worst"
+        r"|busiest|hottest|coldest|the (?:most|least|best)|maximum|minimum|peak|rank(?:ed|ing)?)\b"
+        r"|最(?:高|低|多|少|大|小|贵|便宜|长|短|慢|快|差|好|久|严重|常见)|排名|排序|峰值"
+    ),
+    "survey": re.compile(
+        r"\b(?:summari[sz]e|summary of|overview|rundown|recap|list|enumerate|audit|go(?:ing)? through|look through"
+        r"|breakdown|trends?|distribution|unusual|anomal\w+|outliers?|duplicates?|any(?:one|body|thing)?|which|who)\b"
+        r"|汇总|总结|概括|归纳|梳理|整理|列出|列一|罗列|清单|名单|哪些|哪几|有谁|都有|有没有|是否有|分布|趋势|异常|核对|排查"
+    ),
+}
+_A_PART = re.compile(
+    r"\b(?:(?:first|last|latest|newest|recent) (?:\d+|few|two|three|five|ten|page)\b(?! " + _UNITS + ")"
+    r"|a few|a couple|an? (?:example|sample)|most recent|the (?:latest|newest))"
+    r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例"
+)
+_ACROSS_TURNS = re.compile(
+    r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier|i(?:'ve| have)? (?:gave|given|sent|pasted)"
+    r"|all (?:of )?(?:the )?(?:\d+|two|three|four|five|six|pages|batches|parts|lists|files))\b"
+    r"|到目前|到现在|累计|加起来|这几|前面|之前|全年|我(?:发|给|贴)|[两三四五六七八九十\d]+(?:个月|页|批|份|次|个季度)"
+)
+_POINTS_BACK = re.compile(r"\b(?:these|those|them|above|that list)\b|这些|那些|上面|上述|以上|刚才|它们|他们")
+_LABELLED = re.compile(
+    r"(?im)(?:^[ \t#*]{0,8}(?:(?:user(?:'s)? )?(?:question|query)|new task|(?:用户的?)?问题|提问)\**[ ]?[:：]\**|<question>|<query>)"
+    r"\s*(\S[^\n]{0,600})"
+)
+_SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
+_ANY_RECORDS = content_words(
+    "documents docs records reports results files entries items rows articles sources notes 文档 文件 记录 报告 资料 结果 条目"
+)
+_ADMITS_A_PART = re.compile(
+    r"(?i)\b(?:truncated|cut off|incomplete|partial(?:ly)?|only (?:the first|see|saw|part|the top|the last)|first page"
+    r"|first \d+ (?:\w+ )?(?:of|out of)|more (?:pages|results)|next page|no longer (?:have|see))\b"
+    r"|截断|不完整|只(?:看到|显示|返回|拿到|能看)|仅(?:显示|返回|包含)|第一页|下一页|还有更多|部分(?:数据|结果|记录)"
+)
+
+
+class Cue(Struct, frozen=True):
+    kind: CueKind
+    nouns: frozenset[str]
+    """The words that it quantifies."""
+
+
+class Question:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._lower = text.lower().replace("’", "'")
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return content_words(self.text)
+
+    @cached_property
+    def cues(self) -> list[Cue]:
+        """The words that ask about a whole: all, how many, the highest, a summary."""
+        if _A_PART.search(self._lower):
+            return []
+        found = [(kind, cue) for kind, pattern in _CUES.items() for cue in pattern.finditer(self._lower)]
+        return [Cue(kind, self._nouns(cue)) for kind, cue in found]
+
+    def _nouns(self, cue: re.Match[str]) -> frozenset[str]:
+        after = re.split(r"[,.?!，。？！]", self._lower[cue.end() :], maxsplit=1)[0]
+        if HAN.match(cue[0]):
+            # "门店一共有多少家": with nothing after the measure word, the noun came first.
+            return content_words(after[:6]) or content_words(self._lower[: cue.start()][-8:])
+        phrase = re.split(r"(?<=\w) (?:to|for|at|on|in|about|with|do|does|can|should|is|are|were|that)\b", after)[0]
+        return content_words(" ".join(phrase.split()[:4]))
+
+    @property
+    def spans_turns(self) -> bool:
+        return _ACROSS_TURNS.search(self._lower) is not None
+
+    @property
+    def points_back(self) -> bool:
+        return self.spans_turns or _POINTS_BACK.search(self._lower) is not None
+
+    def quantifies(self, records: Sequence[Record], topic: frozenset[str]) -> bool:
+        """Whether the records are the things that it counts: "all depots", of reports that are each about a depot."""
+        sample = records[:: max(1, len(records) // _SAMPLE)]
+        anywhere = Counter(word for record in sample for word in content_words(record.text[:2000]))
+        as_subject = Counter(word for record in sample for word in content_words(record.text[:60]))
+        for cue in self.cues:
+            uses, share = (anywhere, 0.6) if cue.kind in ("all", "count") else (as_subject, 0.8)
+            if any(noun in topic or noun in _ANY_RECORDS or uses[noun] >= share * len(sample) for noun in cue.nouns):
+                return True
+        return False
+
+    def named(self, records: Sequence[Record]) -> list[Record]:
+        """The records that it picks out by an id or a name."""
+        asked = fold(self.text)
+        if not asked:
+            return []
+        return self._named_in_prose(records) if len(records[0].values) == 1 else _named_by_value(asked, records)
+
+    def _named_in_prose(self, records: Sequence[Record]) -> list[Record]:
+        terms = fold_all([*ID_TOKEN.findall(self.text), *_PROPER_NAME.findall(self.text)])
+        runs = re.findall(f"{HAN.pattern}{{3,}}", self.text)
+        titles = {run[start : start + 3].encode() for run in runs for start in range(len(run) - 2)}
+        if not terms and not titles:
+            return []
+        texts = fold_all([record.values[0] for record in records])
+        groups = [[n for n, text in enumerate(texts) if has_phrase(text, term)] for term in set(terms)]
+        openings: dict[bytes, list[int]] = {}
+        for number, text in enumerate(texts):
+            if text[:9] in titles:
+                openings.setdefault(text[:9], []).append(number)
+        most = max(1, len(records) // 5)
+        named = {number for group in (*groups, *openings.values()) if len(group) <= most for number in group}
+        return [records[number] for number in sorted(named)]
+
+
+def _named_by_value(asked: bytes, records: Sequence[Record]) -> list[Record]:
+    named: dict[Record, None] = {}
+    for position, name in enumerate(records[0].names[:12]):
+        having = [record for record in records if record.names[position : position + 1] == (name,)]
+        column = [record.values[position] for record in having]
+        if len(column[0]) > LONG_VALUE or len(set(column)) < 0.8 * len(records):
+            continue
+        for record, value in zip(having, fold_all(column), strict=True):
+            if value in asked and (is_rare(value) if is_volatile(value) else len(value) > 2):
+                named.update({record: None} if has_phrase(asked, value) else {})
+    return list(named)
+
+
+def question_in(message: str, documents: Iterable[str] = ()) -> str:
+    """The words of the user, out of a prompt that may also hold a template and data."""
+    ends = message if len(message) < 8000 else f"{message[:4000]}\n{message[-4000:]}"
+    if labelled := _LABELLED.findall(ends):
+        return str(labelled[-1]).strip()
+    for document in documents:
+        if document and (document[:200] in ends or document[-200:] in ends):
+            ends = ends.replace(document, "\n").replace(document[:200], "\n")
+    data = {
+        record.text.strip() for found in split_records(ends)[:1] if _is_data(found.records) for record in found.records
+    }
+    lines = [line for line in map(str.strip, ends.split("\n")) if line and line.lstrip("-* ") not in data]
+    prose = [line for line in lines if line[0] not in '[]{}|<"']
+    if sum(map(len, prose)) > MAX_QUESTION_CHARS:
+        sentences = _SENTENCES.split(prose[0])[:1] + _SENTENCES.split(prose[-1].rstrip("。！？"))[-2:]
+        asking = [line for line in (*prose[:2], *prose[-3:]) if line.endswith(("?", "？"))]
+        prose = [_SENTENCES.split(line[:-1])[-1] + line[-1] for line in asking] or sentences
+    return " ".join(dict.fromkeys(line[-MAX_QUESTION_CHARS:] for line in prose))
+
+
+def _is_data(records: Sequence[Record]) -> bool:
+    return len(records) > 2 and (len(records[0].values) > 1 or not records[0].label.endswith("..."))
+
+
+def admits_a_part(answer: str) -> bool:
+    """Whether an answer tells its reader that it rests on a part of the data."""
+    return _ADMITS_A_PART.search(answer[:600] + "\n" + answer[-600:]) is not None

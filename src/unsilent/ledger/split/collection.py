@@ -1,0 +1,109 @@
+"""Records, and the names by which a report calls them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from unsilent.text.jsontext import dumps
+from unsilent.text.phrasing import head
+from unsilent.text.terminal import width
+
+TEXT = "text"
+"""The name of the only field of a record that is plain text."""
+
+LABEL_COLUMNS = 40
+_ID_FIELD = re.compile(r"(?i)(?:^|[_. ])(?:id|key|sku|code|no|number|uuid)$|[a-z]Id$|编号|单号|编码|工号|序号")
+ID_TOKEN = re.compile(r"(?<![A-Za-z0-9_-])(?:[A-Za-z]{1,12}[-_]?\d{1,20}[A-Za-z0-9_-]{0,30}|\d{4,20}(?![\d:./-]))")
+
+
+class Record(Struct, eq=False, gc=False):
+    names: tuple[str, ...]
+    """A field inside a nested list repeats its name."""
+    values: tuple[str, ...]
+    raw: Any
+    label: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.raw if isinstance(self.raw, str) else dumps(self.raw)
+
+
+class Collection(Struct, kw_only=True, eq=False):
+    records: list[Record]
+    shape: str
+    """How it was written: `json`, `table`, `yaml`, `xml`, `html`, `list`, `documents` or a kind of prose."""
+    size: int
+    """Characters in its values."""
+    name: str = ""
+    """The key or element that holds it."""
+    envelope: Mapping[str, Any] = {}
+    """The plain values beside it, by key: where a total or a cursor would be."""
+    unfinished: bool = False
+    """The text stops inside it. The record at that place is left out."""
+
+    @property
+    def noun(self) -> str:
+        return self.shape[:-1] if self.shape in ("documents", "lines", "paragraphs", "sentences") else "record"
+
+    @property
+    def is_prose(self) -> bool:
+        return self.records[0].names == (TEXT,)
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset(self.records[0].names)
+
+
+def text_record(text: str) -> Record:
+    return Record((TEXT,), (text,), text)
+
+
+def collect(records: list[Record], shape: str, **details: Any) -> Collection:
+    size = sum(sum(map(len, record.values)) + len(record.values) for record in records)
+    return Collection(records=records, shape=shape, size=size, **details)
+
+
+def label(collection: Collection) -> Collection:
+    """Give each record a name of its own."""
+    records = collection.records
+    labels = _text_labels(records) if collection.is_prose else _field_labels(records)
+    uses = Counter(labels)
+    for position, (record, text) in enumerate(zip(records, labels, strict=True), 1):
+        record.label = text if uses[text] == 1 and text else f"{text} (#{position})".lstrip()
+    return collection
+
+
+def _field_labels(records: Sequence[Record]) -> list[str]:
+    names = list(dict.fromkeys(records[0].names))
+    different_rows = len({record.values for record in records})
+    for name in [name for name in names if _ID_FIELD.search(name)][:3] + names[:2]:
+        column = [record.values[record.names.index(name)] if name in record.names else "" for record in records]
+        # A few namesakes do not spoil a name, but a count or a price that happens to be unique is no name.
+        is_name = _ID_FIELD.search(name) or name == names[0] or not column[0].replace(".", "").isdigit()
+        if is_name and len(set(column)) >= 0.9 * different_rows and all(column):
+            return [_short(value) for value in column]
+    return [_row_label(record) for record in records]
+
+
+def _row_label(record: Record) -> str:
+    cells = [
+        _short(value) if name.isdigit() else f"{name}={_short(value)}"
+        for name, value in zip(record.names[:3], record.values, strict=False)
+    ]
+    return f"({', '.join(cells)})"
+
+
+def _text_labels(records: Sequence[Record]) -> list[str]:
+    ids = [found[0] for record in records if (found := ID_TOKEN.search(record.values[0], 0, 60))]
+    if len(set(ids)) == len(records):
+        return ids
+    return [_short(record.values[0]) for record in records]
+
+
+def _short(text: str) -> str:
+    if len(text) <= LABEL_COLUMNS // 2 and "\n" not in text:
+        return text
+    return head(text, LABEL_COLUMNS if width(text[:LABEL_COLUMNS]) < 1.3 * LABEL_COLUMNS else LABEL_COLUMNS // 2)

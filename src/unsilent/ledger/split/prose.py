@@ -1,0 +1,105 @@
+"""Plain text as records: sections, list items, paragraphs, lines or, failing those, sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from unsilent.ledger.split.collection import Collection, Record, collect, text_record
+
+MIN_ITEMS = 3
+_LEADER = re.compile(r"( {0,8})(#{1,6}(?= )|[-*•+](?= )|\d{1,6}(?:[.)](?= )|、)|[\[(（【]\d{1,6}[\])）】]) *")
+_BREAK = re.compile(r"\n[ \t\r]*(?:(?:-{3,}|={3,}|\*{3,})[ \t\r]*)?\n\s*")
+_FIELD = re.compile(r"\s*(?:[-*] )?\**([^\W\d][\w ()/.-]{0,30}?)\**(?:: |：|=)\**\s*(.*)")
+_INLINE_FIELDS = re.compile(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=])|; | \| ")
+_OPENING_WORD = re.compile(r"\S{1,40}")
+_RUNS = re.compile(r"[0-9A-Za-z]+|[^\W0-9A-Za-z]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])")
+_ITEM_GAP = re.compile(r"\s*[,;，、；]\s*")
+
+
+def split_prose(text: str) -> Collection | None:
+    text = text.strip("\r\n")
+    lines = [line.rstrip() for line in text.split("\n")]
+    filled = [line for line in lines if line]
+    if items := _led_items(filled):
+        return _collection(items, "list")
+    paragraphs = [paragraph for paragraph in map(str.strip, _BREAK.split(text)) if paragraph]
+    if len(paragraphs) > 1 and 2 * max(paragraph.count("\n") for paragraph in paragraphs) < len(filled):
+        return _collection(_without_frame(paragraphs), "paragraphs")
+    if len(filled) > 1:
+        return _collection(_without_frame(_blocks_of_fields(filled)), "lines")
+    if len(sentences := [sentence for sentence in _SENTENCE_END.split(text) if sentence]) >= MIN_ITEMS:
+        return _collection(sentences, "sentences")
+    items = [item for item in _ITEM_GAP.split(text.rpartition(": ")[2].rpartition("：")[2]) if item]
+    if len(items) >= 2 * MIN_ITEMS and max(map(len, items)) <= 40:
+        return _collection(items, "list")
+    return None
+
+
+def _led_items(lines: Sequence[str]) -> list[str]:
+    """Items that open with a heading, a bullet or a number, each with the lines under it."""
+    leaders = [_LEADER.match(line) for line in lines]
+    kinds = [(len(leader[1]), re.sub(r"\d+", "9", leader[2])) if leader else None for leader in leaders]
+    counts = Counter(kind for kind in kinds if kind)
+    repeated = [kind for kind, count in counts.items() if count >= MIN_ITEMS or count == len(lines)]
+    if not repeated:
+        return []
+    outermost = min(repeated, key=lambda kind: (kind[1][0] != "#", kind[0], len(kind[1]) * (kind[1][0] == "#")))
+    starts = [number for number, kind in enumerate(kinds) if kind == outermost]
+    spans = [after - start for start, after in zip(starts, starts[1:], strict=False)]
+    end = min(len(lines), starts[-1] + max(spans, default=1))
+    if 2 * (end - starts[0]) < len(lines):
+        return []
+    items = []
+    for start, after in zip(starts, [*starts[1:], end], strict=True):
+        leader = leaders[start]
+        items.append("\n".join([lines[start][leader.end() if leader else 0 :], *lines[start + 1 : after]]))
+    return items
+
+
+def _blocks_of_fields(lines: list[str]) -> list[str]:
+    """`id: 1`, `name: a`, `id: 2`, ... with no blank line between the records."""
+    fields = [_FIELD.match(line) for line in lines[:3]]
+    if len(fields) < MIN_ITEMS or not fields[0] or not fields[1] or fields[0][1] == fields[1][1]:
+        return lines
+    opening = lines[0][: fields[0].end(1) + 1]
+    starts = [number for number, line in enumerate(lines) if line.startswith(opening)]
+    if len(starts) < 2:
+        return lines
+    return ["\n".join(lines[start:end]) for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)]
+
+
+def _without_frame(items: list[str]) -> list[str]:
+    """Drop a title, a footer or a marker from items that otherwise open alike."""
+    shapes = [_opening_shape(item) for item in items]
+    usual, count = Counter(shapes).most_common(1)[0]
+    if count >= max(MIN_ITEMS, 0.7 * len(items), len(items) - 6) and "9" in usual:
+        return [item for item, shape in zip(items, shapes, strict=True) if shape == usual]
+    return items[1:] if len(items) > 2 and items[0].endswith((":", "：")) else items
+
+
+def _opening_shape(item: str) -> str:
+    word = _OPENING_WORD.search(item)
+    return _RUNS.sub(lambda run: "a" if run[0].isalpha() else "9", word[0])[:3] if word else ""
+
+
+def _collection(items: list[str], shape: str) -> Collection:
+    records = _with_fields(items)
+    return collect(records, "list") if records else collect([text_record(item) for item in items], shape)
+
+
+def _with_fields(items: list[str]) -> list[Record]:
+    """Items written as `key: value`, when nearly all have the same keys."""
+    records: list[Record] = []
+    failures = 0
+    for item in items:
+        parts = item.split("\n") if "\n" in item else _INLINE_FIELDS.split(item)
+        fields = [_FIELD.match(part) for part in parts]
+        titled = [("title", parts[0])] if not fields[0] else []
+        pairs = titled + [(field[1].strip(), field[2].strip()) for field in fields if field]
+        if len(pairs) == len(parts) > 1:
+            records.append(Record(tuple(name for name, _ in pairs), tuple(value for _, value in pairs), item))
+        elif (failures := failures + 1) > 2:
+            return []
+    names = Counter(record.names for record in records).most_common(1)
+    return records if names and names[0][1] >= max(min(2, len(items)), 0.7 * len(items)) else []

@@ -1,0 +1,124 @@
+"""Tables in text: CSV and its kin, Markdown and drawn tables, columns lined up with spaces."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from unsilent.ledger.split.collection import Collection, Record, collect
+
+_RULE = re.compile(r"[\s|+:=~\u2500-\u257f-]*")
+_BAR = re.compile(r"(?<!\\)[|│┃║]")
+_WIDE_GAP = re.compile(r"\s{2,}")
+_NUMERIC = re.compile(r"[-+$¥€£]?[\d.,:/ %-]*\d[\d.,:/ %-]*")
+_DIGITS = re.compile(r"\d+")
+_MAX_HEADER_CHARS = 40
+_SAMPLE = 30
+
+Row = tuple[list[str], str]
+"""The cells, and the text that they came from."""
+
+
+def find_tables(text: str) -> list[Collection]:
+    if "\n" not in text:
+        return []
+    lines = text.split("\n")
+    candidates = [_drawn(lines)] if _BAR.search(text) else []
+    candidates += [_delimited(text, delimiter) for delimiter in "\t,;" if text.count(delimiter) > 1]
+    tables = max(map(list, candidates), key=_cell_count, default=[])
+    if 2 * sum(len(table.records) for table in tables) < len(lines):
+        return max(tables, list(_aligned(lines)), key=_cell_count)
+    return tables
+
+
+def _cell_count(tables: Iterable[Collection]) -> tuple[int, int]:
+    shapes = [(len(table.records), len(table.records[0].values)) for table in tables]
+    return sum(rows for rows, _ in shapes), sum(rows * columns for rows, columns in shapes)
+
+
+def is_header(first: Sequence[str], body: Sequence[Sequence[str]], needs_contrast: bool = False) -> bool:
+    """Whether `first` names the columns of `body` rather than being one more row."""
+    if len(set(first)) < len(first) or any(len(cell) > _MAX_HEADER_CHARS for cell in first):
+        return False
+    contrast = likeness = 0
+    for cell, column in zip(first, zip(*body[:_SAMPLE], strict=False), strict=False):
+        pattern = _DIGITS.sub("9", cell)
+        if _NUMERIC.fullmatch(cell) or cell in column or pattern in (_DIGITS.sub("9", below) for below in column):
+            likeness += 1
+        elif pattern == cell and any(_DIGITS.search(below) for below in column):
+            contrast += 1
+    return not likeness and (contrast > 0 or not needs_contrast)
+
+
+def _drawn(lines: Sequence[str]) -> Iterator[Collection]:
+    rows: list[Row] = []
+    headers: set[str] = set()
+    for line in lines:
+        bare = line.strip()
+        if len(bare) > 2 and _RULE.fullmatch(bare) and any(mark in bare for mark in "-=─═━"):
+            if rows and rows[-1][0] and (len(rows) == 1 or len(rows[-2][0]) != len(rows[-1][0])):
+                headers.add(rows[-1][1])
+            continue
+        cells = _BAR.split(bare)
+        if len(cells) > 2 and not cells[0] and not cells[-1]:
+            cells = cells[1:-1]
+        elif len(cells) == 1 or (not cells[0] and len(cells) > 1):
+            cells = []
+        rows.append(([cell.strip().replace("\\|", "|") for cell in cells], line))
+    return _tables(rows, headers)
+
+
+def _delimited(text: str, delimiter: str) -> Iterator[Collection]:
+    rows: list[Row] = []
+    try:
+        for cells in csv.reader(io.StringIO(text.replace("\x00", " "), newline=""), delimiter=delimiter):
+            if any(cells) or not cells:
+                rows.append((cells if len(cells) > 1 else [], delimiter.join(cells)))
+    except csv.Error:  # a cell past the module's size limit: the rows before it still count
+        pass
+    # Prose has commas too, but with a space after them, and no header.
+    spaced = sum(all(cell[:1] == " " for cell in cells[1:]) for cells, _ in rows if cells)
+    is_prose = 2 * spaced > sum(bool(cells) for cells, _ in rows)
+    return _tables([([cell.strip() for cell in cells], line) for cells, line in rows], set(), needs_header=is_prose)
+
+
+def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
+    rows: list[Row] = []
+    for line in lines:
+        if not _RULE.fullmatch(line) or not line.strip():
+            cells = _WIDE_GAP.split(line.strip())
+            rows.append((cells if len(cells) > 1 else [], line))
+    is_square = len({len(line) for _, line in rows[:_SAMPLE] if line.strip()}) == 1
+    if is_square and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1:
+        rows = [(line.split(), line) for _, line in rows]
+    for position, ((above, line), (below, _)) in enumerate(zip(rows, rows[1:], strict=False)):
+        # pandas prints an index, and no name above it.
+        if line[:1] == " " and below and (position == 0 or not rows[position - 1][0]):
+            names = above if len(above) == len(below) - 1 else line.split()
+            if len(names) == len(below) - 1:
+                rows[position] = (["", *names], line)
+    return _tables([row for row in rows if not (row[0] and set("".join(row[0])) == {"."})], set(), needs_header=True)
+
+
+def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) -> Iterator[Collection]:
+    """Each block of rows of one width is a table. One with no header goes on from the last of that width."""
+    tables: dict[tuple[str, ...], list[Record]] = {}
+    latest: dict[int, tuple[str, ...]] = {}
+    for columns, group in groupby(rows, key=lambda row: len(row[0])):
+        block = list(group)
+        if not columns:
+            continue
+        first, body = block[0][0], [cells for cells, _ in block[1 : _SAMPLE + 1]]
+        needs_contrast = needs_header or columns in latest
+        if block[0][1] in headers or (body and is_header(first, body, needs_contrast)):
+            latest[columns] = tuple(first)
+        elif columns not in latest and (needs_header or len(block) < 3):
+            continue
+        names = latest.setdefault(columns, tuple(map(str, range(columns))))
+        skip = 1 if not names[0] and columns > 1 else 0  # an index is position, not data
+        kept = names[skip:]
+        tables.setdefault(kept, []).extend(
+            Record(kept, tuple(cells[skip:]), line) for cells, line in block if tuple(cells) != names
+        )
+    return (collect(records, "table") for records in tables.values() if records)

@@ -1,0 +1,160 @@
+"""A thread as a series of tasks: the user asks, the agent works, the model answers."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from unsilent.ledger.questions import Question, question_in
+from unsilent.model import Message, Step, ToolCall
+from unsilent.threads import messages_of, reply_keys, reply_of
+
+# Agents without tool calling send results back in the user's role.
+_OBSERVATION = re.compile(
+    r"(?i)\s*(?:(?:call id: \S+\s+)?observation\b|<(?:tool_response|tool_result|function_results?|observation|returncode)"
+    r"|\[?(?:tool|function|execution|command) (?:results?|outputs?|response)\b|exitcode:|观察[:：]|(?:工具|执行)(?:返回|结果|输出))"
+)
+_GO_ON = re.compile(r"(?i)\s*(?:please )?(?:continue|go on|keep going|请?继续|接着(?:说|写))[\s.!。！]*")
+_ANSWERING_TOOL = re.compile(r"(?i)final|answer|finish|submit|respon|complet|output|result")
+
+
+class Arrival(Struct, eq=False):
+    """A user's message or a tool's result, where a request first carries it."""
+
+    message: Message
+    call: Step
+    path: str
+    asked: ToolCall | None
+    is_result: bool
+
+    @property
+    def tool(self) -> str | None:
+        return self.asked.name if self.asked else self.message.tool
+
+
+class Task:
+    def __init__(self, call: Step, documents: Sequence[str]) -> None:
+        self.calls = [call]
+        self.arrivals: list[Arrival] = []
+        self._documents = documents
+
+    @cached_property
+    def asked(self) -> Arrival | None:
+        """The message that set the task."""
+        opening = [arrival for arrival in self.arrivals if arrival.call is self.calls[0] and not arrival.is_result]
+        return opening[-1] if opening else None
+
+    @cached_property
+    def question(self) -> Question:
+        return Question(question_in(self.asked.message.text, self._documents) if self.asked else "")
+
+    @cached_property
+    def last(self) -> Step | None:
+        """The last call that the server accepted."""
+        return next((call for call in reversed(self.calls) if call.failure is None), None)
+
+    @cached_property
+    def answer(self) -> str | None:
+        """None when the recording ends with the model still at work."""
+        reply = reply_of(self.last) if self.last else None
+        if reply is None or not reply.tool_calls:
+            return reply.text if reply else None
+        return reply.tool_calls[0].arguments if _ANSWERING_TOOL.search(reply.tool_calls[0].name) else None
+
+    @property
+    def results(self) -> list[Arrival]:
+        return [arrival for arrival in self.arrivals if arrival.is_result]
+
+
+class Thread:
+    def __init__(self, calls: list[Step], tools_ran_before: set[Step], documents: Sequence[str]) -> None:
+        self.calls = calls
+        self.tasks: list[Task] = []
+        self.prologue: list[Arrival] = []
+        """Finished turns that the first recorded request already holds."""
+        self.fresh: dict[Step, list[int]] = {}
+        """For each request, the positions of the messages that the one before it lacked."""
+        self._seen: set[Message] = set()
+        whole = [call for call in calls if messages_of(call) and not call.has_gap("input")]
+        for previous, call, following in zip([None, *whole], whole, [*whole[1:], None], strict=False):
+            before = set(messages_of(previous)) if previous else set()
+            self.fresh[call] = [i for i, message in enumerate(messages_of(call)) if message not in before]
+            arrivals = self._arrivals(call, previous, call in tools_ran_before)
+            if previous is None:
+                arrivals = self._set_prologue_apart(call, arrivals)
+            if previous is None or _starts_task(arrivals, previous, following):
+                self.tasks.append(Task(call, documents))
+            else:
+                self.tasks[-1].calls.append(call)
+            self.tasks[-1].arrivals += arrivals.values()
+            self._seen.update(messages_of(call)[position] for position in self.fresh[call])
+
+    def _arrivals(self, call: Step, previous: Step | None, after_tools: bool) -> dict[int, Arrival]:
+        messages = messages_of(call)
+        paths = call.request.paths if call.request else ()
+        reply = reply_of(previous) if previous else None
+        start = _after_reply(messages, reply) if previous else 0
+        positions: Sequence[int] = range(start, len(messages))
+        if previous and (reply is None or not start):  # a retry, or a history with no reply left in it
+            answered = {message.call_id for message in messages_of(previous)} - {None} if reply is None else set()
+            positions = [i for i in positions if messages[i] not in self._seen and messages[i].call_id not in answered]
+        # Code that the model wrote ran tools, and what it printed comes back as the user's.
+        ran_code = after_tools and reply is not None and not reply.tool_calls and is_code(reply.text)
+        arrivals = {}
+        for position in positions:
+            message = messages[position]
+            if message.role in ("user", "tool"):
+                is_result = (
+                    message.role == "tool" or ran_code or (position > 1 and bool(_OBSERVATION.match(message.text)))
+                )
+                asked = _call_answered(messages, position, reply) if message.role == "tool" else None
+                path = paths[position] if position < len(paths) else f"messages[{position}]"
+                arrivals[position] = Arrival(message, call, path, asked, is_result)
+        return arrivals
+
+    def _set_prologue_apart(self, call: Step, arrivals: dict[int, Arrival]) -> dict[int, Arrival]:
+        messages = messages_of(call)
+        start = max((position for position, arrival in arrivals.items() if not arrival.is_result), default=0)
+        while start - 1 in arrivals and messages[start - 1].role == "user":
+            start -= 1
+        self.prologue = [arrival for position, arrival in arrivals.items() if position < start]
+        return {position: arrival for position, arrival in arrivals.items() if position >= start}
+
+
+def is_code(reply: str) -> bool:
+    return "<code>" in reply or "```" in reply or "<execute" in reply
+
+
+def _after_reply(messages: Sequence[Message], reply: Message | None) -> int:
+    """Where the messages after the previous reply start; 0 if the request holds no reply at all."""
+    keys = reply_keys(reply) if reply else frozenset()
+    replies: list[int] = []
+    for position in reversed(range(len(messages))):
+        if messages[position].role == "assistant":
+            if keys & reply_keys(messages[position]):
+                return position + 1
+            replies.append(position + 1)
+            if len(replies) > 3:
+                break
+    return replies[0] if replies else 0
+
+
+def _call_answered(messages: Sequence[Message], position: int, reply: Message | None) -> ToolCall | None:
+    result = messages[position]
+    asker = next((i for i in reversed(range(position)) if messages[i].tool_calls), None)
+    calls = messages[asker].tool_calls if asker is not None else reply.tool_calls if reply else ()
+    if by_id := [call for call in calls if call.id and call.id == result.call_id]:
+        return by_id[0]
+    nth = position - asker - 1 if asker is not None else 0
+    return calls[nth] if nth < len(calls) and not (result.call_id and calls[nth].id) else None
+
+
+def _starts_task(arrivals: dict[int, Arrival], previous: Step, following: Step | None) -> bool:
+    said = [arrival.message for arrival in arrivals.values() if not arrival.is_result]
+    if not said or _GO_ON.fullmatch(said[-1].text[:40]) or previous.failure:
+        return False
+    reply = reply_of(previous)
+    # A reminder added to one request and gone from the next is no new task.
+    is_reminder = following is not None and said[-1] not in messages_of(following)
+    return not (reply and reply.tool_calls and is_reminder)

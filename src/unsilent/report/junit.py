@@ -1,0 +1,55 @@
+"""The report for CI systems: a suite for each input, a case for each run."""
+
+from xml.etree import ElementTree
+
+from unsilent.diagnosis import Diagnosis
+from unsilent.report.result import Result, Threshold, reaches, unknowns
+from unsilent.report.text import TextReport
+from unsilent.text.terminal import printable
+
+
+def render_junit(result: Result, threshold: Threshold) -> str:
+    root = ElementTree.Element("testsuites", name="unsilent")
+    suites: dict[str, ElementTree.Element] = {}
+
+    def case(source: str, name: str) -> ElementTree.Element:
+        if source not in suites:
+            suites[source] = ElementTree.SubElement(root, "testsuite", name=printable(source))
+        return ElementTree.SubElement(suites[source], "testcase", classname=printable(source), name=printable(name))
+
+    for run in result.runs:
+        _fill(case(run.source, f"run {run.id}"), run, threshold)
+        for skipped, concerns in unknowns(run):
+            message = printable(f"cannot tell: {skipped.reason}" + (f"; {skipped.help}" if skipped.help else ""))
+            ElementTree.SubElement(case(run.source, f"run {run.id}: {concerns}"), "skipped", message=message)
+    for number, problem in enumerate(result.damaged, 1):
+        ElementTree.SubElement(
+            case(problem.source, f"damaged part {number}"), "skipped", message=printable(problem.reason)
+        )
+    for problem in result.unreadable:
+        ElementTree.SubElement(case(problem.source, "read"), "error", message=printable(problem.reason))
+    for element in (root, *suites.values()):
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    return '<?xml version="1.0" encoding="UTF-8"?>\n' + ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _fill(case: ElementTree.Element, run: Diagnosis, threshold: Threshold) -> None:
+    texts: dict[bool, list[str]] = {True: [], False: []}
+    for finding in run.findings:
+        lines = TextReport().finding(finding, f"{run.source}, step {finding.step}")
+        texts[reaches(finding, threshold)].append("\n".join(lines))
+    if run.silenced:
+        texts[False].append(f"silenced or lowered by the configuration: {sum(run.silenced.values())}")
+    if texts[True]:
+        worst = run.findings[0]
+        failure = ElementTree.SubElement(case, "failure", type=worst.rule, message=printable(worst.message))
+        failure.text = "\n\n".join(texts[True])
+    if texts[False]:
+        ElementTree.SubElement(case, "system-out").text = "\n\n".join(texts[False])

@@ -1,0 +1,74 @@
+"""The result of a check over some inputs."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from unsilent.diagnosis import Diagnosis
+from unsilent.model import SEVERITIES, Finding, Skipped
+from unsilent.text.phrasing import counted, listed
+
+Threshold = Literal["error", "warning", "never"]
+_STEPS_SHOWN = 6
+
+
+class InputProblem(Struct, frozen=True):
+    source: str
+    reason: str
+
+
+class Result(Struct, kw_only=True):
+    runs: list[Diagnosis] = []
+    unreadable: list[InputProblem] = []
+    """Inputs that could not be checked at all."""
+    damaged: list[InputProblem] = []
+    """Parts of inputs that were left out, such as a torn line."""
+    passed_over: list[str] = []
+    """Files that a folder or a glob held and that are no traces."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for run in self.runs for finding in run.findings]
+
+
+def reaches(finding: Finding, threshold: Threshold) -> bool:
+    return threshold != "never" and SEVERITIES.index(finding.severity) <= SEVERITIES.index(threshold)
+
+
+def unknowns(run: Diagnosis) -> list[tuple[Skipped, str]]:
+    """Each reason once, with the rules and steps that it concerns."""
+    groups: dict[str, list[Skipped]] = {}
+    for skipped in run.skipped:
+        groups.setdefault(skipped.reason, []).append(skipped)
+    merged = []
+    for group in groups.values():
+        steps = sorted({step for skipped in group for step in skipped.steps})
+        shown = [
+            *map(str, steps[:_STEPS_SHOWN]),
+            *([f"{len(steps) - _STEPS_SHOWN} more"] * (len(steps) > _STEPS_SHOWN)),
+        ]
+        place = f" at step{'s' * (len(steps) > 1)} {listed(shown)}" if steps else ""
+        merged.append((group[0], ", ".join(dict.fromkeys(skipped.rule for skipped in group)) + place))
+    return merged
+
+
+def summary(result: Result) -> list[str]:
+    if not result.runs:
+        return ["no runs were checked"]
+    severities = Counter(finding.severity for finding in result.findings)
+    found = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
+    if not severities["error"] and not severities["warning"]:
+        found.insert(0, "no loss found that needs attention" if found else "no loss found")
+    if unknown := sum(len(unknowns(run)) for run in result.runs):
+        found.append(f"{counted(unknown, 'thing')} that could not be checked")
+    steps = sum(run.steps for run in result.runs)
+    lines = [f"checked {counted(len(result.runs), 'run')} ({counted(steps, 'step')}): {', '.join(found)}"]
+    if silenced := sum((Counter(run.silenced) for run in result.runs), Counter[str]()):
+        rules = ", ".join(f"{rule} {count}" for rule, count in silenced.most_common())
+        lines.append(f"the configuration silenced or lowered {counted(silenced.total(), 'finding')}: {rules}")
+    if result.passed_over:
+        lines.append(f"passed over {counted(len(result.passed_over), 'file')} with no trace in a known format")
+    if result.unreadable:
+        lines.append(f"{counted(len(result.unreadable), 'input')} could not be read")
+    return lines

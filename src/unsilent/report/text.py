@@ -1,0 +1,94 @@
+"""The report for a terminal, laid out like a compiler's."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from unsilent.diagnosis import Diagnosis
+from unsilent.model import Finding, Stage
+from unsilent.report.result import Result, summary, unknowns
+from unsilent.text.phrasing import counted
+from unsilent.text.terminal import padded, printable, width, wrapped
+
+Paint = Callable[[str, str], str]
+"""Gives text the look of a role: a severity, `strong` or `faint`."""
+
+COLUMNS = 120
+_ROLES = ("system", "user", "assistant", "tool")
+
+
+def plain(text: str, role: str) -> str:
+    return text
+
+
+class TextReport:
+    def __init__(self, *, verbose: bool = False, columns: int = COLUMNS, paint: Paint = plain) -> None:
+        self._verbose, self._columns, self._paint = verbose, columns, paint
+
+    def render(self, result: Result) -> str:
+        runs_in = Counter(run.source for run in result.runs)
+        blocks = [block for run in result.runs for block in self._run(run, several=runs_in[run.source] > 1)]
+        blocks += [self._headed("warning", "damaged", f"{p.source}: {p.reason}") for p in result.damaged]
+        blocks += [self._headed("error", "unreadable", f"{p.source}: {p.reason}") for p in result.unreadable]
+        closing = [line for text in summary(result) for line in wrapped(printable(text), self._columns, "  ")]
+        if alarms := [finding for finding in result.findings if finding.severity != "note"]:
+            closing.append(self._paint(f"for more on a rule: unsilent explain {alarms[0].rule}", "faint"))
+        return "\n\n".join("\n".join(block) for block in (*blocks, closing)) + "\n"
+
+    def _run(self, run: Diagnosis, several: bool) -> Iterator[list[str]]:
+        name = f", run {run.id[:12]}" if several else ""
+        brief = []
+        for finding in run.findings:
+            if finding.severity != "note" or self._verbose:
+                line = f":{finding.line}" if finding.line else ""
+                yield self.finding(finding, f"{run.source}{line}{name}, step {finding.step}")
+            else:
+                brief += self._headed("note", f"note[{finding.rule}]", f"{finding.message} (step {finding.step})")
+        for skipped, concerns in unknowns(run):
+            brief += self._headed("note", "cannot tell", f"{skipped.reason} ({concerns})")
+            brief += self._field("help", skipped.help)
+        if brief:
+            yield [self._paint(printable(f"{run.source}{name}"), "strong"), *brief]
+
+    def finding(self, finding: Finding, place: str) -> list[str]:
+        lines = self._headed(finding.severity, f"{finding.severity}[{finding.rule}]", finding.message)
+        lines.append(f"  {self._paint('-->', 'faint')} {printable(place)}")
+        if finding.ledger:
+            lines += ["", *self._ledger(finding.ledger, finding.severity)]
+        details = [*self._field("missing", finding.missing), *self._field("cause", finding.cause)]
+        for evidence in finding.evidence if self._verbose else ():
+            details += self._field("seen", f"step {evidence.step}, {evidence.path}: {evidence.excerpt}")
+        details += self._field("help", finding.help)
+        return lines + ([""] if details else []) + details
+
+    def _headed(self, role: str, label: str, text: str) -> list[str]:
+        first, *rest = wrapped(f"{label}: {printable(text)}", self._columns, "  ")
+        return [self._paint(label, role) + first.removeprefix(label), *rest]
+
+    def _field(self, label: str, text: str) -> list[str]:
+        lines = wrapped(printable(text), self._columns - 11, "") if text else []
+        opening = f"  {self._paint(f'{label}:', 'strong')}{' ' * (8 - len(label))}"
+        return [(opening if number == 0 else " " * 11) + line for number, line in enumerate(lines)]
+
+    def _ledger(self, stages: Sequence[Stage], severity: str) -> Iterator[str]:
+        rows = [stage_cells(stage) for stage in stages]
+        labels = [printable(stage.label) for stage in stages]
+        widths = [max(map(len, column)) for column in zip(*(figures for figures, _ in rows), strict=True)]
+        digits = max(len(str(stage.step)) for stage in stages)
+        for stage, label, (figures, remark) in zip(stages, labels, rows, strict=True):
+            cells = (
+                [cell.rjust(size) for cell, size in zip(figures, widths, strict=True) if size] if any(figures) else []
+            )
+            cells = [f"step {stage.step:<{digits}}", padded(label, max(map(width, labels))), *cells, printable(remark)]
+            arrow = "  " + self._paint("<- lost here", severity) if stage.lost_here else ""
+            yield "  " + "  ".join(cells).rstrip() + arrow
+
+
+def stage_cells(stage: Stage) -> tuple[list[str], str]:
+    """The figures of a row, and the words after them."""
+    if stage.label in ("model read", "answer"):
+        records = f"{counted(stage.records, 'record')}: " if stage.records is not None else ""
+        return ["", "", ""], records + stage.text
+    figures = ((stage.records, "record"), (stage.chars, "char"), (stage.tokens, "token"))
+    roles = ", ".join(f"{stage.messages[role]} {role}" for role in _ROLES if stage.messages and role in stage.messages)
+    remark = "; ".join(filter(None, [roles and f"({roles})", stage.text]))
+    return ["" if number is None else counted(number, noun) for number, noun in figures], remark

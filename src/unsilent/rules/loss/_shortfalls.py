@@ -1,0 +1,149 @@
+"""What the rules about records lost between a source and a request have in common."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.shortfalls import How, Shortfall
+from unsilent.ledger.sources import Source
+from unsilent.model import SEVERITIES, Evidence, Finding, LossKind, Stage, Step
+from unsilent.text.phrasing import counted, head, tail
+from unsilent.text.tokens import estimate_tokens
+
+MAX_SOURCE_ROWS = 4
+_MAX_SPANS_TRIED = 30
+
+
+def worst_of_each(ledger: Ledger, *hows: How) -> Iterator[tuple[Shortfall, int]]:
+    """For each source, its most serious shortfall of these kinds, and how many more there were."""
+    groups: dict[str, list[Shortfall]] = {}
+    for found in ledger.shortfalls:
+        if found.how in hows:
+            groups.setdefault("" if found.source.documents else found.source.name, []).append(found)
+    for group in groups.values():
+        worst = min(group, key=lambda found: (SEVERITIES.index(found.severity), -found.tally.before))
+        yield worst, len({found.task for found in group}) - 1
+
+
+def once_per_tool(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The most serious finding about each tool: the same limit is behind the others."""
+    groups: dict[str | None, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(finding.tool, []).append(finding)
+    for group in groups.values():
+        worst = min(group, key=lambda finding: SEVERITIES.index(finding.severity))
+        yield replace(worst, cause=worst.cause + also_in(len(group) - 1, "more result"))
+
+
+def also_in(count: int, noun: str) -> str:
+    return f"; the same in {counted(count, noun)}" if count else ""
+
+
+def saw(found: Shortfall) -> str:
+    tally = found.tally
+    share = f"{tally.after:,}" if tally.after else "none"
+    return f"the model saw {share} of the {counted(tally.before, tally.noun)} from {found.source.name}"
+
+
+def finding(ledger: Ledger, found: Shortfall, kind: LossKind, *, message: str, cause: str, help: str) -> Finding:
+    tally = found.tally if found.tally.lost else found.at_first
+    source, place = found.source, found.place
+    return Finding(
+        severity=found.severity,
+        layer="orchestration",
+        step=place.step.number,
+        line=place.step.line,
+        message=message,
+        missing=found.tally.describe(),
+        cause=cause,
+        help=help,
+        tool=source.tool,
+        loss=found.tally.loss(kind),
+        evidence=(
+            Evidence(
+                step=source.step.number, line=source.step.line, path=source.path, excerpt=head(tally.lost[0].text)
+            ),
+            Evidence(step=place.step.number, line=place.step.line, path=place.path, excerpt=_edge(found)),
+        ),
+        ledger=tuple(_stages(ledger, found)),
+    )
+
+
+def between(ledger: Ledger, found: Shortfall) -> str:
+    """Where to look, such as `between search_docs and the request`."""
+    if span := culprit(ledger, found):
+        return f"in {span.name}"
+    step = found.place.step
+    return f"between {found.source.name} and the request" if step.kind == "model" else f"by {step.name}"
+
+
+def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
+    """The first span to end between the source and the request whose output is already short."""
+    start, end = found.source.step.ended, found.place.step.started
+    if start is None or end is None or found.source.kind == "index" or found.delivery.first.empty:
+        return None
+    spans = [s for s in ledger.run.steps if s.kind == "span" and s.output and s.ended and start <= s.ended <= end]
+    for span in sorted(spans, key=lambda span: (span.ended, -span.number))[:_MAX_SPANS_TRIED]:
+        if found.delivery.matcher.account(span.output or "").fates == found.delivery.first.fates:
+            return span
+    return None
+
+
+def source_stages(sources: list[Source], before: int, lost_here: bool = False) -> list[Stage]:
+    """A row for each source, or one for them all where there are many."""
+    groups = [[source] for source in sources] if len(sources) <= MAX_SOURCE_ROWS else [sources]
+    stages = []
+    for group in groups:
+        first = group[0]
+        if first.kind == "index":
+            label = "indexed"
+        elif first.kind == "message" and not (first.arrival and first.arrival.is_result):
+            label = "the user sent"
+        else:
+            label = f"{first.tool or 'a tool'} returned"
+        records = before if len(groups) == 1 else len(first.matchers[0].collection.records) if first.matchers else None
+        stages.append(
+            Stage(
+                step=first.step.number,
+                label=label,
+                records=records,
+                chars=sum(len(source.text) for source in group),
+                tokens=sum(estimate_tokens(source.text) for source in group),
+                text=f"in {len(group)} parts, up to step {group[-1].step.number}" if len(group) > 1 else "",
+                lost_here=lost_here and group is groups[-1],
+            )
+        )
+    return stages
+
+
+def text_stage(step: Step, label: str, text: str, records: int | None, lost_here: bool) -> Stage:
+    tokens = estimate_tokens(text)
+    return Stage(step=step.number, label=label, records=records, chars=len(text), tokens=tokens, lost_here=lost_here)
+
+
+def closing_stages(ledger: Ledger, last: Step | None, records: int | None = None, lost: bool = False) -> list[Stage]:
+    if last is None:
+        return []
+    whole = replace(ledger.request_stage(last, records=records, lost_here=lost), label="whole request")
+    return [whole, ledger.read_stage(last), ledger.answer_stage(last)]
+
+
+def _stages(ledger: Ledger, found: Shortfall) -> Iterator[Stage]:
+    stages = source_stages(found.sources, found.tally.before)
+    span = culprit(ledger, found)
+    if span:
+        stages.append(text_stage(span, f"{span.name} returned", span.output or "", found.delivery.first.whole, True))
+    for delivery in found.deliveries[:MAX_SOURCE_ROWS]:
+        place = delivery.place
+        label = f"request, {place.path}" if place.step.kind == "model" else f"{place.step.name} returned"
+        stages.append(text_stage(place.step, label, place.text, delivery.first.whole, span is None))
+    yield from stages if span else sorted(stages, key=lambda stage: stage.step)
+    is_sum = len(found.sources) > 1 and found.how != "covered"
+    yield from closing_stages(ledger, found.task.last, found.tally.after if is_sum else None)
+
+
+def _edge(found: Shortfall) -> str:
+    if found.marker:
+        return head(found.marker.text)
+    return tail(found.left[0] if found.breaks_off and found.left and found.left[0] else found.place.text)

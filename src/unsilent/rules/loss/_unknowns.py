@@ -1,0 +1,20 @@
+"""What a recording cannot show."""
+
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.model import Gap, Skipped, StepKind
+
+
+def recording_gaps(ledger: Ledger, *kinds: StepKind) -> Iterator[Skipped]:
+    """A cut in the recording is not a loss, and is not the absence of one either."""
+    steps: dict[tuple[str, str], list[int]] = {}
+    for step in ledger.run.steps:
+        for gap in filter(lambda gap: _hides_records(gap, step.kind), step.gaps if step.kind in kinds else ()):
+            steps.setdefault((gap.reason, gap.remedy), []).append(step.number)
+    for (reason, remedy), numbers in steps.items():
+        yield Skipped(reason=reason, help=remedy, steps=tuple(sorted(set(numbers))))
+
+
+def _hides_records(gap: Gap, kind: StepKind) -> bool:
+    return gap.part == ("input" if kind == "model" else "output")

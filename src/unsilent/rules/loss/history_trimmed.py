@@ -1,0 +1,99 @@
+"""Messages were dropped from the history before the model answered from them.
+
+## What it finds
+A request lacks messages that an earlier request of the same conversation had: tool results, data that the user
+pasted, the question, or the system prompt. Records that were fetched again, or that stand elsewhere in the request,
+are not counted as lost. Nor is reasoning.
+
+## Severity
+| What went | Severity |
+|---|---|
+| The question being answered, or the system prompt | error |
+| Results of the task being answered | warning; an error when the question is about all the records |
+| Finished turns | note; a warning when the question is about their records |
+
+## What to do
+Raise the limit that the finding points to, or trim only between tasks. Always keep the system prompt and the user's
+latest message. For questions over many pages, do the counting in a tool.
+"""
+
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger, Thread
+from unsilent.ledger.history import Departure
+from unsilent.ledger.trimming import Trimming, trimming_of
+from unsilent.model import Evidence, Finding, Loss, Skipped
+from unsilent.rules.loss._history import departures, finding
+from unsilent.rules.loss._marker_words import marker_help, who_marked
+from unsilent.rules.loss._unknowns import recording_gaps
+from unsilent.text.phrasing import counted, head, listed
+
+
+def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
+    for found in departures(ledger, "trimmed"):
+        cause, help = _diagnose(ledger, found)
+        yield finding(ledger, found, cause=cause, help=help)
+    for audit, departure in ledger.departures.items():
+        if departure is None and (left := audit.finished_turns_gone()):
+            call, gone = left
+            yield Finding(
+                severity="note",
+                layer="orchestration",
+                step=call.number,
+                line=call.line,
+                message=f"the last request lacks or shortens {counted(len(gone), 'message')} of finished turns",
+                cause=_describe(ledger, audit.thread),
+                loss=Loss(kind="history"),
+                evidence=(
+                    Evidence(
+                        step=gone[0].call.number,
+                        line=gone[0].call.line,
+                        path=gone[0].path,
+                        excerpt=head(gone[0].message.text),
+                    ),
+                ),
+                ledger=(ledger.request_stage(call),),
+            )
+    yield from recording_gaps(ledger, "model")
+
+
+def _diagnose(ledger: Ledger, found: Departure) -> tuple[str, str]:
+    if found.marker:
+        return who_marked(found.marker), marker_help(found.marker)
+    if handoff := found.handoff:
+        return f"the history was filtered at the handoff {handoff}", (
+            "remove the handoff's input filter (handoff_filters.remove_all_tools in the OpenAI Agents SDK), "
+            "or give the next agent the tool"
+        )
+    trimming = trimming_of(found.thread, lambda call: ledger.reading(call).size)
+    return _words(trimming) + "; no marker", _help(ledger, trimming)
+
+
+def _describe(ledger: Ledger, thread: Thread) -> str:
+    return _words(trimming_of(thread, lambda call: ledger.reading(call).size))
+
+
+def _words(trimming: Trimming | None) -> str:
+    if trimming is None:
+        return "messages were rewritten or left out"
+    start = f"the first {counted(trimming.first, 'message')} and " if trimming.first else ""
+    last = f"{trimming.fewest}" if trimming.fewest == trimming.most else f"{trimming.fewest} to {trimming.most}"
+    return (
+        f"requests keep {start}the last {last} messages, besides any system prompt, "
+        f"and stay within {trimming.largest:,} tokens"
+    )
+
+
+def _help(ledger: Ledger, trimming: Trimming | None) -> str:
+    if trimming is None:
+        return "look at the code that builds each request's messages"
+    known = [limit for limit in ledger.known_limits.on("history") if trimming.fits(limit)]
+    limits = {"messages": f"a limit of about {trimming.most} messages", "tokens": trimming.token_range}
+    search = listed([limits[unit] for unit in trimming.units], "or")
+    if not ledger.known_limits.framework_known:
+        defaults = [str(limit) for limit in known if limit.default and trimming.fits_default(limit)]
+        names = {"messages": "limit, k, buffer_size, window_size, a slice", "tokens": "trim_messages, token_limit"}
+        hints = ", ".join([*defaults, *(names[unit] for unit in trimming.units)])
+        return f"look for {search} on the history: {hints}"
+    likely = [limit for limit in known if limit.default and trimming.fits_default(limit)] or known
+    return f"look for {search}" + (f": {listed(list(map(str, likely)), 'or')}" if likely else " on the history")

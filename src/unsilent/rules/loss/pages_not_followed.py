@@ -1,0 +1,118 @@
+"""A result said that there were more pages, and the model answered without them.
+
+## What it finds
+A tool's result has a `total` above the records fetched, `has_more`, a cursor for the next page, or words such as
+"page 1 of 3", and no later call fetched the rest. Pages count together when only paging arguments differ.
+
+## Severity
+A warning when the question is about all the records. A note when it is not, when the answer says that it is partial
+or is just the stated total, or when the model narrowed its search instead.
+
+## What to do
+Follow the pages inside the tool, or say in its description that the model must. For counts and sums, give the model a
+tool that works them out over everything.
+"""
+
+import re
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.match import WHOLE, uniform
+from unsilent.ledger.paging import Paging, paging_of
+from unsilent.ledger.questions import admits_a_part
+from unsilent.ledger.sources import Source
+from unsilent.ledger.tally import Tally
+from unsilent.ledger.tasks import Arrival, Task
+from unsilent.ledger.weighing import aim_of, states_only
+from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, source_stages
+from unsilent.text.phrasing import counted, head, listed
+
+_MAY_BE_PAGED = re.compile(r"(?i)total|count|more|next|page|last|token|found|hits|truncated| of \d|[总共页]")
+_SORTED = re.compile(r"(?i)sort|order_?by|排序")
+_ENDS = 600
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    yield from once_per_tool(_unfinished(ledger))
+
+
+def _unfinished(ledger: Ledger) -> Iterator[Finding]:
+    for thread in ledger.threads:
+        fetched: dict[object, list[Source]] = {}
+        for task in thread.tasks:
+            latest: dict[object, Arrival] = {}
+            for result in task.results:
+                text, source = result.message.text, ledger.source_of(result)
+                fetched.setdefault(source.series, []).append(source)
+                latest.pop(source.series, None)
+                if result not in ledger.explained and _MAY_BE_PAGED.search(text[:_ENDS] + text[-_ENDS:]):
+                    latest[source.series] = result
+            for series, result in latest.items():
+                if task.answer is not None and (found := _judge(ledger, task, result, fetched[series])):
+                    yield found
+
+
+def _judge(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> Finding | None:
+    source = pages[-1]
+    if not source.matchers or ledger.markers.find(source.text):
+        return None
+    collection = source.matchers[0].collection
+    paging = paging_of(source.text, collection)
+    if not paging.more and not paging.total:
+        return None
+    pages = [page for page in pages if page.matchers and page.matchers[0].collection.name == collection.name]
+    collections = [page.matchers[0].collection for page in pages]
+    tally = Tally((found, uniform(len(found.records), WHOLE)) for found in collections)
+    if tally.before >= paging.total if paging.total else any(_is_last(page) for page in pages):
+        return None
+    total = f"the {paging.total:,}" if paging.total else "more"
+    return Finding(
+        severity="warning" if _matters(task, result, source, tally, paging) else "note",
+        layer="tool",
+        step=result.call.number,
+        line=result.call.line,
+        message=f"the model saw {tally.before:,} of {total} {tally.noun}s from {source.name}"
+        if paging.total
+        else f"the model saw {counted(tally.before, tally.noun)} from {source.name}, which said that there are more",
+        missing=(f"{paging.total - tally.before:,} more" if paging.total else "whatever comes")
+        + f" after {tally.name(tally.records[-1])}, never fetched",
+        cause=f"the result says {listed(paging.said)}, and the next page was not asked for",
+        help=f"the page size is {len(collections[0].records):,}; follow {paging.next_key or 'the pages'} inside "
+        f"{source.name}, or tell the model in the tool's description that it must",
+        tool=source.tool,
+        loss=Loss(kind="pagination", before=paging.total, after=tally.before),
+        evidence=(
+            Evidence(
+                step=result.call.number, line=result.call.line, path=result.path, excerpt=head(", ".join(paging.said))
+            ),
+        ),
+        ledger=(
+            *(
+                [Stage(step=pages[0].step.number, label=f"{source.name} has", records=paging.total)]
+                if paging.total
+                else []
+            ),
+            *source_stages(pages, tally.before, lost_here=True),
+            *closing_stages(ledger, task.last),
+        ),
+    )
+
+
+def _is_last(page: Source) -> bool:
+    """Pages fetched side by side may come back in any order."""
+    return paging_of(page.text, page.matchers[0].collection).more is False
+
+
+def _matters(task: Task, result: Arrival, source: Source, tally: Tally, paging: Paging) -> bool:
+    answer, cues = task.answer or "", {cue.kind for cue in task.question.cues}
+    narrowed = any(later.tool == result.tool and later.call.number > result.call.number for later in task.results)
+    best_comes_first = "extreme" in cues and cues <= {"extreme", "survey"} and _SORTED.search(source.arguments)
+    if narrowed or best_comes_first or admits_a_part(answer) or states_only(answer, paging.total):
+        return False
+    is_web_search = (
+        any(value.startswith("http") for value in tally.records[0].values) and "search" in source.name.lower()
+    )
+    if is_web_search and not cues & {"all", "count"}:
+        return False
+    return aim_of(task.question, tally, source.topic, "named noun" if is_web_search else "firm cue") == "whole"

@@ -1,0 +1,113 @@
+"""A tool or retriever returned records that never reached the model.
+
+## What it finds
+The trace holds both what a source returned and the request built from it, and records are missing from the request.
+Records are followed by their values, so reformatting, reordering, renaming and leaving out fields lose nothing.
+
+## Severity
+| Case | Severity |
+|---|---|
+| The model was not told, and the question is about all the records | error |
+| The model was not told | warning |
+| A marker told the model, and it answered straight from the cut result or never looked again | warning |
+| The question names a record that arrived; other calls or the model's code covered the rest | note |
+
+## What to do
+Search the code between the source and the request for the limit that the finding names. Raise it, page the result,
+or tell the model how many records there are and that it has only some.
+"""
+
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.shortfalls import Shortfall
+from unsilent.model import Finding, Skipped
+from unsilent.rules.loss._marker_words import marker_help, who_marked
+from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
+from unsilent.rules.loss._unknowns import recording_gaps
+from unsilent.text.phrasing import counted, head, listed
+from unsilent.text.tokens import estimate_tokens
+
+
+def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
+    for found, more in worst_of_each(ledger, "dropped", "covered", "code", "replaced"):
+        if found.how == "dropped":
+            message, (cause, help) = saw(found), _diagnose(ledger, found)
+        else:
+            message, cause, help = *_harmless(found), ""
+        yield finding(
+            ledger, found, "tool_result", message=message, cause=cause + also_in(more, "more task"), help=help
+        )
+    yield from recording_gaps(ledger, "model", "tool", "retrieval", "rerank")
+    yield from _cannot_tell(ledger)
+
+
+def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
+    where, cap, kept = between(ledger, found), found.cap, found.delivery.first.whole
+    if found.marker:
+        size = f" at {cap}" if cap else ""
+        limit = f"; look for a limit of {cap.value}" if cap and not found.marker.spec.source else ""
+        return f"cut{size} {where}; {who_marked(found.marker)}", marker_help(found.marker) + limit
+    if cap:
+        known = ledger.known_limits.with_default("result", cap.unit, cap.value, found.source.name)
+        help = f"look for a limit of {cap.value}"
+        if known and ledger.known_limits.framework_known:
+            help += f", such as {listed([limit.setting for limit in known], 'or')}"
+        if cap.unit in ("characters", "bytes"):
+            help += f"; if it was meant as tokens, it is being applied to {cap.unit}"
+        return f"cut at exactly {cap}, {where}", help
+    if found.delivery.first.empty:
+        what = "an empty result was sent in its place" if found.source.arrival else "the result is in no request"
+        return f"{what}, though the model asked for it", (
+            "look at what trims the history or filters tool results; a result over its limit may be dropped whole"
+        )
+    if found.breaks_off:
+        left = max(found.left[:1] or [found.place.text], key=len)
+        tokens = estimate_tokens(left)
+        return f"cut after {len(left):,} characters, about {tokens:,} tokens, {where}", (
+            f"the length is no round number of characters or bytes, so look for a token limit near {_rounded(tokens)}"
+        )
+    if (
+        kept == 1
+        and found.source.text.count("\n") + 1 == len(found.collection.records)
+        and found.tally.where == "the tail"
+    ):
+        return f"only the first was kept, {where}", (
+            "look for `[0]`: an MCP server may send one content block per record, so read all of `content`"
+        )
+    slices = {"the tail": f"`[:{kept}]`", "the head": f"`[-{kept}:]`"}
+    search = f"a slice such as {slices[found.tally.where]}, or " if found.tally.where in slices else ""
+    return f"exactly {counted(kept, 'whole ' + found.tally.noun)} went on, {where}", (
+        f"look for {search}a limit of {kept} items, or a size budget near {_rounded(len(found.place.text))} characters"
+    )
+
+
+def _rounded(number: int) -> str:
+    return f"{round(number, 2 - len(str(number))):,}"
+
+
+def _harmless(found: Shortfall) -> tuple[str, str]:
+    records = f"{counted(found.tally.before, found.tally.noun)} from {found.source.name}"
+    if found.how == "covered":
+        return f"no one request held all {records}, but together they did", "read in batches, or fetched again"
+    if found.how == "code":
+        return f"{records} went to the model's code; the model itself saw {found.tally.after:,}", (
+            "the code chose what to print"
+        )
+    return saw(found), f'the program sent its own text instead: "{head(found.place.text, 60)}"'
+
+
+def _cannot_tell(ledger: Ledger) -> Iterator[Skipped]:
+    has_tool_steps = any(step.kind == "tool" for step in ledger.run.steps)
+    if not has_tool_steps and (calls := {result.call.number for task in ledger.tasks for result in task.results}):
+        yield Skipped(
+            reason="the recording has tool results only as they were sent, so a cut that left no sign cannot be seen",
+            help="trace the tool calls too, as OTLP spans with their output",
+            steps=tuple(sorted(calls)),
+        )
+    if unsure := {found.source.step.number for found in ledger.deliveries if not found.first.certain}:
+        yield Skipped(
+            reason="no value sets the records apart, and the request has no rows to compare them with",
+            help="give each record an id, and keep it in the prompt",
+            steps=tuple(sorted(unsure)),
+        )

@@ -1,0 +1,110 @@
+"""The records are all there, but their text was cut short.
+
+## What it finds
+Equal counts do not prove that records are whole. With the source in the trace, this rule finds values whose start
+arrived and whose end did not. Without it, it finds values that stop with an ellipsis at one round length, which no
+value passes: the mark of a cap on each cell, such as `SQLDatabase(max_string_length=300)`.
+
+## Severity
+With the source, as for `records-dropped`. From the ellipses alone, a warning when the question is about all the
+records and a note otherwise; search results, whose snippets are cut by design, are left alone.
+
+## What to do
+Look for the limit that the finding names, in the tool or in the prompt template. Raise it, or give the model a way to
+open one record in full.
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.caps import ELLIPSIS, Cap, common_cap
+from unsilent.ledger.match import CUT, WHOLE, Account
+from unsilent.ledger.split import Collection
+from unsilent.ledger.tally import Tally
+from unsilent.ledger.tasks import Arrival, Task
+from unsilent.ledger.weighing import aim_of
+from unsilent.model import Evidence, Finding
+from unsilent.rules.loss._shortfalls import (
+    also_in,
+    between,
+    closing_stages,
+    finding,
+    once_per_tool,
+    text_stage,
+    worst_of_each,
+)
+from unsilent.text.phrasing import counted, listed, tail
+
+MIN_CAP = 20
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    for found, more in worst_of_each(ledger, "shortened"):
+        tally, cap = found.tally, found.value_cap
+        fields = {found.collection.records[n].names[stub.value] for n, stub in found.delivery.first.stubs.items()}
+        what = "each" if found.collection.is_prose else listed(sorted(fields)[:3]) or "part of each"
+        how = f"cut at {cap}" if cap else "shortened"
+        gone = f", and {len(tally.lost) - len(tally.cut):,} not at all" if len(tally.lost) > len(tally.cut) else ""
+        yield finding(
+            ledger,
+            found,
+            "tool_result",
+            message=f"the model saw {len(tally.cut):,} of the {counted(tally.before, tally.noun)} "
+            f"from {found.source.name} only in part{gone}",
+            cause=f"{what} is {how}, {between(ledger, found)}{also_in(more, 'more task')}",
+            help=_help(ledger, cap),
+        )
+    hints = (_from_ellipses(ledger, task, result) for task in ledger.tasks for result in task.results)
+    yield from once_per_tool(filter(None, hints))
+
+
+def _help(ledger: Ledger, cap: Cap | None) -> str:
+    if cap is None:
+        return "look for a slice or a `truncate` on each record, in the tool's wrapper or the prompt template"
+    if known := ledger.known_limits.with_default("value", cap.unit, cap.value):
+        return f"{cap.value} is the default of {listed([limit.setting for limit in known], 'and of')}; raise it"
+    return f"look for a limit of {cap.value} on each value, such as `[:{cap.value}]` or `truncate({cap.value})`"
+
+
+def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | None:
+    text = result.message.text
+    if text.count("...") + text.count("…") < 2 or result in ledger.explained or "http" in text:
+        return None
+    source = ledger.source_of(result)
+    collection = source.matchers[0].collection if source.matchers else None
+    if collection is None or not (capped := _capped_column(collection)):
+        return None
+    name, cap, fates = capped
+    tally = Tally([(collection, Account(fates=fates))])
+    is_asked = aim_of(task.question, tally, source.topic, "any cue") in ("whole", "lost") and task.answer is not None
+    what = "they stop" if collection.is_prose or name.isdigit() else f"{name} stops"
+    return Finding(
+        severity="warning" if is_asked else "note",
+        layer="tool",
+        step=result.call.number,
+        line=result.call.line,
+        message=f"{len(tally.cut):,} of the {counted(tally.before, tally.noun)} from {source.name} are cut short",
+        missing=tally.describe(),
+        cause=f"{what} with an ellipsis within {cap}, and no value is longer",
+        help=_help(ledger, cap),
+        tool=source.tool,
+        loss=tally.loss("tool_result"),
+        evidence=(
+            Evidence(step=result.call.number, line=result.call.line, path=result.path, excerpt=tail(tally.cut[0].text)),
+        ),
+        ledger=(
+            text_stage(result.call, f"request, {result.path}", text, tally.after, lost_here=True),
+            *closing_stages(ledger, task.last),
+        ),
+    )
+
+
+def _capped_column(collection: Collection) -> tuple[str, Cap, bytearray] | None:
+    for name in dict.fromkeys(chain.from_iterable(record.names for record in collection.records[:20])):
+        column = [dict(zip(record.names, record.values, strict=True)).get(name, "") for record in collection.records]
+        stubs = [ELLIPSIS.sub("", value) for value in column if value.endswith(("...", "…"))]
+        cap = common_cap([len(stub) for stub in stubs], has_ellipsis=True) if len(set(stubs)) > 1 else None
+        if cap and cap.value >= MIN_CAP and max(map(len, column)) <= cap.value + 3:
+            return name, cap, bytearray(CUT if value.endswith(("...", "…")) else WHOLE for value in column)
+    return None

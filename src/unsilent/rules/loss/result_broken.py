@@ -1,0 +1,105 @@
+"""A tool result stops in the middle of its JSON, with nothing to say so.
+
+## What it finds
+A result that opens as JSON or a Python literal and ends before its brackets close: the work of a slice such as
+`json.dumps(rows)[:2000]`. Models read such text without complaint, and count what they can see. A cut that the model
+asked for itself (`head`, a stated length) is left alone, as is one made by the recording.
+
+## Severity
+An error when the question is about all the records, else a warning. A note when the question names a record that
+arrived, when the answer says that the data is partial, or when the same call later came back whole.
+
+## What to do
+Look for the limit that the finding names. Cut between records rather than in the text, and tell the model how many
+were left out.
+"""
+
+import re
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.caps import ELLIPSIS, cap_of
+from unsilent.ledger.match import WHOLE, uniform
+from unsilent.ledger.questions import admits_a_part
+from unsilent.ledger.split.literals import unfinished_ending
+from unsilent.ledger.tally import Tally
+from unsilent.ledger.tasks import Arrival, Task
+from unsilent.ledger.weighing import aim_of
+from unsilent.model import Evidence, Finding, Loss, Severity
+from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, text_stage
+from unsilent.text.phrasing import counted, tail
+from unsilent.text.tokens import estimate_tokens
+
+_ASKED_FOR_A_PART = re.compile(r"\b(?:head|tail|sed|grep|cut|view_range|offset|start_line|lines?)\b|\[:\d+\]")
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    yield from once_per_tool(_broken(ledger))
+
+
+def _broken(ledger: Ledger) -> Iterator[Finding]:
+    for task in ledger.tasks:
+        for result in task.results:
+            text = result.message.text
+            if result in ledger.explained or (start := unfinished_ending(text)) is None or ledger.markers.find(text):
+                continue
+            arguments = ledger.source_of(result).arguments
+            if not _ASKED_FOR_A_PART.search(arguments) and not re.search(rf"\b{len(text)}\b", arguments):
+                yield _finding(ledger, task, result, start)
+
+
+def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding:
+    source, text, call = ledger.source_of(result), result.message.text, result.call
+    collection = source.matchers[0].collection if source.matchers else None
+    tally = (
+        Tally([(collection, uniform(len(collection.records), WHOLE))])
+        if collection and not collection.is_prose
+        else None
+    )
+    bare = ELLIPSIS.sub("", text)
+    if cap := cap_of([text, bare, text[start:], bare[start:]], mid_record=True):
+        cause = f"cut at exactly {cap}"
+        help = f"look for a limit of {cap.value}" + (f", such as `[:{cap.value}]`" if cap.unit != "tokens" else "")
+    else:
+        cause = f"cut after {len(text):,} characters, about {estimate_tokens(text):,} tokens"
+        help = "the length is no round number of characters or bytes, so look for a limit in tokens"
+    origin = ledger.origin_of(result)
+    where = f"inside {source.name}" if origin else f"in {source.name} or on the way from it"
+    return Finding(
+        severity=_severity(ledger, task, result, tally),
+        layer="tool" if origin else "orchestration",
+        step=call.number,
+        line=call.line,
+        message=f"the result of {source.name} stops in the middle of its JSON"
+        + (f", after {counted(tally.before, 'whole record')}" if tally else ""),
+        missing=f"whatever came after {tally.name(tally.records[-1])}; the uncut result is not in the recording"
+        if tally
+        else "",
+        cause=f"{cause}, {where}",
+        help=f"{help}; cut between records instead, and tell the model how many are left out",
+        tool=source.tool,
+        loss=Loss(kind="tool_result", after=tally.before if tally else None),
+        evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=tail(text)),),
+        ledger=(
+            *(
+                [text_stage(origin.step, f"{source.name} returned", origin.text, tally and tally.before, True)]
+                if origin
+                else []
+            ),
+            text_stage(call, f"request, {result.path}", text, tally and tally.before, lost_here=not origin),
+            *closing_stages(ledger, task.last),
+        ),
+    )
+
+
+def _severity(ledger: Ledger, task: Task, result: Arrival, tally: Tally | None) -> Severity:
+    source = ledger.source_of(result)
+    later = [other for other in task.results if other.call.number > result.call.number and other.tool == result.tool]
+    mended = any(
+        ledger.source_of(other).series == source.series and unfinished_ending(other.message.text) is None
+        for other in later
+    )
+    aim = aim_of(task.question, tally, source.topic, "any cue") if tally else "other"
+    if mended or aim == "kept" or admits_a_part(task.answer or ""):
+        return "note"
+    return "error" if aim == "whole" and task.answer is not None else "warning"

@@ -1,0 +1,111 @@
+"""A tool result carries a marker that says it was cut.
+
+## What it finds
+A marker of a known framework, or a program's own, such as `[output truncated]` at the end of the result. The marker
+must stand as a marker: records and source code that merely speak of truncation are left alone. This rule speaks when
+the trace does not hold the uncut result; when it does, `records-dropped` counts the loss instead.
+
+## Severity
+The model was told, which is normal for coding agents, so this is a note. It is a warning when the model answers
+straight from the cut result, or never looks again on a question about the whole, and does not say so.
+
+## What to do
+Change the setting that the finding names, or have the tool return less at a time. Add your own markers under
+`markers` in the configuration.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.caps import cap_of, what_was_left
+from unsilent.ledger.markers import Marker
+from unsilent.ledger.match import WHOLE, uniform
+from unsilent.ledger.sources import Source
+from unsilent.ledger.tally import Tally
+from unsilent.ledger.tasks import Arrival, Task
+from unsilent.ledger.weighing import Aim, aim_of, marked_severity, states_only
+from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.rules.loss._marker_words import marker_help, who_marked
+from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, text_stage
+from unsilent.text.phrasing import counted, head
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    yield from once_per_tool(_capped(ledger))
+
+
+def _capped(ledger: Ledger) -> Iterator[Finding]:
+    for task in ledger.tasks:
+        results = [result for result in task.results if result not in ledger.explained]
+        last_read = {ledger.source_of(result).series: result for result in results}
+        for result in results:
+            marker = ledger.markers.find(result.message.text)
+            is_read_on = marker and marker.reached and last_read[ledger.source_of(result).series] is not result
+            if marker and marker.spec.kind in ("cut", "cleared") and not is_read_on:
+                yield _finding(ledger, task, result, marker)
+
+
+def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Finding:
+    source, text, call = ledger.source_of(result), result.message.text, result.call
+    tally = _what_arrived(source, marker)
+    aim: Aim = aim_of(task.question, tally, source.topic, "any cue") if tally else "other"
+    after = marker.reached or (tally.before if tally else None)
+    noun = "line" if marker.reached else tally.noun if tally else "record"
+    if marker.total and after is not None and after < marker.total:
+        message = f"the model saw {after:,} of the {counted(marker.total, noun)} from {source.name}"
+    else:
+        message = f"the result of {source.name} was cut" + (f"; the model saw {counted(after, noun)}" if after else "")
+    cap = None if marker.limit or marker.spec.source else cap_of(what_was_left(text, text, marker.text), False)
+    return Finding(
+        severity="note" if states_only(task.answer, marker.total) else marked_severity(source, task, aim),
+        layer="orchestration" if marker.total is None else "tool",
+        step=call.number,
+        line=call.line,
+        message=message,
+        missing=_missing(text, marker, tally, after),
+        cause=(f"cut at exactly {cap}; " if cap else "") + who_marked(marker),
+        help=marker_help(marker) + (f"; look for a limit of {cap.value}" if cap else ""),
+        tool=source.tool,
+        loss=Loss(kind="tool_result", before=marker.total, after=after),
+        evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=head(marker.text, 100)),),
+        ledger=(
+            *(
+                [Stage(step=source.step.number, label=f"{source.name} had", records=marker.total)]
+                if marker.total
+                else []
+            ),
+            text_stage(call, f"request, {result.path}", text, after, lost_here=True),
+            *closing_stages(ledger, task.last),
+        ),
+    )
+
+
+def _what_arrived(source: Source, marker: Marker) -> Tally | None:
+    if not source.matchers:
+        return None
+    collection = source.matchers[0].collection
+    account = uniform(len(collection.records), WHOLE)
+    kept = [record for record in collection.records if marker.text not in record.text]
+    if 0 < len(kept) < len(collection.records):
+        collection = replace(collection, records=kept)
+        account = uniform(len(kept), WHOLE)
+    return Tally([(collection, account)])
+
+
+def _missing(text: str, marker: Marker, tally: Tally | None, after: int | None) -> str:
+    count = f"{marker.total - after:,} more" if marker.total and after and marker.total > after else ""
+    if marker.reached and marker.total:
+        return f"lines {marker.reached + 1:,} to {marker.total:,}"
+    if tally is None:
+        return count
+    place = text.find("\n..") if "\n.." in text else text.rfind(marker.text)
+    earlier = [record for record in tally.records[:2000] if 0 <= text.find(record.label.removesuffix("...")) < place]
+    later = tally.records[len(earlier) :]
+    if not earlier:
+        return count
+    around = (
+        f"between {tally.name(earlier[-1])} and {tally.name(later[0])}" if later else f"after {tally.name(earlier[-1])}"
+    )
+    return f"{count or 'whatever stood'} {around}; the uncut result is not in the recording"

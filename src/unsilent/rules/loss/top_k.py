@@ -1,0 +1,75 @@
+"""A top-k, a reranker or a filter chose some records, and the question is about them all.
+
+## What it finds
+Whole records were selected between an index, a retriever or a tool and the request. That is how retrieval works, and
+it cannot answer "how many" or "list all". The size of the index is known only when it was built in the same recording.
+
+## Severity
+A note. A warning when the question counts or lists the very things that the records are, or names one that went.
+A filter on a value that the question asks for stays a note.
+
+## What to do
+Send questions about the whole to something that sees the whole: a query, a count, or every record in batches.
+Raising `k` helps only while it stays above the number of records.
+"""
+
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.ledger.shortfalls import Shortfall
+from unsilent.ledger.sources import Source
+from unsilent.model import Finding, Skipped
+from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
+from unsilent.text.phrasing import counted, head, listed
+
+_WHY = {"whole": ", and the question is about all of them", "lost": ", but not the one that the question names"}
+
+
+def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
+    for found, more in worst_of_each(ledger, "ranked", "filtered"):
+        matters = found.severity != "note"
+        cause = _cause(ledger, found) + also_in(more, "more task")
+        yield finding(
+            ledger,
+            found,
+            "top_k",
+            message=saw(found) + (_WHY[found.aim] if matters else ""),
+            cause=cause + (f'; asked: "{head(found.task.question.text, 60)}"' if matters else ""),
+            help=_help(ledger, found) if matters else "",
+        )
+    if not any(source.kind == "index" for source in ledger.sources):
+        yield from _index_unknown(ledger, [source for source in ledger.sources if source.kind == "retrieval"])
+
+
+def _cause(ledger: Ledger, found: Shortfall) -> str:
+    kept = found.delivery.first.whole
+    if found.how == "filtered":
+        chosen = f"those with {'='.join(found.filter)}" if found.filter else f"{kept:,} of them"
+        return f"a filter kept {chosen}, {between(ledger, found)}"
+    if found.source.kind == "index":
+        return f"retrieval kept the top {kept:,}"
+    return f"the top {kept:,} were kept, {between(ledger, found)}"
+
+
+def _help(ledger: Ledger, found: Shortfall) -> str:
+    kept = found.delivery.first.whole
+    if found.how == "filtered":
+        return "check that the filter suits the question, or tell the model that it has a selection"
+    known = ledger.known_limits.with_default("retrieval", "records", kept) if found.source.kind == "index" else []
+    setting = f"{kept} is the default of {listed([limit.setting for limit in known], 'and of')}"
+    search = f"look for k, top_k, top_n or a slice of {kept}" if kept else "look for a score threshold"
+    return f"{setting if known else search}; raise it, or answer questions about the whole without ranking"
+
+
+def _index_unknown(ledger: Ledger, retrievals: list[Source]) -> Iterator[Skipped]:
+    for source in retrievals:
+        task = ledger.task_after(source.step)
+        records = source.matchers[0].collection.records if task and task.question.cues else []
+        if task and records and task.question.quantifies(records, frozenset()):
+            yield Skipped(
+                reason=f"the question is about the whole, and {source.name} returned {counted(len(records), 'document')} "
+                "out of a number that is not recorded",
+                help=f"compare {len(records)} with the size of the index; if k or top_k is {len(records)}, it cut the rest",
+                steps=(source.step.number,),
+            )
+            return

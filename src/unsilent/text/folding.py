@@ -1,0 +1,95 @@
+"""One form for text that differs only in escaping, case, punctuation or spacing."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+_BACKSLASHES = re.compile(r"\\{2,}")
+_UTF16_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_CODE_ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))")
+_ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{1,8});")
+_WIDE_PUNCTUATION = re.compile(
+    "[\x80-\xa9\xab-\xb1\xb4\xb6-\xb8\xbb\xbf\u2000-\u206f\u2500-\u257f\u3000-\u3004\u3008-\u3020"
+    "\ufe10-\ufe6f\ufeff\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65]"
+)
+_SEPARATOR = "\x00"
+_TO_WORDS = bytes(
+    byte if byte > 127 or byte == 0 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ")
+    for byte in range(256)
+)
+_IS_WORD_BYTE = bytes(byte < 128 and chr(byte).isalnum() for byte in range(256))
+
+
+def unescape(text: str) -> str:
+    """Undo JSON, Python and HTML escapes, however many times they were applied."""
+    if "\\" in text:
+        text = _BACKSLASHES.sub(r"\\", text)
+        text = text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t")
+        text = _UTF16_ESCAPES.sub(_decode_utf16, text)
+        text = _CODE_ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16) or 32), text)
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+    return text
+
+
+def _decode_utf16(escapes: re.Match[str]) -> str:
+    units = bytes.fromhex(escapes[0].replace("\\u", ""))
+    return units.decode("utf-16-be", "surrogatepass").replace(_SEPARATOR, " ")
+
+
+def fold(text: str) -> bytes:
+    """Lower-case words with one space between them, as UTF-8, which is quick to search."""
+    return _fold(text.replace(_SEPARATOR, " ")).strip()
+
+
+def fold_all(texts: Sequence[str]) -> list[bytes]:
+    """`fold` of each text, in one pass."""
+    joined = _SEPARATOR.join(texts)
+    if joined.count(_SEPARATOR) != len(texts) - 1:
+        return [fold(text) for text in texts]
+    return list(map(bytes.strip, _fold(joined).split(b"\x00")))
+
+
+def _fold(text: str) -> bytes:
+    text = unescape(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _WIDE_PUNCTUATION.sub(" ", text)).casefold()
+    words = text.encode("utf-8", "surrogatepass").translate(_TO_WORDS)
+    while len(shorter := words.replace(b"    ", b" ").replace(b"  ", b" ")) < len(words):
+        words = shorter
+    return words
+
+
+def stands_alone(text: bytes, start: int, end: int) -> bool:
+    """Whether `text[start:end]` is no part of a longer word or number. Chinese has no such edges."""
+    if start and _IS_WORD_BYTE[text[start]] and _IS_WORD_BYTE[text[start - 1]]:
+        return False
+    return not (end < len(text) and _IS_WORD_BYTE[text[end - 1]] and _IS_WORD_BYTE[text[end]])
+
+
+def has_phrase(text: bytes, phrase: bytes, start: int = 0, end: int | None = None) -> bool:
+    """Whether folded `text` holds `phrase` as whole words."""
+    found = text.find(phrase, start, end) if phrase else -1
+    while found >= 0:
+        if stands_alone(text, found, found + len(phrase)):
+            return True
+        found = text.find(phrase, found + 1, end)
+    return False
+
+
+def shared_prefix(one: Sequence[object], other: Sequence[object]) -> int:
+    """Length of the common start of two strings, by halving, so that the comparing happens in C."""
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        if one[low:middle] == other[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+fold_cached = lru_cache(maxsize=256)(fold)
+"""For the text of messages, which several parts of a check ask about."""

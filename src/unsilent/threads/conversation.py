@@ -1,0 +1,115 @@
+"""A thread while it is being put together, and the test of whether a request continues it."""
+
+import re
+from functools import lru_cache
+
+from unsilent.model import Message, Step
+from unsilent.text.folding import fold
+
+TELLING_CHARS = 40
+"""Less shared text than this could be a greeting."""
+TELLING_PROMPT_CHARS = 200
+_KEY_CHARS = 200
+_THINKING = re.compile(r"^.*?</think>", re.DOTALL)
+_HANDOFF = re.compile(r"(?i)transfer|hand_?off|hand_?over")
+
+Key = tuple[object, ...]
+
+
+@lru_cache(maxsize=4096)
+def reply_keys(message: Message) -> frozenset[Key]:
+    """What stays the same when a framework resends a reply: it may drop reasoning and rewrite arguments."""
+    keys: set[Key] = {(call.name, *sorted(fold(call.arguments[:_KEY_CHARS]).split())) for call in message.tool_calls}
+    keys |= {(call.name, call.id) for call in message.tool_calls if call.id and len(call.id) > 12}
+    if text := fold(_THINKING.sub("", message.text, count=1).lstrip()[:_KEY_CHARS]):
+        keys.add((text,))
+    return frozenset(keys)
+
+
+def messages_of(call: Step) -> tuple[Message, ...]:
+    return call.request.messages if call.request else ()
+
+
+def reply_of(call: Step) -> Message | None:
+    return call.reply.message if call.reply else None
+
+
+def handoff_in(call: Step) -> str | None:
+    reply = reply_of(call)
+    return next((wish.name for wish in reply.tool_calls if _HANDOFF.search(wish.name)), None) if reply else None
+
+
+def instructions_of(call: Step) -> tuple[object, ...]:
+    system = tuple(message for message in messages_of(call)[:1] if message.role == "system")
+    return (*system, *(tool.name for tool in (call.request.tools if call.request else ())))
+
+
+def _weight(message: Message) -> int:
+    # A character of Chinese says about as much as three of English.
+    text = len(message.text) if message.text.isascii() else 2 * len(message.text)
+    return text + sum(len(call.name) + len(call.arguments) + len(call.id or "") for call in message.tool_calls)
+
+
+class Conversation:
+    def __init__(self, call: Step) -> None:
+        self.calls: list[Step] = []
+        self.user: str | None = None
+        self.helps: Conversation | None = None
+        """The thread whose messages this one was given to read, as a summariser is."""
+        self._seen: set[Message] = set()
+        self.add(call)
+
+    def add(self, call: Step) -> None:
+        self.calls.append(call)
+        self.user = self.user or call.user
+        self.sent = [message for message in messages_of(call) if message.role != "system"]
+        self.reply = reply_of(call)
+        self._seen.update(self.sent)
+
+    @property
+    def keys(self) -> set[object]:
+        """What a request must carry for this thread to be considered."""
+        return {*self.sent[-1:], *(reply_keys(self.reply) if self.reply else ())}
+
+    def fit(self, call: Step) -> tuple[bool, bool, int] | None:
+        """How well `call` continues this thread, for ranking; None if it does not."""
+        last = self.calls[-1]
+        if call.user and self.user and call.user != self.user:
+            return None
+        sent = [message for message in messages_of(call) if message.role != "system"]
+        same_place = bool((call.trace and call.trace == last.trace) or (call.session and call.session == last.session))
+        shared = sum(map(_weight, set(sent).intersection(self.sent)))
+        position = self._reply_position(sent)
+        if position is None:
+            return (same_place, False, shared) if self._continues_without_reply(sent, shared) else None
+        said = _weight(sent[position])
+        if self.reply and [c.id for c in sent[position].tool_calls] == [c.id for c in self.reply.tool_calls]:
+            shared += said
+        if any(message.role == "user" and message not in self._seen for message in sent[:position]):
+            fits = same_place or shared >= 1.5 * TELLING_CHARS  # a summary, or someone else's conversation
+        else:
+            fits = same_place or shared >= TELLING_CHARS or sent[:position] == self.sent
+        return (same_place, True, shared) if fits else None
+
+    def _reply_position(self, sent: list[Message]) -> int | None:
+        if self.reply is None:
+            return None
+        keys = reply_keys(self.reply)
+        for position in reversed(range(len(sent))):
+            if sent[position].role == "assistant" and keys & reply_keys(sent[position]):
+                return position
+        return None
+
+    def _continues_without_reply(self, sent: list[Message], shared: int) -> bool:
+        if not self.sent or self.sent[-1] not in sent:
+            return False
+        last = self.calls[-1]
+        position = len(sent) - sent[::-1].index(self.sent[-1])
+        if position == len(sent):  # the same request again: a retry only if the first try went wrong
+            return last.failure is not None or last.reply is None or last.reply.stop in ("cut", "window_full", "failed")
+        if any(message.role == "user" and message not in self._seen for message in sent[:position]):
+            return False
+        if self.reply is None or (self.reply.text and self.reply.text[:TELLING_CHARS] in sent[position].text):
+            return True
+        # Programs store their own version of a reply, or none.
+        return self.sent[-1].role == "tool" or (shared >= TELLING_PROMPT_CHARS and sent[position].role == "assistant")
