@@ -15,6 +15,7 @@ from unsilent.text.tokens import TokenizerUnavailable, estimate_tokens, exact_co
 ELLIPSIS = re.compile(r"(?:\.\.\.|…+)\s{0,3}$")
 _MAX_EXACT_CHARS = 300_000
 _OPENING = 24
+_FRAGMENT = re.compile(r"\s{1,4}([^\n]{1,80})$", re.MULTILINE)
 
 
 class Cap(Struct, frozen=True):
@@ -27,7 +28,8 @@ class Cap(Struct, frozen=True):
 
 def is_round(number: int) -> bool:
     """One size in a hundred or fewer is this round by chance."""
-    return number >= 100 and (number % 500 == 0 or number % 256 == 0 or (number % 100 == 0 and number <= 3000))
+    step = 100 if number <= 1000 else 200 if number <= 2400 else 500
+    return number >= 100 and (number % step == 0 or number % 500 == 0 or number % 256 == 0)
 
 
 def cap_of(kept: Iterable[str], mid_record: bool) -> Cap | None:
@@ -89,7 +91,8 @@ def context_in(prompt: str, collection: Collection, account: Account) -> Iterato
     first = min(places)
     # A few characters of the next document cannot be recognised, but they end the paragraph.
     last = max(places) + len(next(text for text in arrived if prompt.startswith(text[:80], max(places))))
-    ends += [place for start in (last + 1, last + 2) if (place := prompt.find("\n", start)) >= 0]
+    if not ends and (fragment := _FRAGMENT.match(prompt, last)):
+        ends += [fragment.end()] * any(record.text.startswith(fragment[1]) for record in collection.records)
     line = prompt.rfind("\n", 0, first) + 1
     for end in ends:
         for start in (first, line, prompt.rfind("\n", 0, max(0, line - 1)) + 1):

@@ -168,6 +168,6 @@ class Ledger:
             records=records,
             chars=len(text),
             tokens=estimate_tokens(text) if reported is None else reported,
-            text=f'"{head(text)}"' if text.strip() else "nothing",
+            text=f'"{head(text)}"' if text.strip() else "nothing" if reply else "not recorded",
             lost_here=lost_here,
         )

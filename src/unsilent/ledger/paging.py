@@ -42,7 +42,7 @@ class Paging(Struct, frozen=True, kw_only=True):
 
 def paging_of(text: str, collection: Collection) -> Paging:
     stated = _from_fields(collection)
-    if stated.said or collection.envelope:
+    if stated.said or collection.envelope or text.lstrip()[:1] + text.rstrip()[-1:] in ("[]", "{}"):
         return stated
     return _from_words(text, collection)
 

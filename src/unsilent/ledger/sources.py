@@ -1,5 +1,6 @@
 """Where records come from: tools, retrievers, an index, or a message that holds data."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
@@ -48,13 +49,13 @@ class Source:
     def tool(self) -> str | None:
         if self.arrival and self.arrival.tool:
             return self.arrival.tool
-        return None if self.kind in ("message", "index") else self.step.name
+        return None if self.kind in ("message", "index") else step_name(self.step)
 
     @property
     def name(self) -> str:
         if self.kind == "index":
             return "the index"
-        return self.tool or ("the tool output" if self.arrival and self.arrival.is_result else "the user's messages")
+        return self.tool or ("a tool" if self.arrival and self.arrival.is_result else "the user's messages")
 
     @property
     def path(self) -> str:
@@ -97,9 +98,14 @@ class Source:
         return content_words(" ".join(words))
 
 
+def step_name(step: Step) -> str:
+    """Without the method that some instrumentations add, as in `VectorIndexRetriever._retrieve`."""
+    return step.name if step.kind in ("tool", "span") else re.sub(r"\.\w*(retrieve|nodes|run)$", "", step.name)
+
+
 def _turns_pages(argument: str) -> bool:
-    return (
-        "页" in argument or (any(word in argument.lower() for word in _PAGING_WORDS) and "date" not in argument.lower())
+    return "页" in argument or (
+        any(word in argument.lower() for word in _PAGING_WORDS) and "date" not in argument.lower()
     )
 
 

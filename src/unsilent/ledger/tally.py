@@ -89,7 +89,12 @@ class Tally:
         for is_whole, group in groupby(zip(self.records, self.fates, strict=True), lambda pair: pair[1] == WHOLE):
             if not is_whole:
                 spans.append([record for record, _ in group])
-        names = [(" to " if len(span) > 2 else ", ").join(map(self.name, _ends(span))) for span in spans[:_SPANS_SHOWN]]
+        if len(spans) > 2 and self.lost[0].label.endswith("..."):  # a range of quotations is hard to read
+            spans = [[record] for record in self.lost]
+        names = []
+        for span in spans[:_SPANS_SHOWN]:
+            ends = [self.name(record) for record in dict.fromkeys((span[0], span[-1]))]
+            names += [" to ".join(ends)] if len(span) > 2 else ends
         if rest := sum(map(len, spans[_SPANS_SHOWN:])):
             names.append(f"{rest:,} more")
         remarks = [] if self.where == "scattered" else ["all of them" if self.where == "everything" else self.where]
@@ -105,10 +110,6 @@ class Tally:
 
 def where_lost(fates: bytearray) -> Where:
     return _WHERE.get(tuple(is_whole for is_whole, _ in groupby(fate == WHOLE for fate in fates)), "scattered")
-
-
-def _ends(span: list[Record]) -> list[Record]:
-    return span if len(span) < 2 else [span[0], span[-1]]
 
 
 def tally(sent: Sequence[str], kept: Sequence[str]) -> Tally | None:

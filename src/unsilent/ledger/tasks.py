@@ -58,8 +58,10 @@ class Task:
     def answer(self) -> str | None:
         """None when the recording ends with the model still at work."""
         reply = reply_of(self.last) if self.last else None
-        if reply is None or not reply.tool_calls:
-            return reply.text if reply else None
+        if reply is None:  # not recorded; nothing followed it, so it was the answer
+            return "" if self.last is self.calls[-1] else None
+        if not reply.tool_calls:
+            return reply.text
         return reply.tool_calls[0].arguments if _ANSWERING_TOOL.search(reply.tool_calls[0].name) else None
 
     @property

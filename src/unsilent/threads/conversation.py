@@ -9,6 +9,8 @@ from unsilent.text.folding import fold
 TELLING_CHARS = 40
 """Less shared text than this could be a greeting."""
 TELLING_PROMPT_CHARS = 200
+LONG_ID = 12
+"""Shorter call ids are counters, the same in every conversation."""
 _KEY_CHARS = 200
 _THINKING = re.compile(r"^.*?</think>", re.DOTALL)
 _HANDOFF = re.compile(r"(?i)transfer|hand_?off|hand_?over")
@@ -20,7 +22,7 @@ Key = tuple[object, ...]
 def reply_keys(message: Message) -> frozenset[Key]:
     """What stays the same when a framework resends a reply: it may drop reasoning and rewrite arguments."""
     keys: set[Key] = {(call.name, *sorted(fold(call.arguments[:_KEY_CHARS]).split())) for call in message.tool_calls}
-    keys |= {(call.name, call.id) for call in message.tool_calls if call.id and len(call.id) > 12}
+    keys |= {(call.name, call.id) for call in message.tool_calls if call.id and len(call.id) > LONG_ID}
     if text := fold(_THINKING.sub("", message.text, count=1).lstrip()[:_KEY_CHARS]):
         keys.add((text,))
     return frozenset(keys)
@@ -84,7 +86,8 @@ class Conversation:
             return (same_place, False, shared) if self._continues_without_reply(sent, shared) else None
         said = _weight(sent[position])
         if self.reply and [c.id for c in sent[position].tool_calls] == [c.id for c in self.reply.tool_calls]:
-            shared += said
+            is_unique_call = any(len(call.id or "") > LONG_ID for call in self.reply.tool_calls)
+            shared += said + TELLING_CHARS * (is_unique_call and reply_keys(sent[position]) == reply_keys(self.reply))
         if any(message.role == "user" and message not in self._seen for message in sent[:position]):
             fits = same_place or shared >= 1.5 * TELLING_CHARS  # a summary, or someone else's conversation
         else:

@@ -12,6 +12,7 @@ from unsilent.text.folding import shared_prefix
 
 MIN_STUB = 12
 MIN_TELLING = 4
+MIN_TIMESTAMP = 16
 REWORDED_SHARE = 0.7
 SUBSTANCE_SHARE = 0.75
 
@@ -39,10 +40,10 @@ def judge(siblings: Siblings, text: bytes, spots: list[tuple[int, int]], in_subs
             values, sighting = siblings.values[number], sightings[number]
             absent, stub = _closer_look(values, sighting, text)
             at_a_cut = MISSING in (neighbours[number], neighbours[number + 2])
-            if stub:
-                fates[number], account.stubs[number] = CUT, stub
-            elif in_substance and len(values) - len(absent) < SUBSTANCE_SHARE * len(values):
+            if in_substance and len(values) - len(absent) < SUBSTANCE_SHARE * len(values):
                 fates[number] = MISSING
+            elif stub:
+                fates[number], account.stubs[number] = CUT, stub
             else:
                 fates[number] = fields.fate(number, absent, at_a_cut)
     return account
@@ -68,7 +69,7 @@ def _sightings(siblings: Siblings, text: bytes, spots: list[tuple[int, int]]) ->
 
 def _closer_look(values: Sequence[bytes], sighting: _Sighting, text: bytes) -> tuple[list[int], Stub | None]:
     """Sort the values that are not there letter for letter into reworded, cut short and absent."""
-    absent = []
+    absent, stub = [], None
     for position in sighting.absent:
         value = values[position]
         if len(value) <= MIN_STUB or is_volatile(value):
@@ -79,9 +80,10 @@ def _closer_look(values: Sequence[bytes], sighting: _Sighting, text: bytes) -> t
             continue
         # A body that opens with its title has not arrived in part just because the title has.
         if kept and all(shared_prefix(other, value) + 2 < kept for other in _present(values, sighting)):
-            return absent, Stub(position, kept)
-        absent.append(position)
-    return absent, None
+            stub = stub or Stub(position, kept)
+        else:
+            absent.append(position)
+    return absent, stub
 
 
 def _present(values: Sequence[bytes], sighting: _Sighting) -> Iterator[bytes]:
@@ -135,7 +137,11 @@ class _KeptFields:
 
     def _telling(self, number: int) -> list[tuple[int, bytes]]:
         values = self._siblings.values[number]
-        return [(i, value) for i, value in enumerate(values) if len(value) >= MIN_TELLING and not is_volatile(value)]
+        return [
+            (position, value)
+            for position, value in enumerate(values)
+            if len(value) >= MIN_TIMESTAMP or (len(value) >= MIN_TELLING and not is_volatile(value))
+        ]
 
     def fate(self, number: int, absent: list[int], at_a_cut: bool) -> int:
         names, values = self._siblings.records[number].names, self._siblings.values[number]
@@ -156,7 +162,7 @@ class _KeptFields:
             return CUT if at_a_cut and len(values) == 1 else MISSING  # the id survives elsewhere, the record does not
         for position in lacks:
             name = names[position]
-            all_others_have_it = self._lacked[name] == 1
+            all_others_have_it = self._lacked[name] <= 2 and self._kept[name] >= self._lacked[name]
             part_of_a_nested_list = name in present and position in own
             if (at_a_cut and all_others_have_it) or part_of_a_nested_list or len(values[position]) > LONG_VALUE:
                 return CUT

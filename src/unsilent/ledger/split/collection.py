@@ -100,10 +100,19 @@ def _text_labels(records: Sequence[Record]) -> list[str]:
     ids = [found[0] for record in records if (found := ID_TOKEN.search(record.values[0], 0, 60))]
     if len(set(ids)) == len(records):
         return ids
-    return [_short(record.values[0]) for record in records]
+    for columns in (LABEL_COLUMNS // 2, LABEL_COLUMNS):
+        openings = [_short(record.values[0], columns) for record in records]
+        if len(set(openings)) == len(records):
+            break
+    return openings
 
 
-def _short(text: str) -> str:
+def _short(text: str, columns: int = LABEL_COLUMNS) -> str:
     if len(text) <= LABEL_COLUMNS // 2 and "\n" not in text:
         return text
-    return head(text, LABEL_COLUMNS if width(text[:LABEL_COLUMNS]) < 1.3 * LABEL_COLUMNS else LABEL_COLUMNS // 2)
+    chars = columns if width(text[:columns]) < 1.3 * columns else columns // 2
+    opening = head(text, chars + 1)
+    if not opening.endswith("..."):
+        return opening
+    words = opening[:-3].rpartition(" ")[0]
+    return (words if 2 * len(words) > chars else opening[:chars]).rstrip(".,;:，。；：") + "..."

@@ -14,6 +14,7 @@ _INLINE_FIELDS = re.compile(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=
 _OPENING_WORD = re.compile(r"\S{1,40}")
 _RUNS = re.compile(r"[0-9A-Za-z]+|[^\W0-9A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])")
+_ASKS = (":", "：", "?", "？")
 _ITEM_GAP = re.compile(r"\s*[,;，、；]\s*")
 
 
@@ -75,7 +76,13 @@ def _without_frame(items: list[str]) -> list[str]:
     usual, count = Counter(shapes).most_common(1)[0]
     if count >= max(MIN_ITEMS, 0.7 * len(items), len(items) - 6) and "9" in usual:
         return [item for item, shape in zip(items, shapes, strict=True) if shape == usual]
-    return items[1:] if len(items) > 2 and items[0].endswith((":", "：")) else items
+    lengths = sorted(map(len, items[1:-1]))
+
+    def is_frame(item: str) -> bool:
+        is_short = len(lengths) >= MIN_ITEMS and 2 * len(item) < lengths[0]
+        return len(items) > 2 and (is_short or (item.endswith(_ASKS) and not items[len(items) // 2].endswith(_ASKS)))
+
+    return items[is_frame(items[0]) : len(items) - is_frame(items[-1])]
 
 
 def _opening_shape(item: str) -> str:

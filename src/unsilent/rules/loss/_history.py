@@ -69,10 +69,12 @@ def _in_its_place(found: Departure) -> str:
 
 
 def _stages(ledger: Ledger, found: Departure) -> Iterator[Stage]:
+    stages = []
     if found.tally:
-        yield from source_stages([ledger.source_of(page) for page in found.pages], found.tally.before)
+        stages = source_stages([ledger.source_of(page) for page in found.pages], found.tally.before)
     elif found.gone:
-        yield replace(ledger.request_stage(found.gone[0].call), label="first sent in")
+        stages = [replace(ledger.request_stage(found.gone[0].call), label="request that had it")]
     if found.since is not found.call:
-        yield replace(ledger.request_stage(found.since, lost_here=True), label="first without")
+        stages.append(replace(ledger.request_stage(found.since, lost_here=True), label="first short request"))
+    yield from sorted(stages, key=lambda stage: stage.step)
     yield from closing_stages(ledger, found.call, found.tally and found.tally.after, found.since is found.call)

@@ -13,7 +13,7 @@ def marker_help(marker: Marker) -> str:
     if marker.spec.help:
         return marker.spec.help
     if marker.spec.setting:
-        now = f", now {marker.limit:,}," if marker.limit else ""
+        now = f", now {marker.limit:,}," if marker.limit and " " not in marker.spec.setting else ""
         return f"raise {marker.spec.setting}{now} in {marker.spec.source}"
     if marker.spec.source:
         return f"have the tool return less at a time, so that {marker.spec.source} need not cut"

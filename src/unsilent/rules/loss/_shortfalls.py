@@ -1,12 +1,13 @@
 """What the rules about records lost between a source and a request have in common."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.shortfalls import How, Shortfall
-from unsilent.ledger.sources import Source
+from unsilent.ledger.sources import Source, step_name
 from unsilent.model import SEVERITIES, Evidence, Finding, LossKind, Stage, Step
 from unsilent.text.phrasing import counted, head, tail
 from unsilent.text.tokens import estimate_tokens
@@ -75,13 +76,15 @@ def between(ledger: Ledger, found: Shortfall) -> str:
     if span := culprit(ledger, found):
         return f"in {span.name}"
     step = found.place.step
-    return f"between {found.source.name} and the request" if step.kind == "model" else f"by {step.name}"
+    return f"between {found.source.name} and the request" if step.kind == "model" else f"by {step_name(step)}"
 
 
 def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
     """The first span to end between the source and the request whose output is already short."""
     start, end = found.source.step.ended, found.place.step.started
     if start is None or end is None or found.source.kind == "index" or found.delivery.first.empty:
+        return None
+    if found.marker and found.marker.spec.source:
         return None
     spans = [s for s in ledger.run.steps if s.kind == "span" and s.output and s.ended and start <= s.ended <= end]
     for span in sorted(spans, key=lambda span: (span.ended, -span.number))[:_MAX_SPANS_TRIED]:
@@ -117,6 +120,12 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
     return stages
 
 
+def in_request(path: str) -> str:
+    """A short label; the evidence has the whole path."""
+    position = re.search(r"([a-z]+)[.\[](\d+)", path)
+    return f"request, {position[1]}[{position[2]}]" if position else f"request, {path}"
+
+
 def text_stage(step: Step, label: str, text: str, records: int | None, lost_here: bool) -> Stage:
     tokens = estimate_tokens(text)
     return Stage(step=step.number, label=label, records=records, chars=len(text), tokens=tokens, lost_here=lost_here)
@@ -136,7 +145,7 @@ def _stages(ledger: Ledger, found: Shortfall) -> Iterator[Stage]:
         stages.append(text_stage(span, f"{span.name} returned", span.output or "", found.delivery.first.whole, True))
     for delivery in found.deliveries[:MAX_SOURCE_ROWS]:
         place = delivery.place
-        label = f"request, {place.path}" if place.step.kind == "model" else f"{place.step.name} returned"
+        label = in_request(place.path) if place.step.kind == "model" else f"{step_name(place.step)} returned"
         stages.append(text_stage(place.step, label, place.text, delivery.first.whole, span is None))
     yield from stages if span else sorted(stages, key=lambda stage: stage.step)
     is_sum = len(found.sources) > 1 and found.how != "covered"

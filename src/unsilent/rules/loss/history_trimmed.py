@@ -17,6 +17,7 @@ Raise the limit that the finding points to, or trim only between tasks. Always k
 latest message. For questions over many pages, do the counting in a tool.
 """
 
+import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger, Thread
@@ -76,7 +77,7 @@ def _describe(ledger: Ledger, thread: Thread) -> str:
 def _words(trimming: Trimming | None) -> str:
     if trimming is None:
         return "messages were rewritten or left out"
-    start = f"the first {counted(trimming.first, 'message')} and " if trimming.first else ""
+    start = f"the first {trimming.first} and " if trimming.first else ""
     last = f"{trimming.fewest}" if trimming.fewest == trimming.most else f"{trimming.fewest} to {trimming.most}"
     return (
         f"requests keep {start}the last {last} messages, besides any system prompt, "
@@ -90,10 +91,12 @@ def _help(ledger: Ledger, trimming: Trimming | None) -> str:
     known = [limit for limit in ledger.known_limits.on("history") if trimming.fits(limit)]
     limits = {"messages": f"a limit of about {trimming.most} messages", "tokens": trimming.token_range}
     search = listed([limits[unit] for unit in trimming.units], "or")
+    defaults = [str(limit) for limit in known if trimming.fits_default(limit)]
     if not ledger.known_limits.framework_known:
-        defaults = [str(limit) for limit in known if limit.default and trimming.fits_default(limit)]
-        names = {"messages": "limit, k, buffer_size, window_size, a slice", "tokens": "trim_messages, token_limit"}
-        hints = ", ".join([*defaults, *(names[unit] for unit in trimming.units)])
-        return f"look for {search} on the history: {hints}"
-    likely = [limit for limit in known if limit.default and trimming.fits_default(limit)] or known
-    return f"look for {search}" + (f": {listed(list(map(str, likely)), 'or')}" if likely else " on the history")
+        names = dict.fromkeys(
+            name for limit in known for name in re.findall(r"\w+(?=\()|(?<=\()\w+(?=\))", limit.setting)
+        )
+        likely = f", such as {listed(defaults, 'or')}" if defaults else ""
+        return f"look for {search} on the history{likely}; search for {', '.join(names)} and slices of the messages"
+    settings = defaults or [limit.setting for limit in known]
+    return f"look for {search}" + (f": {listed(settings, 'or')}" if settings else " on the history")

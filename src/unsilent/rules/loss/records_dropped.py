@@ -99,11 +99,10 @@ def _harmless(found: Shortfall) -> tuple[str, str]:
 
 def _cannot_tell(ledger: Ledger) -> Iterator[Skipped]:
     has_tool_steps = any(step.kind == "tool" for step in ledger.run.steps)
-    if not has_tool_steps and (calls := {result.call.number for task in ledger.tasks for result in task.results}):
+    if not has_tool_steps and any(task.results for task in ledger.tasks):
         yield Skipped(
-            reason="the recording has tool results only as they were sent, so a cut that left no sign cannot be seen",
+            reason="what the tools returned is not recorded, so a cut that left no sign is invisible",
             help="trace the tool calls too, as OTLP spans with their output",
-            steps=tuple(sorted(calls)),
         )
     if unsure := {found.source.step.number for found in ledger.deliveries if not found.first.certain}:
         yield Skipped(

@@ -30,6 +30,7 @@ from unsilent.rules.loss._shortfalls import (
     between,
     closing_stages,
     finding,
+    in_request,
     once_per_tool,
     text_stage,
     worst_of_each,
@@ -94,7 +95,7 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
             Evidence(step=result.call.number, line=result.call.line, path=result.path, excerpt=tail(tally.cut[0].text)),
         ),
         ledger=(
-            text_stage(result.call, f"request, {result.path}", text, tally.after, lost_here=True),
+            text_stage(result.call, in_request(result.path), text, tally.after, lost_here=True),
             *closing_stages(ledger, task.last),
         ),
     )

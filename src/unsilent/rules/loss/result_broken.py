@@ -26,7 +26,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of
 from unsilent.model import Evidence, Finding, Loss, Severity
-from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, text_stage
+from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.phrasing import counted, tail
 from unsilent.text.tokens import estimate_tokens
 
@@ -86,7 +86,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
                 if origin
                 else []
             ),
-            text_stage(call, f"request, {result.path}", text, tally and tally.before, lost_here=not origin),
+            text_stage(call, in_request(result.path), text, tally and tally.before, lost_here=not origin),
             *closing_stages(ledger, task.last),
         ),
     )

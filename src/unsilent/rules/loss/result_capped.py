@@ -28,7 +28,7 @@ from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import Aim, aim_of, marked_severity, states_only
 from unsilent.model import Evidence, Finding, Loss, Stage
 from unsilent.rules.loss._marker_words import marker_help, who_marked
-from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, text_stage
+from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.phrasing import counted, head
 
 
@@ -76,7 +76,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
                 if marker.total
                 else []
             ),
-            text_stage(call, f"request, {result.path}", text, after, lost_here=True),
+            text_stage(call, in_request(result.path), text, after, lost_here=True),
             *closing_stages(ledger, task.last),
         ),
     )
