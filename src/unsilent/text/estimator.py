@@ -41,8 +41,8 @@ def _table(classes: dict[str, Iterable[int]], otherwise: str) -> bytes:
 
 # A character outside ASCII is known by its first UTF-8 byte. Weights are tokens for each: likely, least, most.
 _SCRIPTS = {
-    "H": (range(0xE4, 0xEA), (0.76, 0.46, 2.0)),  # Chinese characters
-    "K": ([0xE2, 0xE3, *range(0xEA, 0xF0)], (0.68, 0.1, 2.4)),  # kana, hangul, wide marks, box drawing
+    "H": (range(0xE4, 0xEA), (0.76, 0.32, 2.0)),  # Chinese characters
+    "K": ([0xE3, *range(0xEA, 0xF0)], (0.68, 0.25, 2.4)),  # kana, hangul, wide marks
     "T": ([0xE0], (0.36, 0.2, 1.8)),  # Indic scripts, Thai
     "L": ([*range(0xC2, 0xCD), 0xE1], (0.3, 0.0, 2.0)),  # accented Latin
     "C": (range(0xCD, 0xE0), (0.31, 0.17, 1.1)),  # Greek, Cyrillic, Hebrew, Arabic
@@ -56,6 +56,7 @@ _CLASSES = _table(
         " ": b" \t",
         "n": b"\r\n",
         "-": b"-=_*#~",
+        "+": [0xE2],  # dashes, curly quotes, arrows, box drawing
         **{name: first_bytes for name, (first_bytes, _) in _SCRIPTS.items()},
     },
     otherwise=".",
@@ -64,6 +65,8 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _WORDS_AND_MARKS = _table({"w": b"aAL", "m": b".-"}, otherwise="_")
 _LETTERS = _table({"x": b"aAL"}, otherwise="_")
 _MARKS = _table({"x": b".-"}, otherwise="_")
+_BREAKS = _table({"x": b"n"}, otherwise="_")
+_SYMBOLS = _table({"x": b"+"}, otherwise="_")
 _BLANKS = _table({"x": b" "}, otherwise="_")
 
 _Term = tuple[int, tuple[float, float, float]]
@@ -95,18 +98,21 @@ def _sample(text: str) -> str:
 
 def _word_terms(shape: bytes) -> list[_Term]:
     leading_marks = shape.translate(_WORDS_AND_MARKS).count(b"_mw")
-    line_breaks = shape.replace(b"nn", b"n")
+    after_marks = shape.count(b".n")
     return [
-        (shape.translate(_LETTERS).count(b"_x"), (0.86, 0.9, 1.12)),  # words
-        (shape.count(b"aaaaaaaa"), (0.95, 0.1, 1.5)),  # long words
+        (shape.translate(_LETTERS).count(b"_x"), (0.93, 0.88, 1.12)),  # words
+        (shape.count(b"aaaaaaaa"), (0.65, 0.1, 1.5)),  # long words
         (shape.count(b"aA"), (1.9, 0.7, 2.4)),  # camelCase, base64
         (shape.count(b"AA"), (0.25, 0.0, 0.5)),
         (shape.translate(_MARKS).count(b"_x") - leading_marks, (1.0, 0.85, 1.25)),
-        (leading_marks, (0.6, 0.0, 1.1)),  # as in `_id`, which is often one token
+        (leading_marks, (0.5, 0.0, 1.1)),  # as in `_id`, which is often one token
         (shape.count(b"-" * 16), (1.0, 0.0, 3.0)),  # ruled lines
+        (shape.translate(_SYMBOLS).count(b"_x"), (0.9, 0.2, 3.0)),
+        (shape.count(b"++++"), (0.5, 0.0, 4.0)),
         (shape.count(b"." * 4), (0.5, 0.0, 2.0)),
-        (line_breaks.count(b"n") - line_breaks.count(b".n"), (1.0, 0.3, 1.2)),
-        (line_breaks.count(b".n"), (0.0, 0.0, 1.0)),  # a break often merges with the mark before it
+        (shape.translate(_BREAKS).count(b"_x") - after_marks, (1.0, 0.3, 1.3)),
+        (after_marks, (0.0, 0.0, 1.0)),  # a break often merges with the mark before it
+        (shape.count(b"nn"), (0.1, 0.0, 1.0)),
         (shape.translate(_BLANKS).count(b"_xx"), (1.0, 0.5, 1.2)),  # indents and padding
     ]
 

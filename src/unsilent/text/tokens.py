@@ -49,7 +49,7 @@ def by_model(table: Mapping[str, T], model: str) -> T | None:
         return table[model]
     names = {model.lower(), model.lower().removesuffix(":latest")}
     matching = [key for key in table if any(fnmatchcase(name, key.lower()) for name in names)]
-    return table[max(matching, key=len)] if matching else None
+    return table[max(matching, key=lambda key: len(key.replace("*", "")))] if matching else None
 
 
 def tokenizer_for(model: str, configured: Mapping[str, str], *, local: bool = False) -> str | None:

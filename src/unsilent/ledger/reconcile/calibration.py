@@ -75,6 +75,6 @@ def with_wide_ratio(count: Count, ratio: float) -> Count:
     return replace(
         count,
         likely=count.likely + extra,
-        least=count.least + round(count.wide * 0.4 + extra / 2),
+        least=count.least + round((count.wide + extra) / 2),
         most=max(count.most, count.likely + extra),
     )

@@ -107,13 +107,20 @@ class Series:
             reported=reading.reported,
             limit=limit,
             highest=self._highest[limit],
-            optional=self._counter(step).tools(request.tools).likely,
+            optional=self._optional(step),
             countable=reading.countable,
             miscounted=bool(miscount),
             keep=keep if isinstance(keep, int) and keep >= 0 else 4,
         )
         cut = signs.find_cut(call, self._earlier(step)) or _shift(step, reading)
         return _with_cut(reading, cut) if cut else replace(reading, miscount=miscount)
+
+    def _optional(self, step: Step) -> int:
+        """Templates shorten tool definitions, and some write them out only ahead of a user's message."""
+        request = _request(step)
+        tools = self._counter(step).tools(request.tools)
+        after_user = bool(request.messages) and request.messages[-1].role == "user"
+        return tools.likely // 2 if after_user or step.endpoint.server != "ollama" else tools.most
 
     def _earlier(self, step: Step) -> signs.Earlier | None:
         before = self._previous.get(step)

@@ -73,7 +73,7 @@ def _plausible(call: Call) -> float:
     """A size that the request reaches with a common tokenizer: digits and Chinese may cost far more than estimated."""
     if call.basis != "estimate":
         return 0.96 * (call.sent - call.optional)
-    return 0.92 * call.count.likely + 0.6 * call.count.digits + 0.8 * call.count.wide
+    return 0.92 * call.count.likely + call.count.digits + 0.8 * call.count.wide
 
 
 def _halved(call: Call) -> Cut | None:
@@ -92,9 +92,14 @@ def _halved(call: Call) -> Cut | None:
 
 def _round(call: Call) -> Cut | None:
     """One count in 200 is round by chance, so it must also be the model's highest, and too low for the request."""
-    if not is_round(call.reported) or call.reported < call.highest:
+    if call.reported < max(call.highest, SMALLEST_WINDOW):
         return None
-    if call.overflow == "ollama":
+    if not is_round(call.reported):
+        # Sizes such as 384 or 1,500 are rarer as windows and likelier by chance, so the count must be lower still.
+        roundish = call.reported % 128 == 0 or call.reported % 100 == 0
+        low = call.reported < (call.count.least + call.count.likely - call.count.wide / 2 - call.optional) / 2
+        suspect = call.overflow == "ollama" and call.limit is None and roundish and low
+    elif call.overflow == "ollama":
         # Ollama lowers a `num_ctx` above the model's trained length to that length.
         possible = call.limit is None or (call.reported >= 2048 and call.reported % 1024 == 0)
         default = call.limit is None and call.basis == "estimate" and call.reported in OLLAMA_DEFAULT_WINDOWS
@@ -117,13 +122,18 @@ def _short(call: Call) -> Cut | None:
     overflows = call.limit is not None and call.count.least > call.limit
     if overflows or _under_floor(call):
         return Cut(sign="short", certain=True, limit=call.limit if overflows else None)
-    # Behind a router the tokenizer changes from call to call, so only a local server's calibration can accuse.
-    if call.overflow == "ollama" and call.basis != "estimate":
-        expected = call.sent - call.optional
-        over = call.limit is not None and expected > call.limit
-        if call.reported < (0.8 if over else 1 - DISAGREES) * expected and (over or call.limit is None):
-            return Cut(sign="short", certain=False, limit=call.limit)
-    return None
+    # Behind a router the tokenizer changes from call to call, so only on Ollama can a likely count accuse.
+    if call.overflow != "ollama" or call.reported < SMALLEST_WINDOW / 2:
+        return None
+    expected = call.sent - call.optional
+    if call.basis == "estimate":
+        # Formal Chinese can cost half the estimate, so the count must also be where a cut would leave it.
+        short = call.limit is not None and 0.85 * call.limit < call.reported < call.limit < (1 - DISAGREES) * expected
+    elif call.limit:
+        short = expected > call.limit and call.reported < 0.8 * expected
+    else:
+        short = call.reported < (1 - DISAGREES) * expected
+    return Cut(sign="short", certain=False, limit=call.limit) if short else None
 
 
 def _stalled(call: Call, earlier: Earlier | None) -> Cut | None:

@@ -13,7 +13,7 @@ from unsilent.rules.loss._cut_replies import CutReply, is_cut
 from unsilent.text.phrasing import tail
 
 TINY_CAP = 16
-_PROBE_CHARS = 24
+_PROBE = re.compile(r"(?i)\W*(?:hi|hey|hello|ping|test\w*|ok|quota|say \w+|你好|测试|)\W*")
 _SCORING_FIELDS = ("logprobs", "top_logprobs", "logit_bias", "guided_choice", "n_probs")
 _ASKS_FOR_A_LABEL = re.compile(
     r"(?i)\b(?:yes|true)\W{0,3}(?:or|/)\W{0,3}(?:no|false)\b|\b(?:one|single|only the|just the)[ -]"
@@ -42,7 +42,7 @@ def _is_deliberate(cut: CutReply) -> bool:
     if cut.cap is None or cut.cap > TINY_CAP or cut.by_window:
         return False
     asked = [message.text for message in request.messages if message.role in ("system", "user")]
-    if cut.cap <= 2 or (asked and len(asked[-1]) <= _PROBE_CHARS and len(asked[-1].encode(errors="replace")) <= 32):
+    if cut.cap <= 2 or (asked and _PROBE.fullmatch(asked[-1][:80])):
         return True
     # A classifier whose label never came is a real failure.
     scores = any(request.params.get(field) for field in _SCORING_FIELDS)

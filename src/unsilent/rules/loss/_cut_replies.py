@@ -167,4 +167,6 @@ def _went_on_reasoning(cut: CutReply) -> bool:
     if cut.step.has_gap("output"):
         return False
     thinking = cut.message.reasoning + cut.message.text.removesuffix(cut.text)
+    if not cut.message.text and not calls.request_of(cut.step).tools and (cut.spent or 0) > 1:
+        return True  # tokens were spent on something that is not shown
     return bool(thinking) and estimate_tokens(thinking) >= 4 * estimate_tokens(cut.text)

@@ -91,8 +91,9 @@ def dropped(step: Step, reading: Reading, cut: Cut, reported: int) -> Dropped:
     pinned = [index for index in backwards if index == last or messages[index].role == "system"]
     room = reported - tools - sum(sizes[index] for index in pinned)
     history = [index for index in backwards if index != last and messages[index].role != "system"]
-    at_window = cut.sign in ("at_limit", "round") and room < 0.1 * reported
-    if overflow == "ollama" and (cut.sign == "halved" or at_window or not history):
+    # Our count of the pinned messages is rough, so they must be clearly too large unless the count shows a token cut.
+    too_large = room < (0.1 if cut.sign in ("at_limit", "round") else -0.25) * reported
+    if overflow == "ollama" and (cut.sign == "halved" or too_large or not history):
         # The request is known to be larger than what was read, even where our count of these messages is not.
         return Dropped("start", messages, none, _fill(sizes, pinned, min(reported, 0.95 * (reported - tools - room))))
     shares = [float(share > 0.5) for share in _fill(sizes, history, room)]

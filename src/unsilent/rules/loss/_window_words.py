@@ -61,7 +61,9 @@ def _sign(step: Step, reading: Reading, cut: Cut) -> str:
         return f"the request is larger than the window of {calls.named(window)}"
     if reading.count.least > (reading.reported or 0):
         return f"the request cannot take fewer than {reading.count.least:,} tokens"
-    return f"at the rate of this model's other calls the request takes about {reading.sent:,} tokens"
+    if reading.basis == "calibrated":
+        return f"at the rate of this model's other calls the request takes about {reading.sent:,} tokens"
+    return "the count is far under our own"
 
 
 def ignored_num_ctx(step: Step) -> int | None:
@@ -106,10 +108,20 @@ def why_unknown(step: Step, reading: Reading) -> tuple[str, str] | None:
         return "the model was given attachments or history that the recording does not hold as text", ""
     if reading.miscount and reading.may_cut:
         return reading.miscount, ""
-    doubtful = is_round(reading.reported) and reading.basis == "estimate" and reading.reported < reading.count.most
-    if doubtful and overflow_of(step) == "ollama" and reading.window is None:
+    if overflow_of(step) != "ollama" or reading.basis != "estimate":
+        return None
+    if reading.window is None and is_round(reading.reported) and reading.reported < reading.count.most:
         return (
             f"the count of {reading.reported:,} tokens may be the window, or the request's true size",
             "give the model's window under `windows` in the configuration",
+        )
+    if (
+        reading.window
+        and calls.NEAR * reading.window.value < reading.reported
+        and reading.window.value < reading.count.most
+    ):
+        return (
+            "the request is so close to the window that an estimate cannot show whether messages were dropped",
+            "name the model's tokenizer under `tokenizers` in the configuration",
         )
     return None

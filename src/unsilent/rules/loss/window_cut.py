@@ -111,5 +111,5 @@ def _severity(ledger: Ledger, step: Step, cut: Cut, part: Dropped | None) -> Sev
 def _missing(step: Step, part: Dropped | None, records: str) -> str:
     if part is None or not part.touched:
         return ""
-    went = part.describe() + (f"; by token count, about {records}" if records else "")
+    went = part.describe() + (f"; estimated from token counts: {records}" if records else "")
     return f"if the server keeps the end, as most do: {went}" if overflow_of(step) in ("unknown", "refuses") else went

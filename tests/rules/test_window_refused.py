@@ -1,0 +1,85 @@
+import pytest
+from model_calls import PROXY, alarms, chat, exchange, found, only, prose
+from support import user
+
+RULE = "window-refused"
+ASK = [user("Summarise this."), user(prose(400))]
+CONTEXT = "This model's maximum context length is 4096 tokens. However, "
+
+
+def refusal(text, messages=ASK, status=400, **fields):
+    return exchange(
+        PROXY, {"model": "house-model", "messages": messages, **fields}, {"error": {"message": text}}, status
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CONTEXT + "your messages resulted in 5000 tokens.",
+        CONTEXT + "you requested 6000 tokens (5000 in the messages, 1000 in the completion).",
+        CONTEXT + "your prompt contains at least 5000 input tokens",
+        "prompt is too long: 5,000 tokens > 4,096 maximum",
+        "The model returned the following errors: prompt is too long: 5000 tokens > 4096 maximum",
+        "The input token count (5000) exceeds the maximum number of tokens allowed (4096).",
+        "Input length (5000) exceeds model's maximum context length (4096).",
+        "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it",
+    ],
+)
+def test_the_numbers_are_read(text):
+    finding = only(RULE, refusal(text))
+    assert finding.message == "the server refused a request of 5,000 tokens: its window is 4,096"
+    assert finding.cause.startswith("the input is 904 tokens over the window")
+    assert finding.severity == "error"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Your input exceeds the context window of this model.",
+        "Input is too long for requested model.",
+        "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 4096]",
+        CONTEXT + "your prompt contains 21000 characters",
+        "the prompt is longer than the context length currently available to the model",
+        "the input length exceeds the context length",
+        "litellm.ContextWindowExceededError: too long",
+    ],
+)
+def test_our_count_stands_in_where_the_server_gives_none(text):
+    assert only(RULE, refusal(text)).message.startswith("the server refused a request of about 4,")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "input length and `max_tokens` exceed context limit: 3000 + 2000 > 4096",
+        CONTEXT + "you requested 5000 tokens (3000 in the messages, 2000 in the completion).",
+        CONTEXT + "you requested 2000 output tokens and your prompt contains 3000 input tokens",
+    ],
+)
+def test_a_smaller_cap_when_the_input_alone_fits(text):
+    assert (
+        only(RULE, refusal(text, max_tokens=2000)).help
+        == "lower max_tokens to 1096 or less; the prompt need not change"
+    )
+
+
+def test_inside_a_success():
+    assert alarms(refusal("request exceeds the available context size", status=200)) == [RULE]
+
+
+def test_retries_are_one_finding():
+    assert "in 3 calls" in only(RULE, *[refusal("prompt is too long")] * 3).cause
+
+
+def test_a_later_call_that_goes_through_makes_it_a_note():
+    finding = only(
+        RULE, refusal("exceed context limit: 3000 + 2000 > 4096", max_tokens=2000), chat(ASK, max_tokens=500)
+    )
+    assert finding.severity == "note"
+    assert finding.cause.endswith("step 2 went through")
+
+
+def test_other_errors_are_not_overflows():
+    assert found(RULE, refusal("Rate limit reached: 30000 tokens per min", status=429)) == []
+    assert found(RULE, refusal("Range of input length should be [1, 4096]", [user("")])) == []
