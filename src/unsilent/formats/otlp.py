@@ -55,7 +55,8 @@ def _with_logs(spans: list[Span], logged: dict[_SpanKey, tuple[Span, list[list[E
     by_key: dict[_SpanKey, Span] = {(span.trace, span.id): span for span in reversed(spans)}
     for key, (stand_in, batches) in logged.items():
         # An exporter that retries sends a batch twice.
-        events = [event for index, batch in enumerate(batches) if batch not in batches[:index] for event in batch]
+        distinct = {repr(batch): batch for batch in batches}.values() if len(batches) > 1 else batches
+        events = [event for batch in distinct for event in batch]
         if all(event.time for event in events):
             events.sort(key=lambda event: event.time or 0)
         if key in by_key:

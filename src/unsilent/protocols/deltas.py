@@ -1,6 +1,7 @@
 """Putting a `{role, content}` message together from the pieces in a stream."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 from unsilent.protocols.messages import content_text
@@ -22,7 +23,7 @@ class MessageDeltas:
 
     def message(self) -> Json:
         calls = [{**call, "arguments": "".join(call["arguments"])} for call in self._calls]
-        return {"role": "assistant", "tool_calls": calls} | {key: "".join(texts) for key, texts in self._texts.items()}
+        return {"role": "assistant", "tool_calls": calls} | {key: _text(texts) for key, texts in self._texts.items()}
 
     def _add_call(self, piece: Json) -> None:
         function = as_dict(first(piece, "function", "custom")) or piece
@@ -35,6 +36,13 @@ class MessageDeltas:
         call["id"] = call["id"] or piece.get("id")
         call["name"] = call["name"] or function.get("name")
         call["arguments"].append(as_text(arguments))
+
+
+def _text(pieces: list[str]) -> str:
+    """Some of DashScope's models repeat all the text so far in each chunk, in its OpenAI mode too."""
+    pieces = [piece for piece in pieces if piece]
+    grows = len(set(pieces)) > 2 and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    return pieces[-1] if grows else "".join(pieces)
 
 
 def _starts_another(call: Json, call_id: Any, name: Any, arguments: Any) -> bool:

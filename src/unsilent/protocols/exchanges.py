@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from unsilent.model import Endpoint, Failure, Gap, Reply, Request, Step, Usage
+from unsilent.model import Endpoint, Failure, Gap, Reply, Step, Usage
 from unsilent.protocols import embeddings, mcp
 from unsilent.protocols.api import Api, build_request
 from unsilent.protocols.choosing import api_at, api_of_bodies, api_of_reply, with_model_from
@@ -36,12 +36,12 @@ _SESSION_FIELDS = (
 )
 _NO_REQUEST = Gap(
     part="input",
-    reason="the request's body is not in the log",
+    reason="the log has no whole request body",
     remedy="log the whole body as `request`",
 )
 _NO_RESPONSE = Gap(
     part="output",
-    reason="the response is not in the log",
+    reason="the log has no response that can be read as this API's",
     remedy="log the whole body as `response`, or the raw stream as `response_stream`",
 )
 
@@ -112,9 +112,7 @@ def _generates_nothing(method: str, path: str, body: Json) -> bool:
 def _model_step(exchange: Exchange, api: Api, stream: Stream | None, parts: list[Json], pool: Pool) -> Step:
     request = with_model_from(split_url(exchange.url)[1], api.read_request(as_dict(exchange.request), pool))
     step = Step(id=exchange.id, kind="model", request=replace(request, streamed=True) if stream else request)
-    if not (request.messages or request.server_history) and not any(
-        map(as_dict(exchange.request).__contains__, api.prompt_fields)
-    ):
+    if not request.server_history and as_dict(exchange.request).keys().isdisjoint(api.prompt_fields):
         step.gaps += (_NO_REQUEST,)
     answering = api_of_reply(parts, api)
     body = parts[0] if parts else {}
@@ -145,7 +143,7 @@ def _streamed_reply(api: Api, stream: Stream, assembled: Json) -> tuple[Json, Re
 def _embedding_step(exchange: Exchange, path: str, pool: Pool) -> Step:
     body = as_dict(exchange.request)
     content = ["input", "prompt", "content", "requests"]
-    request: Request = with_model_from(path, build_request(body, [], pool, content=content, caps=[]))
+    request = with_model_from(path, build_request(body, [], pool, content=content, caps=[]))
     is_ollama = path.endswith(("/api/embed", "/api/embeddings"))
     return Step(
         id=exchange.id,

@@ -80,6 +80,7 @@ def read_usage(span: Span) -> Usage:
     )
     written = tokens(
         "gen_ai.usage.cache_creation.input_tokens",
+        "gen_ai.usage.cache_write.input_tokens",
         "gen_ai.usage.cache_creation_input_tokens",
         "llm.token_count.prompt_details.cache_write",
     )

@@ -72,7 +72,9 @@ def _whole(listed: _Found | None, holes: Holes, part: Part, dumps: tuple[str, ..
     if gap := holes.in_values(part, {name: value}, broken):
         return listed or (name, (), gap)
     documents = embeddings.read_texts(as_dict(dump)) if part == "input" else _dumped(dump)
-    return (name, documents, None) if documents and len(documents) >= len(listed[1] if listed else ()) else listed
+    if not documents or len(documents) < len(listed[1] if listed else ()):
+        return listed
+    return name, documents, None if any(document.text for document in documents) else holes.absent(part)
 
 
 def _dumped(dump: Any) -> tuple[Document, ...]:

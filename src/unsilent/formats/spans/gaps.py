@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from unsilent.formats.spans.span import Span
+from unsilent.formats.spans.span import Span, strings_in
 from unsilent.formats.spans.transcripts import Transcript
 from unsilent.model import Gap
 from unsilent.protocols.values import Json
@@ -15,6 +15,7 @@ Part = Literal["input", "output"]
 REDACTED = "__REDACTED__"
 _LENGTH_REMEDY = "raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT"
 _COUNT_REMEDY = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT (128 by default), for example to 10000"
+_OTHER_REMEDY = "upgrade the instrumentation, or check a wire log of the run"
 _CAPTURE_REMEDY = (
     "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
     "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental (older instrumentations take `true`, and write the "
@@ -31,16 +32,13 @@ class Holes(Struct, frozen=True):
     """Other spans from the same instrumentation have content, so it is not switched off."""
 
     def in_values(self, part: Part, values: Json, broken: bool = False) -> Gap | None:
-        for name, value in values.items():
-            if value == REDACTED:
-                remedy = f"unset OPENINFERENCE_HIDE_{part.upper()}S and the other OPENINFERENCE_HIDE_* variables"
-                if not name.endswith((".url", ".vector")):
-                    return Gap(
-                        part=part, reason=f"the instrumentation replaced the {part} with {REDACTED}", remedy=remedy
-                    )
-            elif isinstance(value, str) and len(value) == self.length_limit:
-                reason = f"OpenTelemetry cut attribute values at {len(value):,} characters"
-                return Gap(part=part, reason=reason, remedy=_LENGTH_REMEDY)
+        # Images and vectors are hidden by settings of their own, and hold no records.
+        if any(value == REDACTED and not name.endswith((".url", ".vector")) for name, value in values.items()):
+            remedy = f"unset OPENINFERENCE_HIDE_{part.upper()}S and the other OPENINFERENCE_HIDE_* variables"
+            return Gap(part=part, reason=f"the instrumentation replaced the {part} with {REDACTED}", remedy=remedy)
+        if self.length_limit and self.length_limit in map(len, strings_in(values)):
+            reason = f"OpenTelemetry cut attribute values at {self.length_limit:,} characters"
+            return Gap(part=part, reason=reason, remedy=_LENGTH_REMEDY)
         if broken:
             reason = f"the JSON that the instrumentation wrote in {next(iter(values))} is cut off"
             return Gap(part=part, reason=reason, remedy=_LENGTH_REMEDY)
@@ -60,6 +58,8 @@ class Holes(Struct, frozen=True):
         if transcript.from_events and self.span.dropped_events:
             reason = "OpenTelemetry dropped events over the limit for one span"
             return Gap(part=part, reason=reason, remedy="raise OTEL_SPAN_EVENT_COUNT_LIMIT (128 by default)")
+        if transcript.has_blanks:
+            return Gap(part=part, reason="the instrumentation left out a message's content", remedy=_OTHER_REMEDY)
         return self.in_values(part, transcript.values, transcript.broken)
 
     def absent(self, part: Part) -> Gap:
@@ -67,7 +67,7 @@ class Holes(Struct, frozen=True):
             return self._dropped(part)
         if self.content_captured:
             reason = f"the instrumentation does not record this step's {part}"
-            return Gap(part=part, reason=reason, remedy="upgrade the instrumentation, or check a wire log of the run")
+            return Gap(part=part, reason=reason, remedy=_OTHER_REMEDY)
         return Gap(part=part, reason="the instrumentation recorded no content", remedy=self._capture_remedy())
 
     def _dropped(self, part: Part) -> Gap:

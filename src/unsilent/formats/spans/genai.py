@@ -52,6 +52,7 @@ def _read(span: Span, name: str, pool: Pool) -> Transcript | None:
         placed=pool.messages(items, name, read),
         values={name: value},
         broken=messages is None,
+        has_blanks=any(message.get("role") == "user" and message.get("parts") == [] for message in dicts(items)),
         stop=next((as_id(message.get("finish_reason")) for message in dicts(items)), None),
     )
 

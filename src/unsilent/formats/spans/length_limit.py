@@ -7,7 +7,7 @@ value, so nothing in the trace is longer, and that it also cuts JSON which the i
 import re
 from collections.abc import Iterator, Sequence
 
-from unsilent.formats.spans.span import Span
+from unsilent.formats.spans.span import Span, strings_in
 from unsilent.formats.spans.wrapping import unwrap
 from unsilent.text.jsontext import parsed
 
@@ -38,8 +38,8 @@ def find_length_limits(spans: Sequence[Span]) -> dict[str | None, int]:
 def _texts(span: Span) -> Iterator[tuple[str, str]]:
     for attributes in (span.attributes, *(event.attributes for event in span.events)):
         for name, value in attributes.items():
-            if isinstance(value, str) and len(value) >= _SHORTEST_LIMIT:
-                yield name, value
+            path = name if isinstance(value, str) else f"{name}[]"
+            yield from ((path, text) for text in strings_in(value) if len(text) >= _SHORTEST_LIMIT)
 
 
 def _is_limit(length: int, values: list[_Value]) -> bool:

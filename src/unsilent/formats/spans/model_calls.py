@@ -12,7 +12,7 @@ from unsilent.formats.spans.span import Span, structured
 from unsilent.formats.spans.transcripts import Transcript
 from unsilent.model import Gap, Message, Reply, Request, Step, Usage
 from unsilent.protocols.messages import merge
-from unsilent.protocols.pool import Pool
+from unsilent.protocols.pool import Placed, Pool
 from unsilent.protocols.stops import classify
 from unsilent.protocols.values import as_id, one_or_many, present
 
@@ -56,7 +56,21 @@ def _inputs(span: Span, pool: Pool) -> Iterator[Transcript]:
     for transcript in _transcripts(_INPUT_READERS, span, pool):
         if transcript.placed:
             genai.add_instructions(span, transcript, pool)
+        if not transcript.request:
+            transcript.placed = _in_turns(transcript.placed, pool)
         yield transcript
+
+
+def _in_turns(placed: list[Placed], pool: Pool) -> list[Placed]:
+    """Instrumentations write each item of a Responses reply as a message. Joined again, they equal the reply."""
+    turns: list[Placed] = []
+    for path, message in placed:
+        earlier = turns[-1][1] if turns else None
+        if earlier and earlier.role == message.role == "assistant" and not (earlier.text and message.text):
+            turns[-1] = (turns[-1][0], pool.share(merge([earlier, message])))
+        else:
+            turns.append((path, message))
+    return turns
 
 
 def _best(part: Part, transcripts: Iterator[Transcript], holes: Holes) -> tuple[Transcript, Gap | None]:
@@ -105,6 +119,5 @@ def _reply(span: Span, made: Transcript, pool: Pool) -> Reply | None:
 
 
 def _answer(made: Transcript) -> Message | None:
-    """OpenInference writes each item of a Responses reply as a message of its own."""
     parts = [replace(message, role="assistant") for _, message in made.placed if message.role != "tool"]
     return merge(parts) if parts else None

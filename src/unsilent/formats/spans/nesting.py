@@ -9,6 +9,7 @@ from unsilent.formats.spans.gaps import Part
 from unsilent.model import Reply, Step, Usage
 
 _Tree = dict[str, Step]
+_PARTS: tuple[Part, ...] = ("input", "output")
 
 
 def without_duplicates(steps: list[Step]) -> list[Step]:
@@ -28,7 +29,10 @@ def without_duplicates(steps: list[Step]) -> list[Step]:
         if len(inside[outer]) == 1 and _is_same_call(inside[outer][0], outer):
             _inherit_content(inside[outer][0], outer)
             gone.add(outer)
-        elif outer.kind == "model" or (outer.kind == "embedding" and all(s.documents for s in inside[outer])):
+        elif outer.kind == "model":
+            _share_among_attempts(inside[outer], outer)
+            gone.add(outer)
+        elif outer.kind == "embedding" and all(inner.documents for inner in inside[outer]):
             gone.add(outer)
     for inner, outer in _recorded_twice([step for step in steps if step not in gone]):
         _inherit_settings(inner, outer)
@@ -106,28 +110,55 @@ def _inherit_settings(inner: Step, outer: Step) -> None:
     inner.endpoint = replace(inner.endpoint, server=server, url=url)
 
 
+def _share_among_attempts(calls: list[Step], outer: Step) -> None:
+    """Calls that all failed but the last are retries: each was sent the outer request, and the last gave its reply."""
+    if all(call.failure for call in calls[:-1]):
+        unanswered = replace(outer, reply=None)
+        for call in calls:
+            _inherit_content(call, outer if call is calls[-1] else unanswered)
+
+
 def _inherit_content(inner: Step, outer: Step) -> None:
-    """Take from the outer step whatever the inner one lacks."""
-    if _only_outer_has("input", inner, outer) and inner.request and outer.request:
-        inner.request = replace(inner.request, messages=outer.request.messages, paths=outer.request.paths)
-    lacks_output = _only_outer_has("output", inner, outer)
+    """Take from the outer step whatever the inner one lacks. A client's own span often has no content at all."""
+    taken = [part for part in _PARTS if _has_more(part, outer, inner)]
+    if "input" in taken and inner.request and (sent := outer.request):
+        inner.request = replace(
+            inner.request,
+            messages=sent.messages,
+            paths=sent.paths,
+            server_history=sent.server_history,
+            previous_reply=sent.previous_reply,
+        )
+        inner.endpoint = replace(inner.endpoint, protocol=outer.endpoint.protocol)
     if outer.reply:
         mine, theirs = inner.reply or Reply(), outer.reply
-        stopped = mine if mine.raw_stop else theirs
         inner.reply = replace(
-            stopped,
+            mine if mine.raw_stop else theirs,
             id=mine.id or theirs.id,
-            message=theirs.message if lacks_output else mine.message,
+            message=theirs.message if "output" in taken else mine.message,
             usage=theirs.usage if mine.usage.input is None else mine.usage,
+            edits=mine.edits or theirs.edits,
         )
-    if lacks_output or (inner.output is None and not inner.documents) or (inner.kind == "embedding" and inner.gaps):
+    holds_data = "input" if inner.kind == "embedding" else "output"
+    if holds_data in taken or (inner.output is None and not inner.documents):
         inner.output, inner.documents, inner.output_path = outer.output, outer.documents, outer.output_path
-    inner.input = outer.input if inner.input is None else inner.input
+    inner.input = outer.input if inner.input is None or "input" in taken else inner.input
     inner.call_id, inner.top_k = inner.call_id or outer.call_id, inner.top_k or outer.top_k
     inner.candidates = inner.candidates or outer.candidates
     inner.failure = inner.failure or outer.failure
-    inner.gaps = tuple(gap for gap in inner.gaps if not _only_outer_has(gap.part, inner, outer))
+    inner.gaps = tuple(gap for step in (inner, outer) for gap in step.gaps if (gap.part in taken) == (step is outer))
 
 
-def _only_outer_has(part: Part, inner: Step, outer: Step) -> bool:
-    return inner.has_gap(part) and not outer.has_gap(part)
+def _has_more(part: Part, outer: Step, inner: Step) -> bool:
+    """The outer step has this part whole where the inner has a gap, or has some of it where the inner has none."""
+    if not inner.has_gap(part):
+        return False
+    return _has_some(part, outer) and not (outer.has_gap(part) and _has_some(part, inner))
+
+
+def _has_some(part: Part, step: Step) -> bool:
+    if step.kind == "model":
+        return bool(step.request and step.request.messages if part == "input" else step.reply and step.reply.message)
+    if step.kind == "embedding":
+        return bool(step.documents)
+    return step.input is not None if part == "input" else step.output is not None or bool(step.documents)

@@ -18,16 +18,12 @@ def read_output(span: Span, pool: Pool) -> Transcript | None:
     choices = span.indexed("gen_ai.completion")
     # Anthropic's thinking is written as a completion of its own, ahead of the answer.
     thoughts = [choice.get("content") for choice in choices.values() if choice.get("role") == "thinking"]
-    for number, choice in choices.items():
-        if choice.get("role") != "thinking" or len(thoughts) == len(choices):
-            fields = {} if choice.get("role") == "thinking" else choice
-            fields = fields | {"role": "assistant", "reasoning": next(iter(thoughts), fields.get("reasoning"))}
-            has_content = bool(choice.keys() - {"finish_reason", "role"}) or bool(span.indexed("gen_ai.prompt"))
-            placed = _read_message(fields, f"gen_ai.completion.{number}") if has_content else []
-            if transcript := flattened(span, "gen_ai.completion", choices, placed):
-                transcript.stop = as_id(choice.get("finish_reason"))
-            return transcript
-    return None
+    answer = next((choice for choice in choices.values() if choice.get("role") != "thinking"), {})
+    fields = answer | {"role": "assistant"} | ({"reasoning": thoughts[0]} if thoughts else {})
+    transcript = flattened(span, "gen_ai.completion", choices, _read_message(fields, "gen_ai.completion.0"))
+    if transcript:
+        transcript.stop = next(filter(None, (as_id(choice.get("finish_reason")) for choice in choices.values())), None)
+    return transcript
 
 
 def _read_message(item: Any, path: str) -> list[Placed]:

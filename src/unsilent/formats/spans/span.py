@@ -1,5 +1,6 @@
 """A span out of its envelope, with plain values for attributes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -77,6 +78,15 @@ class Span(Struct, kw_only=True, eq=False):
 def structured(value: Any) -> Any:
     """Attributes cannot nest in most SDKs, so objects and lists are usually written as JSON text."""
     return parsed(value) if isinstance(value, str) else value
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """At any depth: the SDK's length limit also holds inside lists and maps."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict) or (isinstance(value, list) and value and not isinstance(value[0], float)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
 
 
 def indexed(attributes: Json, prefix: str) -> dict[int, Json]:

@@ -14,6 +14,8 @@ class Transcript(Struct, kw_only=True):
     """The attributes that it was read from."""
     broken: bool = False
     """The instrumentation wrote JSON there, and it does not parse."""
+    has_blanks: bool = False
+    """A user's message has no parts, which is how some instrumentations write content that is not a plain string."""
     indices: list[int] | None = None
     """Where each message has attributes of its own: the numbers that are there."""
     from_events: bool = False
