@@ -66,6 +66,9 @@ def what_was_left(source: str, sent: str, marker: str = "") -> Iterator[str]:
     """Guesses at the slice of `source` that stands in `sent`, the likeliest first."""
     start = max(0, sent.find(source[:_OPENING]))
     opening = source[: shared_prefix(source, sent[start:])]
+    ending = source[len(source) - shared_prefix(source[::-1], sent[::-1]) :]
+    if min(len(opening), len(ending)) > _OPENING:
+        yield opening + ending
     yield opening
     yield sent
     bare = ELLIPSIS.sub("", sent[: sent.rfind(marker)] if marker and marker in sent else sent)
@@ -73,9 +76,7 @@ def what_was_left(source: str, sent: str, marker: str = "") -> Iterator[str]:
     yield bare.rstrip("\n").removesuffix("...")
     yield bare.removesuffix("\n")
     yield opening[:-1]  # what follows a cut may by chance be what followed it in the source
-    ending = source[len(source) - shared_prefix(source[::-1], sent[::-1]) :]
     yield ending
-    yield opening + ending
 
 
 def context_in(prompt: str, collection: Collection, account: Account) -> Iterator[str]:

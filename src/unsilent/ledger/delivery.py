@@ -5,7 +5,7 @@ from itertools import chain, takewhile
 
 from msgspec import Struct
 
-from unsilent.ledger.match import Account, Matcher, best_of
+from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of, uniform
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tasks import Task, Thread, is_code
 from unsilent.model import Run, Step
@@ -50,7 +50,11 @@ class Follower:
             return
         if source.arrival and source.text in source.arrival.message.text:
             return
-        call = source.arrival.call if source.arrival else next(self._calls_after(source.step), None)
+        call = (
+            source.arrival.call
+            if source.arrival
+            else next(self._calls_after(source.step, source.kind == "input"), None)
+        )
         if call not in self._task_of or call is None:
             return
         if source.kind == "tool" and not source.arrival and self._enclosing_tool(source.step, call):
@@ -59,8 +63,9 @@ class Follower:
             first = [Place(call, source.arrival.path, source.arrival.message.text)]
         else:
             first = self._next_stage(source, call) or self._fresh(call)
-        readers = self._readers(source.step, call) if first[0].step is call else ()
-        if delivery := self._follow(source, self._task_of[call], first, chain.from_iterable(map(self._fresh, readers))):
+        readers = self._readers(source, call) if first[0].step is call else ()
+        delivery = self._follow(source, self._task_of[call], first, chain.from_iterable(map(self._fresh, readers)))
+        if delivery and not (source.is_span and delivery.first.whole < 2):  # a span holds much that is for no model
             yield delivery
 
     def _from_index(self, source: Source) -> Iterator[Delivery]:
@@ -100,20 +105,23 @@ class Follower:
             for other in later
             if other not in first
         )
+        final = best_of(len(account.fates), chain([account], elsewhere))
+        if MISSING in account.fates and MISSING not in final.fates:  # a record split between two batches is in both
+            final = uniform(len(final.fates), WHOLE)
         return Delivery(
             source=source,
             task=task,
             place=place,
             matcher=matcher,
             first=account,
-            final=best_of(len(account.fates), chain([account], elsewhere)),
+            final=final,
             asked_for=bool(source.arrival or (asker and self._owes_result(source, asker, place.step))),
             by_code=bool(not source.arrival and asker and (reply := reply_of(asker)) and is_code(reply.text)),
         )
 
     def _next_stage(self, source: Source, call: Step) -> list[Place]:
         """A reranker, or the tool that a retriever ran in."""
-        if source.kind == "tool":
+        if not source.documents:
             return []
         for step in self._run.steps[source.step.number - 1 : call.number]:
             if step.kind == "rerank" and step.documents and step.documents is not source.documents:
@@ -132,14 +140,13 @@ class Follower:
         positions = [0, *positions] if messages[0].role == "system" and positions[0] else positions
         return [Place(call, paths[i] if i < len(paths) else f"messages[{i}]", messages[i].text) for i in positions]
 
-    def _calls_after(self, step: Step) -> Iterator[Step]:
-        """Model calls that start after `step`, other than those made inside it."""
+    def _calls_after(self, step: Step, inside_too: bool = False) -> Iterator[Step]:
         for number in range(step.number, len(self._run.steps)):
             later = self._run.steps[number]
-            if later.kind == "model" and step not in self._ancestors(later):
+            if later.kind == "model" and (inside_too or step not in self._ancestors(later)):
                 yield later
 
-    def _readers(self, step: Step, first: Step) -> Iterator[Step]:
+    def _readers(self, source: Source, first: Step) -> Iterator[Step]:
         """The calls that work on the same question: the rest of the task, and helpers and batches beside it."""
 
         def same_question(call: Step) -> bool:
@@ -147,7 +154,7 @@ class Follower:
             opens_a_later_task = task and call is task.calls[0] and task is not self._thread_of[call].tasks[0]
             return call.number <= first.number or not opens_a_later_task
 
-        return takewhile(same_question, self._calls_after(step))
+        return takewhile(same_question, self._calls_after(source.step, source.kind == "input"))
 
     def _ancestors(self, step: Step) -> list[Step]:
         found: list[Step] = []

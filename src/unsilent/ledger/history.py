@@ -6,7 +6,7 @@ from typing import Literal
 
 from unsilent.ledger.markers import Marker, MarkerTable
 from unsilent.ledger.match import WHOLE, Account, best_of, uniform
-from unsilent.ledger.questions import admits_a_part
+from unsilent.ledger.questions import Question, admits_a_part
 from unsilent.ledger.sources import Source
 from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.ledger.tally import Tally
@@ -172,7 +172,13 @@ class Departure:
             return "other"
         is_text = self.tally.collection.is_prose and self.tally.collection.shape in ("lines", "paragraphs", "sentences")
         topic = self._audit.source_of(self.pages[0]).topic
-        return aim_of(self.task.question, self.tally, topic, "firm cue" if is_text else "any cue")
+        aim = aim_of(self.task, self.tally, topic, "firm cue" if is_text else "any cue")
+        # A model that turned every page wanted them all, unless it stopped at the record that it was after.
+        series = {self._audit.source_of(page).series for page in self.pages}
+        paged_through = self.in_task and not is_text and len(series) == 1 < len(self.tally.pages)
+        if aim == "other" and paged_through and not Question(self.task.answer or "").named(self.tally.records):
+            return "whole"
+        return aim
 
     @cached_property
     def severity(self) -> Severity | None:
@@ -309,4 +315,18 @@ class HistoryAudit:
         about = led_to_it | self.source_of(arrival).topic
         nouns = frozenset().union(*(cue.nouns for cue in question.cues))
         records = self.source_of(arrival).matchers[0].collection.records
-        return question.points_back or bool((nouns or question.words) & about) or question.quantifies(records, about)
+        if question.points_back or (nouns or question.words) & about or question.quantifies(records, about):
+            return True
+        return any(cue.kind != "survey" for cue in question.cues) and self._was_only_acknowledged(arrival, task)
+
+    def _was_only_acknowledged(self, arrival: Arrival, asking: Task) -> bool:
+        """Data was handed over, and nothing else has been talked about since: the question can only be about it."""
+        if arrival not in self._asked_by:
+            return False
+        since = self.thread.tasks[self.thread.tasks.index(self._asked_by[arrival]) : self.thread.tasks.index(asking)]
+        return all(
+            len(task.answer or "") < MIN_RESULT_CHARS
+            and not task.question.cues
+            and any(map(self.holds_records, task.arrivals))
+            for task in since
+        )

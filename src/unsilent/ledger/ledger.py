@@ -10,6 +10,7 @@ from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.reconcile import Reading, Reconciler
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source, recorded_sources
+from unsilent.ledger.stages import span_sources
 from unsilent.ledger.tasks import Arrival, Task, Thread
 from unsilent.model import Run, Settings, Stage, Step
 from unsilent.text.phrasing import head
@@ -74,7 +75,8 @@ class Ledger:
     def sources(self) -> list[Source]:
         """What tools and retrievers returned, where the recording has that apart from the requests."""
         results = sorted((result for task in self.tasks for result in task.results), key=lambda r: r.call.number)
-        return recorded_sources(self.run, results)
+        sources = recorded_sources(self.run, results)
+        return sources if sources or results else list(span_sources(self.run.steps))
 
     @cached_property
     def _origins(self) -> dict[Arrival, Source]:

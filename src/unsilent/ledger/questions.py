@@ -16,6 +16,7 @@ from unsilent.text.words import HAN, content_words
 
 MAX_QUESTION_CHARS = 600
 _SAMPLE = 60
+_SUBJECT_CHARS = 48
 
 CueKind = Literal["all", "count", "extreme", "survey"]
 
@@ -118,7 +119,7 @@ class Question:
         """Whether the records are the things that it counts: "all depots", of reports that are each about a depot."""
         sample = records[:: max(1, len(records) // _SAMPLE)]
         anywhere = Counter(word for record in sample for word in content_words(record.text[:2000]))
-        as_subject = Counter(word for record in sample for word in content_words(record.text[:60]))
+        as_subject = Counter(word for record in sample for word in subject_of(record))
         for cue in self.cues:
             uses, share = (anywhere, 0.6) if cue.kind in ("all", "count") else (as_subject, 0.8)
             if any(noun in topic or noun in _ANY_RECORDS or uses[noun] >= share * len(sample) for noun in cue.nouns):
@@ -147,6 +148,12 @@ class Question:
         most = max(1, len(records) // 5)
         named = {number for group in (*groups, *openings.values()) if len(group) <= most for number in group}
         return [records[number] for number in sorted(named)]
+
+
+def subject_of(record: Record) -> frozenset[str]:
+    """A text says what it is about in its first few words."""
+    opening = record.text[:_SUBJECT_CHARS]
+    return content_words(opening[: _SUBJECT_CHARS // 3] if HAN.search(opening) else opening)
 
 
 def _named_by_value(asked: bytes, records: Sequence[Record]) -> list[Record]:

@@ -163,7 +163,12 @@ class Shortfall:
             return "fitted"
         if self.breaks_off:
             return "dropped"
-        if self.source.documents or delivery.first.reordered or any(map(_SCORE_FIELD.search, self.collection.fields)):
+        if (
+            self.source.documents
+            or self.source.is_span
+            or delivery.first.reordered
+            or any(map(_SCORE_FIELD.search, self.collection.fields))
+        ):
             return "ranked"
         is_text = self.collection.is_prose and self.collection.shape not in ("json", "list", "yaml", "xml")
         if where_lost(fates) in ("scattered", "both ends") or (self.filter and len(self.at_first.lost) > 1):
@@ -195,7 +200,7 @@ class Shortfall:
             proof = "named noun"
         elif self.how == "filtered":
             proof = "firm cue"
-        return aim_of(self.task.question, self.tally, self.source.topic, proof)
+        return aim_of(self.task, self.tally, self.source.topic, proof)
 
     @property
     def filter_was_asked_for(self) -> bool:

@@ -21,7 +21,8 @@ _PAGING_WORDS = frozenset(
     {"page", "offset", "cursor", "start", "skip", "after", "token", "limit", "size", "next", "continuation", "batch"}
 )
 
-Kind = Literal["tool", "retrieval", "rerank", "index", "message"]
+Kind = Literal["tool", "retrieval", "rerank", "index", "message", "input", "output"]
+"""`input` and `output` are those of a plain span."""
 
 
 class Source:
@@ -49,16 +50,24 @@ class Source:
     def tool(self) -> str | None:
         if self.arrival and self.arrival.tool:
             return self.arrival.tool
-        return None if self.kind in ("message", "index") else step_name(self.step)
+        return None if self.kind in ("message", "index") or self.is_span else step_name(self.step)
+
+    @property
+    def is_span(self) -> bool:
+        return self.kind in ("input", "output")
 
     @property
     def name(self) -> str:
+        if self.is_span:
+            return f"the {self.kind} of {self.step.name}"
         if self.kind == "index":
             return "the index"
         return self.tool or ("a tool" if self.arrival and self.arrival.is_result else "the user's messages")
 
     @property
     def path(self) -> str:
+        if self.kind == "input":
+            return "input"
         return self.arrival.path if self.kind == "message" and self.arrival else self.step.output_path or "output"
 
     @property

@@ -1,9 +1,10 @@
 """Step 6 of the ledger: how much a loss matters depends on what was asked."""
 
 import re
+from collections import Counter
 from typing import Literal
 
-from unsilent.ledger.questions import Question, admits_a_part
+from unsilent.ledger.questions import Question, admits_a_part, subject_of
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
@@ -16,25 +17,50 @@ Aim = Literal["whole", "lost", "kept", "other"]
 Proof = Literal["any cue", "firm cue", "named noun"]
 """What it takes to call a question one about the whole. Losses that are normal ask for more."""
 
-_NUMBER = re.compile(r"(?<![\w.-])\d[\d,]*(?![\w-]|\.\d)", re.ASCII)
+_NUMBER = re.compile(r"(?<![\w.,-])\d[\d,]{0,20}(?![\w-])", re.ASCII)
+_ANSWER_OPENING = 300
 
 
-def aim_of(question: Question, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim:
+def aim_of(task: Task, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim:
+    question = task.question
     if named := question.named(tally.records):
         lost = set(tally.lost)
         # Several passages may name one place; one of them arriving is retrieval at work.
         return "lost" if (all if tally.collection.is_prose else any)(record in lost for record in named) else "kept"
+    if proof != "named noun" and _answer_claims_the_whole(task.answer or "", tally.after, proof):
+        return "whole"
     if not question.cues:
         return "other"
     if proof == "any cue" or (proof == "firm cue" and any(cue.kind != "survey" for cue in question.cues)):
         return "whole"
-    return "whole" if question.quantifies(tally.records, topic) else "other"
+    if not question.quantifies(tally.records, topic):
+        return "other"
+    return "kept" if tally.collection.is_prose and _its_subject_arrived(question, tally) else "whole"
+
+
+def _its_subject_arrived(question: Question, tally: Tally) -> bool:
+    """Whether a word of the question is the subject of only a few texts, and most of those were kept."""
+    kept, lost = (
+        Counter(word for record in records for word in subject_of(record) & question.words)
+        for records in (tally.kept, tally.lost)
+    )
+    return any(kept[word] >= lost[word] and 3 * (kept[word] + lost[word]) <= tally.before for word in kept)
+
+
+def _answer_claims_the_whole(answer: str, seen: int, proof: Proof) -> bool:
+    """As in "all 20 documents" or "合计 4,713 元"."""
+    opening = answer[:_ANSWER_OPENING]
+    is_total = any(cue.kind in ("all", "count") for cue in Question(opening).cues)
+    return is_total and (seen in _numbers(opening) if proof == "firm cue" else bool(_numbers(opening)))
+
+
+def _numbers(text: str) -> set[int]:
+    return {int(number.replace(",", "")[:18]) for number in _NUMBER.findall(text)}
 
 
 def states_only(answer: str | None, total: int | None) -> bool:
     """Whether the answer is just the true count, which a model can take from a `total` without seeing a record."""
-    numbers = {int(number.replace(",", "")[:18]) for number in _NUMBER.findall(answer or "")}
-    return numbers == {total}
+    return _numbers(answer or "") == {total}
 
 
 def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from unsilent.model import Message, Step
-from unsilent.text.folding import fold
+from unsilent.text.folding import fold, shared_prefix
 
 TELLING_CHARS = 40
 """Less shared text than this could be a greeting."""
@@ -52,6 +52,14 @@ def _weight(message: Message) -> int:
     return text + sum(len(call.name) + len(call.arguments) + len(call.id or "") for call in message.tool_calls)
 
 
+def _is_shortened(text: str, original: str) -> bool:
+    """Cut at one end or in the middle, or stripped of the context that was put around it."""
+    if not 0 < len(text) <= len(original) + 2 * TELLING_CHARS:
+        return False
+    kept = shared_prefix(text, original) + shared_prefix(text[::-1], original[::-1])
+    return text in original or (len(text) < len(original) and kept >= max(TELLING_CHARS, len(text) - 2 * TELLING_CHARS))
+
+
 class Conversation:
     def __init__(self, call: Step) -> None:
         self.calls: list[Step] = []
@@ -88,11 +96,16 @@ class Conversation:
         if self.reply and [c.id for c in sent[position].tool_calls] == [c.id for c in self.reply.tool_calls]:
             is_unique_call = any(len(call.id or "") > LONG_ID for call in self.reply.tool_calls)
             shared += said + TELLING_CHARS * (is_unique_call and reply_keys(sent[position]) == reply_keys(self.reply))
-        if any(message.role == "user" and message not in self._seen for message in sent[:position]):
+        if self._has_strange_past(sent[:position]):
             fits = same_place or shared >= 1.5 * TELLING_CHARS  # a summary, or someone else's conversation
         else:
-            fits = same_place or shared >= TELLING_CHARS or sent[:position] == self.sent
+            fits = same_place or shared >= TELLING_CHARS or position == len(self.sent)
         return (same_place, True, shared) if fits else None
+
+    def _has_strange_past(self, past: list[Message]) -> bool:
+        """Whether the user says something in it that this thread never had, even in a longer form."""
+        unseen = (message.text for message in past if message.role == "user" and message not in self._seen)
+        return any(not any(_is_shortened(text, earlier.text) for earlier in self.sent) for text in unseen)
 
     def _reply_position(self, sent: list[Message]) -> int | None:
         if self.reply is None:
@@ -110,7 +123,7 @@ class Conversation:
         position = len(sent) - sent[::-1].index(self.sent[-1])
         if position == len(sent):  # the same request again: a retry only if the first try went wrong
             return last.failure is not None or last.reply is None or last.reply.stop in ("cut", "window_full", "failed")
-        if any(message.role == "user" and message not in self._seen for message in sent[:position]):
+        if self._has_strange_past(sent[:position]):
             return False
         if self.reply is None or (self.reply.text and self.reply.text[:TELLING_CHARS] in sent[position].text):
             return True

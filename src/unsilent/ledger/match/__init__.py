@@ -12,6 +12,8 @@ from unsilent.text.folding import fold, has_phrase
 __all__ = ["CUT", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
 
 FIELDS_TO_TRUST = 2
+MAX_SECOND_OPINION_CHARS = 100_000
+"""In a longer text, rows are compared only where values leave real doubt."""
 
 
 class Matcher:
@@ -45,6 +47,26 @@ class Matcher:
 
     def _account_different(self, text: str, folded: bytes, elsewhere: bool) -> Account:
         records = len(self._different)
+        spots, anchored, decided = self._search(folded)
+        all_named = len({number for _, number in spots}) == records
+        account = judge(self._siblings, folded, spots, in_substance=elsewhere and not all_named)
+        if account.complete and (not account.inexact or len(text) > MAX_SECOND_OPINION_CHARS):
+            return account
+        if self.collection.is_prose and spots:
+            return self._with_plain_lines(account, folded, decided)
+        if elsewhere and 2 * len(anchored) > records:
+            return account
+        doubts = sum(account.fates[number] != WHOLE and number not in account.stubs for number in account.inexact)
+        wants_rows = doubts > 2 or (account.inexact and len(text) <= MAX_SECOND_OPINION_CHARS)
+        if (wants_rows or len(decided) < records) and (by_row := compare_rows(self._table, text, elsewhere)):
+            return _combined(account, by_row, decided)
+        if all_named or len(decided) == records:
+            return account
+        return self._by_plain_words(account, folded, spots, anchored, elsewhere)
+
+    def _search(self, folded: bytes) -> tuple[list[tuple[int, int]], set[int], set[int]]:
+        """Where anchors stand; the records that have one; and those whose anchor would be there if they were."""
+        records = len(self._different)
         spots: list[tuple[int, int]] = []
         anchored: set[int] = set()
         decided: set[int] = set()
@@ -56,21 +78,10 @@ class Matcher:
                 kept_fields += 1
                 if not anchors.volatile:
                     decided |= anchors.records
-                if len({number for _, number in spots}) == records:
-                    return judge(self._siblings, folded, spots, in_substance=False)
-                if kept_fields >= FIELDS_TO_TRUST and len(decided) == records:
+                is_settled = kept_fields >= FIELDS_TO_TRUST and len(decided) == records
+                if is_settled or len({number for _, number in spots}) == records:
                     break
-        account = judge(self._siblings, folded, spots, in_substance=elsewhere)
-        if len(decided) == records or (elsewhere and not spots and 2 * len(anchored) > records):
-            return account
-        if self.collection.is_prose and spots:
-            return self._with_plain_lines(account, folded, decided)
-        if by_row := compare_rows(self._table, text, elsewhere):
-            for number in decided:
-                by_row.fates[number] = account.fates[number] or by_row.fates[number]
-            by_row.stubs = account.stubs
-            return by_row
-        return self._by_plain_words(account, folded, spots, anchored, elsewhere)
+        return spots, anchored, decided
 
     def _with_plain_lines(self, account: Account, folded: bytes, decided: set[int]) -> Account:
         """A line such as `else:` is there if its words are, or if the lines around it are."""
@@ -95,3 +106,16 @@ class Matcher:
             for number in set(range(records)) - anchored:  # nothing shows that these went
                 account.fates[number] = WHOLE
         return account
+
+
+def _combined(by_value: Account, by_row: Account, decided: set[int]) -> Account:
+    """Rows are the better witness, but only values show a record that is cut, or that stands outside the rows."""
+    for number, fate in enumerate(by_value.fates):
+        if by_row.fates[number] == WHOLE and number not in by_row.inexact:
+            continue
+        if fate == CUT and (number in by_value.stubs or not by_row.fates[number]):
+            by_row.fates[number] = CUT
+        elif fate == WHOLE and number in decided and (number not in by_value.inexact or by_row.inexact):
+            by_row.fates[number] = WHOLE
+    by_row.stubs = {number: stub for number, stub in by_value.stubs.items() if by_row.fates[number] == CUT}
+    return by_row

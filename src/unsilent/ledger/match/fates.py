@@ -20,6 +20,8 @@ class Account(Struct, kw_only=True):
     fates: bytearray
     """One of MISSING, CUT and WHOLE for each record."""
     stubs: dict[int, Stub] = {}
+    inexact: set[int] = set()
+    """Records that were recognised although some of their values were not found."""
     reordered: bool = False
     certain: bool = True
     """False when nothing in the text could show whether the records are there."""

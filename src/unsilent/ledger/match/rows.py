@@ -69,18 +69,26 @@ def compare_rows(source: Table, text: str, in_substance: bool) -> Account | None
     """None when the text has no rows that line up with the source's."""
     records = len(source.rows)
     for targets in (_tables_in(text), () if in_substance else _lines_as_tables(source, text)):
-        account = None
-        for target in targets:
-            pairing = _pair_columns(source, target)
-            if not _sets_rows_apart(source, pairing) or (in_substance and 4 * len(pairing) < 3 * len(source.names)):
-                continue
+        paired = [(target, _pair_despite_a_cut(source, target)) for target in targets]
+        paired = [(target, pairing) for target, pairing in paired if _sets_rows_apart(source, pairing)]
+        most = max((len(pairing) for _, pairing in paired), default=0)
+        if not most or (in_substance and 4 * most < 3 * len(source.names)):
+            continue
+        account = Account(fates=bytearray(records))
+        for target, pairing in paired:
             if _is_pivoted(source, target, pairing):
                 return uniform(records, WHOLE, certain=False)
-            account = account or Account(fates=bytearray(records))
-            _mark(account, source, target, pairing)
-        if account:
-            return account
+            if len(pairing) == most:
+                _mark(account, source, target, pairing)
+        return account
     return None
+
+
+def _pair_despite_a_cut(source: Table, target: Table) -> Pairing:
+    pairing = _pair_columns(source, target)
+    if len(pairing) < len(target.names) and len(target.rows) > 1:
+        return max(pairing, _pair_columns(source, Table(target.names, target.rows[:-1])), key=len)
+    return pairing
 
 
 @lru_cache(maxsize=8)
@@ -123,7 +131,7 @@ def _phrase(text: str) -> Row:
 def _pair_columns(source: Table, target: Table) -> Pairing:
     """Columns may be renamed, reordered, added or left out. Find the pairing under which the most columns agree."""
     sample = Table(target.names, target.rows[:: max(1, len(target.rows) // _SAMPLE)])
-    allowed_misses = len(sample.rows) // 10 + (len(sample.rows) > 3)
+    allowed_misses = len(sample.rows) // 10
     options = []
     for column, name in enumerate(target.names):
         fields = [
@@ -174,13 +182,23 @@ def _mark(account: Account, source: Table, target: Table, pairing: Pairing) -> N
         if row in places:
             account.fates[number] = WHOLE
             order.append(places[row])
+            if len(pairing) < len(source.names):
+                account.inexact.add(number)
     account.reordered = account.reordered or order != sorted(order)
-    # A row that matches none exactly was rounded, or cut: it stands for the missing record that it is most like.
+    # A row that matches none exactly was cut, or rounded: it stands for the missing record that it is most like.
     known = set(expected)
     strays = [row for row in places if row not in known]
     missing = [number for number, fate in enumerate(account.fates) if not fate]
+    if order and strays[-1:] == arrived[-1:] and not account.reordered:
+        # The text breaks off in the record that follows the last whole one.
+        following = account.fates.rindex(WHOLE) + 1
+        if following in missing and all(map(str.startswith, expected[following], strays[-1])):
+            account.fates[following] = CUT
+            del strays[-1]
     if len(strays) * len(missing) <= _MAX_COMPARISONS:
         for row in strays:
             likeness = {n: sum(map(str.__eq__, row, expected[n])) for n in missing if not account.fates[n]}
             if likeness and 2 * max(likeness.values()) >= len(row):
-                account.fates[max(likeness, key=likeness.__getitem__)] = CUT if row == arrived[-1] else WHOLE
+                number = max(likeness, key=likeness.__getitem__)
+                account.fates[number] = WHOLE
+                account.inexact.add(number)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from unsilent.ledger.match.anchors import LONG_VALUE, Siblings, is_volatile
+from unsilent.ledger.match.anchors import LONG_VALUE, Siblings, is_rare, is_volatile
 from unsilent.ledger.match.fates import CUT, MISSING, WHOLE, Account, Stub
 from unsilent.text.folding import shared_prefix
 
@@ -34,19 +34,26 @@ def judge(siblings: Siblings, text: bytes, spots: list[tuple[int, int]], in_subs
     order = list(sightings)
     account = Account(fates=fates, reordered=order != sorted(order))
     if lacking := [number for number, sighting in sightings.items() if sighting.absent]:
+        account.inexact = set(lacking)
         fields = _KeptFields(siblings, sightings)
         neighbours = bytes([MISSING, *fates, MISSING])
         for number in lacking:
             values, sighting = siblings.values[number], sightings[number]
             absent, stub = _closer_look(values, sighting, text)
             at_a_cut = MISSING in (neighbours[number], neighbours[number + 2])
-            if in_substance and len(values) - len(absent) < SUBSTANCE_SHARE * len(values):
+            if in_substance and _is_a_mention(values, absent):
                 fates[number] = MISSING
             elif stub:
                 fates[number], account.stubs[number] = CUT, stub
             else:
                 fates[number] = fields.fate(number, absent, at_a_cut)
     return account
+
+
+def _is_a_mention(values: Sequence[bytes], absent: Sequence[int]) -> bool:
+    """Or a namesake: one with another id is another record."""
+    lacks_its_id = any(is_rare(values[position]) and not is_volatile(values[position]) for position in absent)
+    return lacks_its_id or len(values) - len(absent) < SUBSTANCE_SHARE * len(values)
 
 
 def _sightings(siblings: Siblings, text: bytes, spots: list[tuple[int, int]]) -> dict[int, _Sighting]:

@@ -6,7 +6,7 @@ from functools import partial
 from unsilent.ledger.split.collection import Collection, Record, collect, label, text_record
 from unsilent.ledger.split.literals import OpenDict, find_literals
 from unsilent.ledger.split.markup import read_markup
-from unsilent.ledger.split.prose import split_prose
+from unsilent.ledger.split.prose import split_prose, with_fields
 from unsilent.ledger.split.tables import find_tables
 from unsilent.ledger.split.trees import SplitText, collections_in, single_row
 from unsilent.ledger.split.yamltext import read_yaml
@@ -30,7 +30,7 @@ def split_documents(documents: Sequence[Document]) -> Collection:
 def lone_row(text: str) -> Record | None:
     """The one object in a text that holds no collection."""
     values = [literal.value for literal in find_literals(text)] or [*read_yaml(text), read_markup(text)[0]]
-    return next(filter(None, map(single_row, values)), None)
+    return next(filter(None, map(single_row, values)), None) or next(iter(with_fields([text.strip()])), None)
 
 
 def _split(text: str, nesting: int) -> list[Collection]:
@@ -45,7 +45,7 @@ def _split(text: str, nesting: int) -> list[Collection]:
     best: list[Collection] = []
     for splitter in (_literals, _markup, _yaml, _tables):
         found = splitter(text, nested)
-        if _covers(found, text, 0.5):
+        if _covers(found, text, 0.35):
             return _largest_first(found)
         best = max(best, found, key=_extent)
     if not _covers(best, text, 0.25) and (prose := split_prose(text)):
@@ -91,7 +91,7 @@ def _extent(collections: Sequence[Collection]) -> int:
 
 
 def _covers(collections: Sequence[Collection], text: str, share: float) -> bool:
-    return bool(collections) and _extent(collections) >= share * (len(text) - text.count(" "))
+    return bool(collections) and _extent(collections) >= share * (len(text) - text.count(" ") - 5 * text.count("\\u"))
 
 
 def _largest_first(collections: Sequence[Collection]) -> list[Collection]:

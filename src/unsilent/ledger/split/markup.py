@@ -74,7 +74,8 @@ def _value(element: _Element, keep_structure: bool = False) -> Any:
     own_text = " ".join(child for child in element.children if isinstance(child, str))
     is_sentence = own_text and not keep_structure and 4 * len(own_text) > len(element.text())
     if not children or is_sentence:
-        return {**element.attributes, "text": element.text()} if element.attributes else element.text()
+        text = element.text()
+        return {**element.attributes, **({"text": text} if text else {})} if element.attributes else text
     grouped: dict[str, list[Any]] = {}
     for child in children:
         value = _value(child)

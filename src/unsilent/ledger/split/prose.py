@@ -26,9 +26,9 @@ def split_prose(text: str) -> Collection | None:
         return _collection(items, "list")
     paragraphs = [paragraph for paragraph in map(str.strip, _BREAK.split(text)) if paragraph]
     if len(paragraphs) > 1 and 2 * max(paragraph.count("\n") for paragraph in paragraphs) < len(filled):
-        return _collection(_without_frame(paragraphs), "paragraphs")
+        return _collection(paragraphs, "paragraphs")
     if len(filled) > 1:
-        return _collection(_without_frame(_blocks_of_fields(filled)), "lines")
+        return _collection(_blocks_of_fields(filled), "lines")
     if len(sentences := [sentence for sentence in _SENTENCE_END.split(text) if sentence]) >= MIN_ITEMS:
         return _collection(sentences, "sentences")
     items = [item for item in _ITEM_GAP.split(text.rpartition(": ")[2].rpartition("：")[2]) if item]
@@ -91,11 +91,12 @@ def _opening_shape(item: str) -> str:
 
 
 def _collection(items: list[str], shape: str) -> Collection:
-    records = _with_fields(items)
-    return collect(records, "list") if records else collect([text_record(item) for item in items], shape)
+    if records := with_fields(items):
+        return collect(records, "list")
+    return collect(list(map(text_record, _without_frame(items) if shape in ("lines", "paragraphs") else items)), shape)
 
 
-def _with_fields(items: list[str]) -> list[Record]:
+def with_fields(items: list[str]) -> list[Record]:
     """Items written as `key: value`, when nearly all have the same keys."""
     records: list[Record] = []
     failures = 0

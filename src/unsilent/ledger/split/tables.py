@@ -85,10 +85,13 @@ def _delimited(text: str, delimiter: str) -> Iterator[Collection]:
 
 def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
     rows: list[Row] = []
+    headers: set[str] = set()
     for line in lines:
         if not _RULE.fullmatch(line) or not line.strip():
             cells = _WIDE_GAP.split(line.strip())
             rows.append((cells if len(cells) > 1 else [], line))
+        elif rows and len(line.split()) == len(rows[-1][0]) and (len(rows) == 1 or not rows[-2][0]):
+            headers.add(rows[-1][1])
     is_square = len({len(line) for _, line in rows[:_SAMPLE] if line.strip()}) == 1
     if is_square and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1:
         rows = [(line.split(), line) for _, line in rows]
@@ -98,7 +101,7 @@ def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
             names = above if len(above) == len(below) - 1 else line.split()
             if len(names) == len(below) - 1:
                 rows[position] = (["", *names], line)
-    return _tables([row for row in rows if not (row[0] and set("".join(row[0])) == {"."})], set(), needs_header=True)
+    return _tables([row for row in rows if not (row[0] and set("".join(row[0])) == {"."})], headers, needs_header=True)
 
 
 def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) -> Iterator[Collection]:

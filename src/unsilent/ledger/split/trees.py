@@ -57,7 +57,8 @@ def _records(value: dict[str, Any] | list[Any]) -> list[Record]:
 
 
 def _list_items(items: list[Any]) -> list[Any]:
-    if isinstance(items, OpenList) and items and isinstance(items[-1], _OPEN):
+    ends_in_a_stump = len(items) > 1 and isinstance(items[0], dict) and isinstance(items[-1], str)
+    if ends_in_a_stump or (isinstance(items, OpenList) and items and isinstance(items[-1], _OPEN)):
         items = items[:-1]
     if items and isinstance(items[0], str) and isinstance(parsed(items[0]), dict):
         items = [parsed(item) or item if isinstance(item, str) else item for item in items]
@@ -173,6 +174,9 @@ def single_row(value: Any) -> Record | None:
     """A lone object, which is what a collection cut down to one record looks like."""
     for _ in range(MAX_DEPTH):
         if isinstance(value, dict):
+            if len(value) == 1 and isinstance(text := next(iter(value.values())), str) and parsed(text):
+                value = parsed(text)
+                continue
             nested = [child for child in value.values() if isinstance(child, list) and len(child) == 1]
             if len(value) == 1 and isinstance(only := next(iter(value.values())), dict | list):
                 value = {MAP_KEY: next(iter(value)), **only} if isinstance(only, dict) else only

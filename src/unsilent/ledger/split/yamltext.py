@@ -7,7 +7,7 @@ from typing import Any
 from unsilent.ledger.split.literals import MAX_DEPTH
 
 _KEY = r"[^\s:#{\[-][^:\n]{0,60}:"
-_LIST_OF_OBJECTS = re.compile(rf"^ {{0,40}}- {_KEY}.*\n {{2,44}}(?:{_KEY}|- )", re.MULTILINE)
+_LIST_OF_OBJECTS = re.compile(rf"^ {{0,40}}- {_KEY}.*\n {{2,44}}\S", re.MULTILINE)
 _NESTED_MAP = re.compile(rf"^{_KEY}\r?\n {{1,8}}{_KEY}", re.MULTILINE)
 _TOP_KEY = re.compile(rf"^{_KEY}(?:\s|$)", re.MULTILINE)
 
@@ -21,7 +21,7 @@ def read_yaml(text: str) -> Iterator[Any]:
             yield _read(text[start:])
 
 
-def _read(text: str) -> Any:
+def _read(text: str, may_retry: bool = True) -> Any:
     import yaml  # slow to import, and seldom needed
 
     documents: list[Any] = []
@@ -43,8 +43,10 @@ def _read(text: str) -> Any:
                 if len(stack) >= MAX_DEPTH:
                     break
                 stack.append((isinstance(event, yaml.MappingStartEvent), []))
-    except (yaml.YAMLError, UnicodeError):  # the text goes on as something else; keep what was read
-        pass
+    except (yaml.YAMLError, UnicodeError) as error:  # the text goes on as something else, or breaks off
+        # The parser reads ahead, so the value before the fault is lost unless the text ends sooner.
+        if may_retry and (mark := getattr(error, "problem_mark", None)):
+            return _read("\n".join(text.split("\n")[: mark.line]), may_retry=False)
     while len(stack) > 1:
         close()
     return documents[0] if len(documents) == 1 else documents

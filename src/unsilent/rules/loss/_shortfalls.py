@@ -21,7 +21,7 @@ def worst_of_each(ledger: Ledger, *hows: How) -> Iterator[tuple[Shortfall, int]]
     groups: dict[str, list[Shortfall]] = {}
     for found in ledger.shortfalls:
         if found.how in hows:
-            groups.setdefault("" if found.source.documents else found.source.name, []).append(found)
+            groups.setdefault(found.source.name if found.source.kind == "tool" else "", []).append(found)
     for group in groups.values():
         worst = min(group, key=lambda found: (SEVERITIES.index(found.severity), -found.tally.before))
         yield worst, len({found.task for found in group}) - 1
@@ -81,7 +81,8 @@ def between(ledger: Ledger, found: Shortfall) -> str:
 
 def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
     """The first span to end between the source and the request whose output is already short."""
-    start, end = found.source.step.ended, found.place.step.started
+    origin = found.source.step
+    start, end = origin.started if found.source.kind == "input" else origin.ended, found.place.step.started
     if start is None or end is None or found.source.kind == "index" or found.delivery.first.empty:
         return None
     if found.marker and found.marker.spec.source:
@@ -101,6 +102,8 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
         first = group[0]
         if first.kind == "index":
             label = "indexed"
+        elif first.is_span:
+            label = f"{first.step.name} {'was given' if first.kind == 'input' else 'returned'}"
         elif first.kind == "message" and not (first.arrival and first.arrival.is_result):
             label = "the user sent"
         else:

@@ -115,4 +115,4 @@ def _matters(task: Task, result: Arrival, source: Source, tally: Tally, paging: 
     )
     if is_web_search and not cues & {"all", "count"}:
         return False
-    return aim_of(task.question, tally, source.topic, "named noun" if is_web_search else "firm cue") == "whole"
+    return aim_of(task, tally, source.topic, "named noun" if is_web_search else "firm cue") == "whole"

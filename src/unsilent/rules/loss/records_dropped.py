@@ -20,6 +20,7 @@ or tell the model how many records there are and that it has only some.
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
+from unsilent.ledger.caps import is_round
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.model import Finding, Skipped
 from unsilent.rules.loss._marker_words import marker_help, who_marked
@@ -62,7 +63,13 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
             "look at what trims the history or filters tool results; a result over its limit may be dropped whole"
         )
     if found.breaks_off:
-        left = max(found.left[:1] or [found.place.text], key=len)
+        left = next(iter(found.left), "") or found.place.text
+        if f"{left.rstrip()}..." in found.place.text and (
+            near := next(filter(is_round, range(len(left), len(left) + 30)), 0)
+        ):
+            return f"cut at a word within {near:,} characters and ended with an ellipsis, {where}", (
+                f"look for a limit of {near}, such as Jinja's `truncate({near})` or `textwrap.shorten`"
+            )
         tokens = estimate_tokens(left)
         return f"cut after {len(left):,} characters, about {tokens:,} tokens, {where}", (
             f"the length is no round number of characters or bytes, so look for a token limit near {_rounded(tokens)}"

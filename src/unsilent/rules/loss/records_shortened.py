@@ -78,7 +78,7 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
         return None
     name, cap, fates = capped
     tally = Tally([(collection, Account(fates=fates))])
-    is_asked = aim_of(task.question, tally, source.topic, "any cue") in ("whole", "lost") and task.answer is not None
+    is_asked = aim_of(task, tally, source.topic, "any cue") in ("whole", "lost") and task.answer is not None
     what = "they stop" if collection.is_prose or name.isdigit() else f"{name} stops"
     return Finding(
         severity="warning" if is_asked else "note",

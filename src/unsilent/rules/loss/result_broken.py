@@ -99,7 +99,7 @@ def _severity(ledger: Ledger, task: Task, result: Arrival, tally: Tally | None) 
         ledger.source_of(other).series == source.series and unfinished_ending(other.message.text) is None
         for other in later
     )
-    aim = aim_of(task.question, tally, source.topic, "any cue") if tally else "other"
+    aim = aim_of(task, tally, source.topic, "any cue") if tally else "other"
     if mended or aim == "kept" or admits_a_part(task.answer or ""):
         return "note"
     return "error" if aim == "whole" and task.answer is not None else "warning"

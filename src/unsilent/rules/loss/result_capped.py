@@ -50,7 +50,7 @@ def _capped(ledger: Ledger) -> Iterator[Finding]:
 def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Finding:
     source, text, call = ledger.source_of(result), result.message.text, result.call
     tally = _what_arrived(source, marker)
-    aim: Aim = aim_of(task.question, tally, source.topic, "any cue") if tally else "other"
+    aim: Aim = aim_of(task, tally, source.topic, "any cue") if tally else "other"
     after = marker.reached or (tally.before if tally else None)
     noun = "line" if marker.reached else tally.noun if tally else "record"
     if marker.total and after is not None and after < marker.total:
@@ -98,7 +98,7 @@ def _missing(text: str, marker: Marker, tally: Tally | None, after: int | None) 
     count = f"{marker.total - after:,} more" if marker.total and after and marker.total > after else ""
     if marker.reached and marker.total:
         return f"lines {marker.reached + 1:,} to {marker.total:,}"
-    if tally is None:
+    if tally is None or (tally.collection.is_prose and tally.collection.shape == "json"):
         return count
     place = text.find("\n..") if "\n.." in text else text.rfind(marker.text)
     earlier = [record for record in tally.records[:2000] if 0 <= text.find(record.label.removesuffix("...")) < place]
