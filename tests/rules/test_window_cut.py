@@ -61,7 +61,7 @@ def test_the_half_window_of_newer_ollama(read, options):
 
 def test_the_oldest_messages_go_and_the_system_prompt_stays():
     finding = only(RULE, native(HISTORY, 480, num_ctx=512))
-    assert finding.missing.startswith("14 messages from the start")
+    assert finding.missing.startswith("15 messages from the start")
     assert (finding.loss.before, finding.loss.after) == (100, 30)
     assert "drops the oldest messages" in finding.cause
 
@@ -70,7 +70,7 @@ def test_a_tool_result_pushes_out_the_question():
     messages = [ANALYST, user("Who bought lamps?"), tool_call("{}"), tool_result(order_lines(100))]
     finding = only(RULE, native(messages, 512, num_ctx=512))
     assert finding.missing.startswith(
-        "the system prompt, the user's question, 1 other message from the start and the start of a tool result"
+        "the system prompt, the user's question, 1 other message and the start of a tool result"
     )
 
 
@@ -165,6 +165,11 @@ def test_what_an_estimate_cannot_settle_is_said():
     ask = [user(prose(86))]
     assert "may be the window" in skipped(RULE, chat(ask, 1024, url=OLLAMA_V1))[0].reason
     assert "so close to the window" in skipped(RULE, native(ask, 1010, num_ctx=1100))[0].reason
+
+
+def test_a_huge_request_says_that_its_records_were_not_counted():
+    finding = only(RULE, native([user(prose(150_000))], 4096))
+    assert finding.missing.endswith("the request is too large to name the records")
 
 
 def test_attachments_cannot_be_counted():

@@ -28,3 +28,9 @@ def test_a_window_from_the_table_is_only_a_hint():
 
 def test_a_reply_that_was_cut_is_left_to_its_own_rule():
     assert found(RULE, chat(ASK, 7000, max_tokens=2000, spent=1000, finish="length"), windows=WINDOWS) == []
+
+
+def test_an_input_that_cannot_fit_needs_no_usage_to_show_it():
+    finding = only(RULE, chat(ASK), windows={"*": 4096})
+    assert finding.severity == "warning"
+    assert finding.message.endswith("tokens of input exceed the window of 4,096")

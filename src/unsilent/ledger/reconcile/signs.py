@@ -104,11 +104,11 @@ def _round(call: Call) -> Cut | None:
         possible = call.limit is None or (call.reported >= 2048 and call.reported % 1024 == 0)
         default = call.limit is None and call.basis == "estimate" and call.reported in OLLAMA_DEFAULT_WINDOWS
         suspect = possible and call.reported < (0.97 * call.count.most if default else _plausible(call))
-    elif call.overflow == "refuses":
-        suspect = _under_floor(call)
     else:
+        # A span that names a hosted model may still have gone to a proxy, but only an exact count can say so.
+        share = 0.93 if call.overflow != "refuses" else 0.85 if call.basis == "exact" else 0
         usual = call.reported % 512 == 0 or call.reported % 1000 == 0
-        suspect = _under_floor(call) or (usual and call.reported < 0.93 * (call.sent - call.optional))
+        suspect = _under_floor(call) or (usual and call.reported < share * (call.sent - call.optional))
     certain = _under_floor(call) and call.overflow not in ("refuses", "unknown")
     return Cut(sign="round", certain=certain, limit=call.reported) if suspect else None
 

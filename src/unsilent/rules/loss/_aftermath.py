@@ -81,7 +81,7 @@ def _link(step: Step, later: Step) -> str:
 def enumerated(step: Step, answer: str) -> Tally | None:
     """The request's records that are whole in `answer`, if it was still going through them when it was cut."""
     sent = [message.text for message in calls.request_of(step).messages]
-    whole = tally(sent, [answer]) if answer else None
+    whole = tally(sent, [answer]) if answer and not calls.too_large_to_tally(step) else None
     if whole is None or not 2 <= whole.after < whole.before:
         return None
     early = tally(sent, [answer[: len(answer) // 2]])

@@ -12,6 +12,8 @@ from unsilent.text.phrasing import counted, head
 T = TypeVar("T")
 NEAR = 0.8
 """A request or reply that takes this share of a limit is near it."""
+LARGEST_TALLIED_CHARS = 8_000_000
+"""Naming the records of a request that no window could hold is not worth the wait."""
 RECOVERY_CALLS = 8
 """How many calls later a retry may come."""
 
@@ -37,6 +39,10 @@ def calls_after(ledger: Ledger, step: Step) -> Iterator[Step]:
 
 def last_user_message(step: Step) -> Message | None:
     return next((message for message in reversed(request_of(step).messages) if message.role == "user"), None)
+
+
+def too_large_to_tally(step: Step) -> bool:
+    return characters(request_of(step)) > LARGEST_TALLIED_CHARS
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -55,9 +55,10 @@ class Dropped(Struct, frozen=True):
         parts = ["the system prompt"] * any(self.messages[index].role == "system" for index in gone)
         parts += ["the user's question"] * self.question_went
         if others:
-            noun = "other message" if self.question_went else "message"
             place = {"end": "at the end", "middle": "from the middle"}.get(self.manner, "from the start")
-            parts.append(f"{counted(others, noun)} {place}")
+            parts.append(
+                counted(others, "other message") if self.question_went else f"{counted(others, 'message')} {place}"
+            )
         side = {"end": "end", "middle": "middle"}.get(self.manner, "start")
         parts += [f"the {side} of {self._name(index)}" for index in self.touched if self.share(index)]
         return listed(parts)

@@ -34,7 +34,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile import Cut, model_key
 from unsilent.ledger.reconcile.servers import overflow_of
-from unsilent.ledger.tally import tally
+from unsilent.ledger.tally import Tally, tally
 from unsilent.model import Finding, Loss, Severity, Skipped, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss import _window_words as words
@@ -73,9 +73,7 @@ def _finding(ledger: Ledger, step: Step, cut: Cut, steps: list[Step]) -> Finding
     reading = ledger.reading(step)
     reported = reading.reported or 0
     part = dropped(step, reading, cut, reported) if reading.countable else None
-    records = tally([message.text for message in part.messages], part.kept_texts()) if part else None
-    if records and records.after == records.before:
-        records = None
+    records = _lost_records(part) if part and not calls.too_large_to_tally(step) else None
     retry = _read_again(ledger, step)
     cause = words.cause(step, reading, cut, part) + calls.recurrence(steps)
     evidence = [calls.input_evidence(step, reported)]
@@ -101,6 +99,11 @@ def _finding(ledger: Ledger, step: Step, cut: Cut, steps: list[Step]) -> Finding
     )
 
 
+def _lost_records(part: Dropped) -> Tally | None:
+    records = tally([message.text for message in part.messages], part.kept_texts())
+    return records if records and records.after < records.before else None
+
+
 def _severity(ledger: Ledger, step: Step, cut: Cut, part: Dropped | None) -> Severity:
     # A shift comes after the model has read the prompt and begun to answer.
     if not cut.certain or cut.sign == "shifted" or part is None:
@@ -112,4 +115,5 @@ def _missing(step: Step, part: Dropped | None, records: str) -> str:
     if part is None or not part.touched:
         return ""
     went = part.describe() + (f"; estimated from token counts: {records}" if records else "")
+    went += "; the request is too large to name the records" if calls.too_large_to_tally(step) else ""
     return f"if the server keeps the end, as most do: {went}" if overflow_of(step) in ("unknown", "refuses") else went

@@ -11,7 +11,8 @@ in fact refused or cut are left to the rules for those.
 
 ## Severity
 
-Note when the reply finished all the same. Warning when the recording does not show that it did.
+Note when the reply finished all the same. Warning when the recording does not show that it did, or when the input
+alone is too large and the server reported no count.
 
 ## What to do
 
@@ -24,7 +25,7 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile import model_key
 from unsilent.model import Finding, Limit, Step
 from unsilent.rules.loss import _calls as calls
-from unsilent.rules.loss._headroom import overcommitment, unharmed_calls
+from unsilent.rules.loss._headroom import input_overflows, overcommitment, unharmed_calls
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -34,23 +35,30 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         yield _finding(ledger, step, window, cap, [step for step, _ in group])
 
 
-def _finding(ledger: Ledger, step: Step, window: Limit, cap: Limit, steps: list[Step]) -> Finding:
+def _finding(ledger: Ledger, step: Step, window: Limit, cap: Limit | None, steps: list[Step]) -> Finding:
     reading = ledger.reading(step)
     size, room = reading.size, window.value - reading.size
-    about = "" if size == reading.reported else "about "
-    finished = calls.reply_of(step).stop == "finished"
-    lower = f"lower {cap.setting} to {room}, or " if room > 0 else ""
+    given = f"{'' if size == reading.reported else 'about '}{size:,} tokens of input"
+    harmless = calls.reply_of(step).stop == "finished" and not input_overflows(reading)
+    help = calls.window_remedy(step, size + (cap.value if cap else 0))
+    if cap and not input_overflows(reading):
+        message = f"{given} plus {cap.value:,} for output exceed the window of {window.value:,}"
+        left = max(window.value - cap.value, 0)
+        cause = f"a window of {calls.named(window)} less {cap.setting}={cap.value} leaves {left:,} for input"
+        if room > 0:
+            cause += "; the reply was short enough this time" if harmless else ""
+            help = f"lower {cap.setting} to {room}, or {help}"
+    else:
+        message = f"{given} exceed the window of {window.value:,}"
+        cause = f"the window is {calls.named(window)}, and the server did not report how much it read"
     return Finding(
-        severity="note" if finished else "warning",
+        severity="note" if harmless else "warning",
         layer="model",
         step=step.number,
         line=step.line,
-        message=f"{about}{size:,} tokens of input plus {cap.value:,} for output exceed the window of {window.value:,}",
-        cause=f"a window of {calls.named(window)} less {cap.setting}={cap.value} leaves "
-        f"{max(window.value - cap.value, 0):,} for input"
-        + ("; the reply was short enough this time" if finished and room > 0 else "")
-        + calls.recurrence(steps),
-        help=lower + calls.window_remedy(step, size + cap.value),
-        evidence=(calls.point_at(step, cap.setting, str(cap.value)),),
+        message=message,
+        cause=cause + calls.recurrence(steps),
+        help=help,
+        evidence=(calls.point_at(step, "request", given),),
         ledger=(ledger.request_stage(step), ledger.read_stage(step)),
     )
