@@ -117,6 +117,17 @@ def test_python_reprs_are_a_broken_log():
         read_recording("file", LINE.replace(b'"', b"'"))
 
 
+def test_trailing_comma_is_named():
+    with pytest.raises(UnreadableInput, match=r"^line 1, column 1[56]: expected no comma before the closing bracket$"):
+        read_recording("file", b'{"request": {},}')
+
+
+def test_many_broken_lines_that_are_indented():
+    recording = read_recording("file", (b"  " + LINE + b"  " + LINE[:11] + b"\n") * 500)
+    assert [step.line for step in recording.steps] == list(range(1, 1000, 2))
+    assert recording.problems[-1] == "line 1000, column 14: the JSON is cut off; expected more; the line was skipped"
+
+
 def test_torn_gzip_keeps_its_whole_lines():
     packed = gzip.compress(LINE * 3, compresslevel=0)[:-20]
     recording = read_recording("file", packed)

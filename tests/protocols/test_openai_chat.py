@@ -120,6 +120,11 @@ def test_stream_with_interleaved_calls_and_a_second_choice():
     assert step.request.streamed
 
 
+def test_numbers_written_as_text():
+    reply = chat(completion(choice={"index": "0"}, usage={"prompt_tokens": "9"})).reply
+    assert (reply.message.text, reply.usage) == ("Hi", Usage(input=9))
+
+
 def test_calls_that_share_an_index_stay_apart():
     pieces = [{"index": 0, "id": name, "function": {"name": "f", "arguments": "{}"}} for name in "ab"]
     reply = chat(stream=sse(*(delta(tool_calls=[piece]) for piece in pieces))).reply

@@ -98,11 +98,23 @@ def _scan_slowly(text: str, line: int) -> Iterator[Entry | Break]:
         column = at - text.rfind("\n", 0, at)
         place = f"line {line + text.count(chr(10), start, at)}, column {column}"
         yield Break(line, line + text.count("\n", start, end), f"{place}: {expected}")
+        yield from _scan_siblings(text, position, line + text.count("\n", start, position))
+        return
+
+
+def _scan_siblings(text: str, position: int, line: int) -> Iterator[Entry | Break]:
+    """Each on its own, because the decoder counts lines from the start of its text for every error."""
+    while position < len(text):
+        end = _next_sibling(text, position)
+        yield from _scan_slowly(text[text.rfind("\n", 0, position) + 1 : end], line)
+        position, line = end, line + text.count("\n", position, end)
 
 
 def _explain(error: json.JSONDecodeError) -> tuple[int, str]:
     if error.msg.startswith("Unterminated string") or error.pos >= len(error.doc):
         return len(error.doc), "the JSON is cut off; expected more"
+    if error.doc[error.pos] in "]}" and error.doc[max(0, error.pos - 200) : error.pos].rstrip().endswith(","):
+        return error.pos, _EXPECTATIONS["Illegal trailing comma"]
     return error.pos, next((words for start, words in _EXPECTATIONS.items() if error.msg.startswith(start)), error.msg)
 
 

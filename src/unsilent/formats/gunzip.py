@@ -4,7 +4,7 @@ import zlib
 
 from unsilent.model import UnreadableInput
 
-MAX_BYTES = 512 * 2**20
+MAX_BYTES = 256 * 2**20
 _MAGIC = b"\x1f\x8b"
 # Small, so that one piece cannot swell far past the limit.
 _PIECE_BYTES = 8192

@@ -93,7 +93,7 @@ def assemble(chunks: list[Json]) -> Json:
 
 
 def _first_candidate(body: Json) -> Json:
-    return next((candidate for candidate in dicts(body.get("candidates")) if not candidate.get("index")), {})
+    return next((candidate for candidate in dicts(body.get("candidates")) if not as_count(candidate.get("index"))), {})
 
 
 def _read_content(content: Any, path: str) -> list[Placed]:

@@ -10,7 +10,7 @@ from unsilent.protocols.messages import read_answer, read_message
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.stops import classify, raw_reason
 from unsilent.protocols.usage import read_usage
-from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, dicts, dig, first, present
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_list, as_str, dicts, dig, present
 
 CAPS = ("max_completion_tokens", "max_tokens", "n_predict")
 
@@ -51,7 +51,7 @@ def assemble(chunks: list[Json]) -> Json:
 
 
 def _first_choice(body: Json) -> Json:
-    return next((choice for choice in dicts(body.get("choices")) if not first(choice, "index")), {})
+    return next((choice for choice in dicts(body.get("choices")) if not as_count(choice.get("index"))), {})
 
 
 API = Api(

@@ -12,6 +12,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _SAMPLE_BYTES = 4096
+_GUESS_BYTES = 2**19
 _HIGH_BYTES = bytes(range(0x80, 0x100))
 _HIGH_PAIR = re.compile(rb"[\x81-\xfe][\x80-\xfe]")
 
@@ -25,8 +26,9 @@ def decode(data: bytes) -> str:
         return _leniently(data, unmarked)
     try:
         return _up_to_torn_end(data, "utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        return _up_to_torn_end(data, _likeliest_encoding(data), "replace")
+    except UnicodeDecodeError as error:
+        around = data[max(0, error.start - _GUESS_BYTES) : error.start + _GUESS_BYTES]
+        return _up_to_torn_end(data, _likeliest_encoding(around), "replace")
 
 
 def _up_to_torn_end(data: bytes, encoding: str, errors: str) -> str:

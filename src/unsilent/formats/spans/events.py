@@ -4,7 +4,7 @@ from unsilent.formats.spans.messages import blocks_in, read_loose_message
 from unsilent.formats.spans.span import CHOICE_EVENT, DETAILS_EVENT, Event, Span, structured
 from unsilent.formats.spans.transcripts import Transcript
 from unsilent.protocols.pool import Pool
-from unsilent.protocols.values import Json, as_dict, as_id, as_str, dicts
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, dicts
 
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "developer", "user", "assistant", "tool")}
 _CARRY_ATTRIBUTES = (DETAILS_EVENT, "gen_ai.content.prompt", "gen_ai.content.completion")
@@ -31,7 +31,8 @@ def read_input(span: Span, pool: Pool) -> Transcript | None:
 
 def read_output(span: Span, pool: Pool) -> Transcript | None:
     event = next(
-        (event for event in span.events if event.name == CHOICE_EVENT and not fields(event).get("index")), None
+        (event for event in span.events if event.name == CHOICE_EVENT and not as_count(fields(event).get("index"))),
+        None,
     )
     if event is None:
         return None

@@ -16,33 +16,29 @@ def without_duplicates(steps: list[Step]) -> list[Step]:
     """`steps` are in order of start. The children of a step that goes are given to its parent."""
     tree = {step.id: step for step in steps}
     _break_cycles(tree)
-    inside: dict[Step, list[Step]] = {}
-    for step in steps:
-        if step.kind != "span" and (outer := _enclosing(step, tree)):
-            inside.setdefault(outer, []).append(step)
+    top_down = _top_down(steps, tree)
     gone: set[Step] = set()
     # Outermost first, so that what is inherited passes all the way down.
-    for outer in sorted(inside, key=lambda step: sum(1 for _ in _ancestors(step, tree))):
+    for outer, inners in _nested(top_down, tree).items():
         if outer.kind == "model":
-            for inner in inside[outer]:
+            for inner in inners:
                 _inherit_settings(inner, outer)
-        if len(inside[outer]) == 1 and _is_same_call(inside[outer][0], outer):
-            _inherit_content(inside[outer][0], outer)
+        if len(inners) == 1 and _is_same_call(inners[0], outer):
+            _inherit_content(inners[0], outer)
             gone.add(outer)
         elif outer.kind == "model":
-            _share_among_attempts(inside[outer], outer)
+            _share_among_attempts(inners, outer)
             gone.add(outer)
-        elif outer.kind == "embedding" and all(inner.documents for inner in inside[outer]):
+        elif outer.kind == "embedding" and all(inner.documents for inner in inners):
             gone.add(outer)
     for inner, outer in _recorded_twice([step for step in steps if step not in gone]):
         _inherit_settings(inner, outer)
         _inherit_content(inner, outer)
         gone.add(outer)
-    kept = [step for step in steps if step not in gone]
-    for step in kept:
-        while step.parent in tree and tree[step.parent] in gone:
+    for step in top_down:
+        if step.parent in tree and tree[step.parent] in gone:
             step.parent = tree[step.parent].parent
-    return kept
+    return [step for step in steps if step not in gone]
 
 
 def _break_cycles(tree: _Tree) -> None:
@@ -56,16 +52,26 @@ def _break_cycles(tree: _Tree) -> None:
             step = tree.get(step.parent or "")
 
 
-def _ancestors(step: Step, tree: _Tree) -> Iterator[Step]:
-    while step.parent in tree:
-        step = tree[step.parent]
-        yield step
+def _top_down(steps: list[Step], tree: _Tree) -> list[Step]:
+    children: dict[str | None, list[Step]] = {}
+    for step in steps:
+        children.setdefault(step.parent if step.parent in tree else None, []).append(step)
+    ordered = children.get(None, [])
+    for step in ordered:  # grows as it is walked
+        ordered += children.get(step.id, [])
+    return ordered
 
 
-def _enclosing(step: Step, tree: _Tree) -> Step | None:
-    """The nearest ancestor of the same kind, with only plain spans between: a model call inside a tool is another."""
-    nearest = next((ancestor for ancestor in _ancestors(step, tree) if ancestor.kind != "span"), None)
-    return nearest if nearest and nearest.kind == step.kind else None
+def _nested(top_down: list[Step], tree: _Tree) -> dict[Step, list[Step]]:
+    """The steps inside each step of their own kind, with only plain spans between: a call inside a tool is another."""
+    above: dict[Step, Step | None] = {}
+    inside: dict[Step, list[Step]] = {}
+    for step in top_down:
+        parent = tree.get(step.parent or "")
+        outer = above[step] = above[parent] if parent and parent.kind == "span" else parent
+        if outer and outer.kind == step.kind:
+            inside.setdefault(outer, []).append(step)
+    return inside
 
 
 def _is_same_call(inner: Step, outer: Step) -> bool:
