@@ -4,13 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, takewhile
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of, uniform
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tasks import Task, Thread, is_code
 from unsilent.model import Run, Step
 from unsilent.text.folding import fold_cached
-from unsilent.threads import messages_of, reply_of
+from unsilent.threads import messages_of, path_of, reply_of
+
+MAX_HELPERS = 200
+MIN_SPAN_RECORDS = 4
+_MIN_QUOTED_CHARS = 12
 
 
 class Place(Struct, frozen=True):
@@ -37,6 +42,8 @@ class Delivery(Struct, kw_only=True, eq=False):
     """The model called this tool, so a result was owed to it."""
     by_code: bool
     """Code that the model wrote called it."""
+    chooser: Step | None = None
+    """The model call that ranked or graded the records."""
 
 
 class Follower:
@@ -65,8 +72,34 @@ class Follower:
             first = self._next_stage(source, call) or self._fresh(call)
         readers = self._readers(source, call) if first[0].step is call else ()
         delivery = self._follow(source, self._task_of[call], first, chain.from_iterable(map(self._fresh, readers)))
-        if delivery and not (source.is_span and delivery.first.whole < 2):  # a span holds much that is for no model
+        if not source.arrival and first[0].step is call and (not delivery or delivery.final.complete):
+            delivery = self._chosen_by_a_model(source, call) or delivery
+        if delivery and (not source.is_span or _is_content(delivery)):
             yield delivery
+
+    def _chosen_by_a_model(self, source: Source, first: Step) -> Delivery | None:
+        """A model that ranks or grades records is no batch: the call that answers gets some of the same ones again."""
+        helpers = []
+        for call in self._readers(source, first):
+            if call not in self._task_of or (helpers and self._thread_of[call] is self._thread_of[helpers[-1]]):
+                return None
+            helpers.append(call)
+            if len(helpers) > MAX_HELPERS or any(s.kind == "retrieval" for s in self._since(helpers[-2:][0], call)):
+                return None
+        answering = helpers.pop()
+        places = self._fresh(answering)
+        said = [reply.text for reply in map(reply_of, helpers) if reply and len(reply.text) > _MIN_QUOTED_CHARS]
+        if not helpers or any(text in place.text for text in said for place in places):
+            return None
+        delivery = self._follow(source, self._task_of[answering], places, iter(()))
+        if not delivery or delivery.first.empty:
+            return None
+        texts = (place.text for helper in helpers for place in self._fresh(helper))
+        seen_before = best_of(len(delivery.first.fates), map(delivery.matcher.account, texts))
+        return replace(delivery, chooser=helpers[0]) if seen_before.complete else None
+
+    def _since(self, start: Step, end: Step) -> Sequence[Step]:
+        return self._run.steps[start.number : end.number]
 
     def _from_index(self, source: Source) -> Iterator[Delivery]:
         found: dict[Task, list[Place]] = {}
@@ -132,13 +165,13 @@ class Follower:
         )
 
     def _fresh(self, call: Step) -> list[Place]:
-        if call not in self._task_of or not call.request:
+        if call not in self._task_of:
             return []
-        messages, paths = messages_of(call), call.request.paths
+        messages = messages_of(call)
         positions = self._thread_of[call].fresh[call] or [len(messages) - 1]
         # With retrieval, the context may stand in a system prompt that happens not to have changed.
         positions = [0, *positions] if messages[0].role == "system" and positions[0] else positions
-        return [Place(call, paths[i] if i < len(paths) else f"messages[{i}]", messages[i].text) for i in positions]
+        return [Place(call, path_of(call, i), messages[i].text) for i in positions]
 
     def _calls_after(self, step: Step, inside_too: bool = False) -> Iterator[Step]:
         for number in range(step.number, len(self._run.steps)):
@@ -179,3 +212,10 @@ class Follower:
 
 def _documents_of(step: Step) -> Place:
     return Place(step, step.output_path or "documents", "\n\n".join(document.text for document in step.documents))
+
+
+def _is_content(delivery: Delivery) -> bool:
+    """A span holds much that is for no model. It is a source if a fair part of it was put into a prompt."""
+    collection = delivery.matcher.collection
+    is_main = delivery.matcher is delivery.source.matchers[0] and not collection.name
+    return is_main and len(collection.records) >= MIN_SPAN_RECORDS and delivery.first.whole >= 2

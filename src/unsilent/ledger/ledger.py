@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from unsilent.ledger.delivery import Delivery, Follower
-from unsilent.ledger.history import Departure, HistoryAudit
+from unsilent.ledger.history import Contents, Departure, HistoryAudit
 from unsilent.ledger.knowledge import KnownLimits
 from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.reconcile import Reading, Reconciler
@@ -15,7 +15,7 @@ from unsilent.ledger.tasks import Arrival, Task, Thread
 from unsilent.model import Run, Settings, Stage, Step
 from unsilent.text.phrasing import head
 from unsilent.text.tokens import estimate_tokens
-from unsilent.threads import messages_of, reply_of
+from unsilent.threads import reply_of
 
 _MIN_SUMMARY_CHARS = 16
 
@@ -122,26 +122,22 @@ class Ledger:
         return {result for task in self.tasks for result in task.results if (result.call, result.path) in places}
 
     @cached_property
-    def histories(self) -> list[HistoryAudit]:
-        replies = {thread: reply_of(thread.calls[-1]) for thread in self.threads}
-        said = {thread: reply.text.strip() for thread, reply in replies.items() if reply}
-        return [
-            HistoryAudit(
-                thread,
-                self.source_of,
-                self.markers,
-                [text for other, text in said.items() if other is not thread and len(text) >= _MIN_SUMMARY_CHARS],
-            )
-            for thread in self.threads
-            if thread.tasks and len(thread.calls) > 1
-        ]
-
-    @cached_property
     def departures(self) -> dict[HistoryAudit, Departure | None]:
-        return {audit: audit.worst() for audit in self.histories}
+        """For each thread of several calls, the worst that its history lost."""
+        last_words = {thread: reply.text.strip() for thread in self.threads if (reply := reply_of(thread.calls[-1]))}
+        audits = []
+        for thread in self.threads:
+            if thread.tasks and len(thread.calls) > 1:
+                said = [
+                    text
+                    for other, text in last_words.items()
+                    if other is not thread and len(text) >= _MIN_SUMMARY_CHARS
+                ]
+                audits.append(HistoryAudit(Contents(thread, self.source_of, self.markers, said)))
+        return {audit: audit.worst() for audit in audits}
 
     def request_stage(self, step: Step, *, records: int | None = None, lost_here: bool = False) -> Stage:
-        messages = messages_of(step)
+        messages = step.request.messages if step.request else ()
         return Stage(
             step=step.number,
             label="request",

@@ -16,9 +16,10 @@ from unsilent.text.words import HAN, content_words
 
 MAX_QUESTION_CHARS = 600
 _SAMPLE = 60
+_MIN_INSTANCES = 5
 _SUBJECT_CHARS = 48
 
-CueKind = Literal["all", "count", "extreme", "survey"]
+CueKind = Literal["all", "count", "sum", "extreme", "survey"]
 
 _UNITS = (
     r"(?:business |working )?(?:second|minute|hour|day|week|month|year|time|night|morning|dollar|euro|pound|percent"
@@ -33,10 +34,13 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍|各(?!种|位好)|每一?[个条家位名笔份单件篇项张台行](?!{_ZH_UNITS})"
     ),
     "count": re.compile(
-        rf"\bhow many\b(?! {_UNITS})|\b(?:count|number of|totals?|sum|add(?:ed)? up|average|median|percentage"
-        r"|proportion|tally|overall|combined|headcount|(?:what|which) (?:share|fraction))\b"
-        rf"|[一总]共|共有|共计|合计|总计|累计|总[数额量和金销]|加起来|加总|平均|占比|比例|统计|数一[下数]|盘点"
-        rf"|(?:多少|有几)[个条家名位人笔份单件篇项张台种行款](?!{_ZH_UNITS})"
+        rf"\bhow many\b(?! {_UNITS})|\b(?:count|number of|tally|headcount)\b"
+        rf"|总数|统计|数一[下数]|盘点|(?:多少|有几)[个条家名位人笔份单件篇项张台种行款](?!{_ZH_UNITS})"
+    ),
+    "sum": re.compile(
+        r"\b(?:totals?|sum|adds? up|added up|average|median|percentage|proportion|overall|combined|the lot"
+        r"|(?:what|which) (?:share|fraction))\b"
+        r"|[一总]共|共有|共计|合计|总计|累计|总[额量和金销]|加起来|加总|平均|占比|比例"
     ),
     "extreme": re.compile(
         r"\b(?:highest|lowest|largest|smallest|biggest|cheapest|longest|shortest|slowest|fastest|oldest|fewest|worst"
@@ -45,8 +49,8 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
     ),
     "survey": re.compile(
         r"\b(?:summari[sz]e|summary of|overview|rundown|recap|list|enumerate|audit|go(?:ing)? through|look through"
-        r"|breakdown|trends?|distribution|unusual|anomal\w+|outliers?|duplicates?|any(?:one|body|thing)?|which|who)\b"
-        r"|汇总|总结|概括|归纳|梳理|整理|列出|列一|罗列|清单|名单|哪些|哪几|有谁|都有|有没有|是否有|分布|趋势|异常|核对|排查"
+        r"|breakdown|trends?|distribution|unusual|anomal\w+|outliers?|duplicates?|any(?:one|body|thing)?|which|who(?! are you| is\b| do i))\b"
+        r"|汇总|总结|概括|归纳|梳理|整理|列出|列一|罗列|清单|名单|哪些|哪几|(?<!是)谁|都有|有没有|是否有|分布|趋势|异常|核对|排查"
     ),
 }
 _A_PART = re.compile(
@@ -54,6 +58,7 @@ _A_PART = re.compile(
     r"|a few|a couple|an? (?:example|sample)|most recent|the (?:latest|newest))"
     r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例"
 )
+_THANKS = re.compile(r"[^?？\n]{0,30}(?:thanks?|明白了|清楚了|知道了|谢谢|多谢)[^?？\n]{0,4}")
 _ACROSS_TURNS = re.compile(
     r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier|i(?:'ve| have)? (?:gave|given|sent|pasted)"
     r"|all (?:of )?(?:the )?(?:\d+|two|three|four|five|six|pages|batches|parts|lists|files))\b"
@@ -94,7 +99,7 @@ class Question:
     @cached_property
     def cues(self) -> list[Cue]:
         """The words that ask about a whole: all, how many, the highest, a summary."""
-        if _A_PART.search(self._lower):
+        if _A_PART.search(self._lower) or _THANKS.fullmatch(self._lower):
             return []
         found = [(kind, cue) for kind, pattern in _CUES.items() for cue in pattern.finditer(self._lower)]
         return [Cue(kind, self._nouns(cue)) for kind, cue in found]
@@ -106,6 +111,11 @@ class Question:
             return content_words(after[:6]) or content_words(self._lower[: cue.start()][-8:])
         phrase = re.split(r"(?<=\w) (?:to|for|at|on|in|about|with|do|does|can|should|is|are|were|that)\b", after)[0]
         return content_words(" ".join(phrase.split()[:4]))
+
+    @property
+    def asks(self) -> bool:
+        """Rather than tells, or hands something over."""
+        return bool(self.cues) or self.text.endswith(("?", "？"))
 
     @property
     def spans_turns(self) -> bool:
@@ -122,7 +132,9 @@ class Question:
         as_subject = Counter(word for record in sample for word in subject_of(record))
         for cue in self.cues:
             uses, share = (anywhere, 0.6) if cue.kind in ("all", "count") else (as_subject, 0.8)
-            if any(noun in topic or noun in _ANY_RECORDS or uses[noun] >= share * len(sample) for noun in cue.nouns):
+            # A handful of texts on one subject is what any search returns.
+            needed = max(share * len(sample), 2 if cue.kind in ("all", "count") else _MIN_INSTANCES)
+            if any(noun in topic or noun in _ANY_RECORDS or uses[noun] >= needed for noun in cue.nouns):
                 return True
         return False
 
@@ -169,9 +181,18 @@ def _named_by_value(asked: bytes, records: Sequence[Record]) -> list[Record]:
     return list(named)
 
 
+def is_labelled(message: str) -> bool:
+    """Whether a template says where the question is."""
+    return _LABELLED.search(_ends(message)) is not None
+
+
+def _ends(message: str) -> str:
+    return message if len(message) < 8000 else f"{message[:4000]}\n{message[-4000:]}"
+
+
 def question_in(message: str, documents: Iterable[str] = ()) -> str:
     """The words of the user, out of a prompt that may also hold a template and data."""
-    ends = message if len(message) < 8000 else f"{message[:4000]}\n{message[-4000:]}"
+    ends = _ends(message)
     if labelled := _LABELLED.findall(ends):
         return str(labelled[-1]).strip()
     for document in documents:

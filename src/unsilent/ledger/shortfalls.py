@@ -21,6 +21,7 @@ from unsilent.text.tokens import estimate_tokens
 How = Literal["dropped", "shortened", "fitted", "unit", "ranked", "filtered", "covered", "code", "replaced"]
 
 _SCORE_FIELD = re.compile(r"(?i)score|similarity|relevance|distance|^rank$|相似度|相关度")
+_SEARCH = re.compile(r"(?i)search|retriev|rank|similar|recall|检索|召回|搜索")
 _TOKEN_ARGUMENT = re.compile(r"(?i)token")
 _SIZE_ARGUMENT = re.compile(r"(?i)char|byte|length|字")
 MIN_PROSE_LOSS = 200
@@ -80,8 +81,9 @@ class Shortfall:
 
     @cached_property
     def _measured(self) -> Cap | None:
-        if not self.source.documents and parsed(self.place.text) is not None and not self.breaks_off:
-            return None  # whole JSON was rebuilt, not sliced
+        is_slice = self.place.text.strip() in self.source.text or self.marker or self.breaks_off
+        if not is_slice and not self.source.documents:
+            return None  # it was rebuilt from whole records, so a round size is chance
         cap = cap_of(self.left, self.breaks_off)
         return cap if cap and not (self.source.documents and cap.unit == "lines") else None
 
@@ -163,12 +165,9 @@ class Shortfall:
             return "fitted"
         if self.breaks_off:
             return "dropped"
-        if (
-            self.source.documents
-            or self.source.is_span
-            or delivery.first.reordered
-            or any(map(_SCORE_FIELD.search, self.collection.fields))
-        ):
+        is_search = self.source.documents or (self.source.is_span and _SEARCH.search(self.source.name))
+        has_scores = any(map(_SCORE_FIELD.search, self.collection.fields))
+        if is_search or has_scores or delivery.chooser or delivery.first.reordered:
             return "ranked"
         is_text = self.collection.is_prose and self.collection.shape not in ("json", "list", "yaml", "xml")
         if where_lost(fates) in ("scattered", "both ends") or (self.filter and len(self.at_first.lost) > 1):

@@ -20,6 +20,7 @@ MIN_SHARE = 0.05
 _PAGING_WORDS = frozenset(
     {"page", "offset", "cursor", "start", "skip", "after", "token", "limit", "size", "next", "continuation", "batch"}
 )
+_DECORATION = re.compile(r"^execute_task |\.(?:_?a?retrieve|_?postprocess_nodes|run|task|workflow)$")
 
 Kind = Literal["tool", "retrieval", "rerank", "index", "message", "input", "output"]
 """`input` and `output` are those of a plain span."""
@@ -59,7 +60,7 @@ class Source:
     @property
     def name(self) -> str:
         if self.is_span:
-            return f"the {self.kind} of {self.step.name}"
+            return f"the {self.kind} of {step_name(self.step)}"
         if self.kind == "index":
             return "the index"
         return self.tool or ("a tool" if self.arrival and self.arrival.is_result else "the user's messages")
@@ -108,8 +109,8 @@ class Source:
 
 
 def step_name(step: Step) -> str:
-    """Without the method that some instrumentations add, as in `VectorIndexRetriever._retrieve`."""
-    return step.name if step.kind in ("tool", "span") else re.sub(r"\.\w*(retrieve|nodes|run)$", "", step.name)
+    """Without what instrumentations add, as in `execute_task load` or `VectorIndexRetriever._retrieve`."""
+    return step.name if step.kind == "tool" else _DECORATION.sub("", step.name)
 
 
 def _turns_pages(argument: str) -> bool:

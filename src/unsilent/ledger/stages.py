@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from unsilent.ledger.sources import Source
+from unsilent.ledger.sources import Kind, Source
 from unsilent.model import Step
 from unsilent.text.jsontext import dumps, parsed
+from unsilent.threads import reply_of
 
 MIN_CHARS = 300
 MIN_ITEMS = 4
@@ -20,17 +21,19 @@ _OBJECT_REPR = re.compile(r"\s*\[?<?[A-Z]\w+[( ]\w+[=:]")
 
 def span_sources(steps: Sequence[Step]) -> Iterator[Source]:
     """Each value once, at the first span that has it."""
-    last_call = max((step.number for step in steps if step.kind == "model"), default=0)
-    replies = {step.reply.message.text for step in steps if step.reply and step.reply.message}
+    calls = [step for step in steps if step.kind == "model"]
+    replies = {reply.text for reply in map(reply_of, calls) if reply}
+    spans = [step for step in steps if step.kind == "span" and not step.gaps]
+    values: list[tuple[float | None, Kind, str | None, Step]] = [(s.started, "input", s.input, s) for s in spans]
+    values += [(span.ended, "output", span.output, span) for span in spans]
     seen: set[str] = set()
-    for step in steps[:last_call]:
-        if step.kind == "span" and not step.gaps:
-            for kind, text in (("input", step.input), ("output", step.output)):
-                for data in _data_in(parsed(text) or text, 0) if text and len(text) >= MIN_CHARS else ():
-                    # What opens like a value already seen is that value, further along.
-                    if data[:MIN_CHARS] not in seen and data not in replies:
-                        seen.add(data[:MIN_CHARS])
-                        yield Source("input" if kind == "input" else "output", step, text=data)
+    for time, kind, text, span in sorted(values, key=lambda value: value[0] or 0):
+        if time and calls and time <= (calls[-1].started or 0) and text and len(text) >= MIN_CHARS:
+            for data in _data_in(parsed(text) or text, 0):
+                # What opens like a value already seen is that value, further along.
+                if data[:MIN_CHARS] not in seen and data not in replies:
+                    seen.add(data[:MIN_CHARS])
+                    yield Source(kind, span, text=data)
 
 
 def _data_in(value: Any, depth: int) -> Iterator[str]:

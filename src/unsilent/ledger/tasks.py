@@ -6,9 +6,11 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from unsilent.ledger.questions import Question, question_in
+from unsilent.ledger.questions import Question, is_labelled, question_in
 from unsilent.model import Message, Step, ToolCall
-from unsilent.threads import messages_of, reply_keys, reply_of
+from unsilent.threads import messages_of, path_of, reply_keys, reply_of
+
+MIN_CONTEXT_CHARS = 60
 
 # Agents without tool calling send results back in the user's role.
 _OBSERVATION = re.compile(
@@ -48,6 +50,14 @@ class Task:
     @cached_property
     def question(self) -> Question:
         return Question(question_in(self.asked.message.text, self._documents) if self.asked else "")
+
+    @cached_property
+    def came_with_context(self) -> bool:
+        """The program put retrieved text around the question, for this question alone."""
+        text = self.asked.message.text if self.asked else ""
+        has_question = self.question.text.endswith(("?", "？")) or is_labelled(text)
+        is_padded = len(text) > len(self.question.text) + MIN_CONTEXT_CHARS
+        return is_padded and (has_question or any(document[:80] in text for document in self._documents if document))
 
     @cached_property
     def last(self) -> Step | None:
@@ -94,7 +104,6 @@ class Thread:
 
     def _arrivals(self, call: Step, previous: Step | None, after_tools: bool) -> dict[int, Arrival]:
         messages = messages_of(call)
-        paths = call.request.paths if call.request else ()
         reply = reply_of(previous) if previous else None
         start = _after_reply(messages, reply) if previous else 0
         positions: Sequence[int] = range(start, len(messages))
@@ -111,8 +120,7 @@ class Thread:
                     message.role == "tool" or ran_code or (position > 1 and bool(_OBSERVATION.match(message.text)))
                 )
                 asked = _call_answered(messages, position, reply) if message.role == "tool" else None
-                path = paths[position] if position < len(paths) else f"messages[{position}]"
-                arrivals[position] = Arrival(message, call, path, asked, is_result)
+                arrivals[position] = Arrival(message, call, path_of(call, position), asked, is_result)
         return arrivals
 
     def _set_prologue_apart(self, call: Step, arrivals: dict[int, Arrival]) -> dict[int, Arrival]:

@@ -50,7 +50,7 @@ def _its_subject_arrived(question: Question, tally: Tally) -> bool:
 def _answer_claims_the_whole(answer: str, seen: int, proof: Proof) -> bool:
     """As in "all 20 documents" or "合计 4,713 元"."""
     opening = answer[:_ANSWER_OPENING]
-    is_total = any(cue.kind in ("all", "count") for cue in Question(opening).cues)
+    is_total = any(cue.kind in ("all", "count", "sum") for cue in Question(opening).cues)
     return is_total and (seen in _numbers(opening) if proof == "firm cue" else bool(_numbers(opening)))
 
 

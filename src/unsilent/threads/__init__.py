@@ -8,10 +8,11 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from unsilent.model import Recording, Run, Step
 from unsilent.text.folding import fold, fold_cached
-from unsilent.threads.conversation import handoff_in, messages_of, reply_keys, reply_of
+from unsilent.threads.conversation import handoff_in, reply_keys, reply_of
 from unsilent.threads.joining import Joiner
+from unsilent.threads.transcripts import messages_of, path_of
 
-__all__ = ["group_into_runs", "handoff_in", "is_indexing", "messages_of", "reply_keys", "reply_of"]
+__all__ = ["group_into_runs", "handoff_in", "is_indexing", "messages_of", "path_of", "reply_keys", "reply_of"]
 
 MIN_INDEXED_TEXTS = 3
 _OPENING_CHARS = 80

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from unsilent.model import Message, Step
 from unsilent.text.folding import fold, shared_prefix
+from unsilent.threads.transcripts import messages_of
 
 TELLING_CHARS = 40
 """Less shared text than this could be a greeting."""
@@ -13,6 +14,7 @@ LONG_ID = 12
 """Shorter call ids are counters, the same in every conversation."""
 _KEY_CHARS = 200
 _THINKING = re.compile(r"^.*?</think>", re.DOTALL)
+_CALL_ID = re.compile(r"\b(?:call|toolu)_\w+")
 _HANDOFF = re.compile(r"(?i)transfer|hand_?off|hand_?over")
 
 Key = tuple[object, ...]
@@ -22,14 +24,12 @@ Key = tuple[object, ...]
 def reply_keys(message: Message) -> frozenset[Key]:
     """What stays the same when a framework resends a reply: it may drop reasoning and rewrite arguments."""
     keys: set[Key] = {(call.name, *sorted(fold(call.arguments[:_KEY_CHARS]).split())) for call in message.tool_calls}
-    keys |= {(call.name, call.id) for call in message.tool_calls if call.id and len(call.id) > LONG_ID}
+    # Some frameworks resend a tool call as text, with its id in it.
+    ids = [call.id or "" for call in message.tool_calls] or _CALL_ID.findall(message.text[:1000])
+    keys |= {(call_id,) for call_id in ids if len(call_id) > LONG_ID}
     if text := fold(_THINKING.sub("", message.text, count=1).lstrip()[:_KEY_CHARS]):
         keys.add((text,))
     return frozenset(keys)
-
-
-def messages_of(call: Step) -> tuple[Message, ...]:
-    return call.request.messages if call.request else ()
 
 
 def reply_of(call: Step) -> Message | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.model import Message, Step
 from unsilent.text.folding import fold_cached
-from unsilent.threads.conversation import Conversation, handoff_in, instructions_of, messages_of, reply_keys
+from unsilent.threads.conversation import Conversation, handoff_in, instructions_of, reply_keys
+from unsilent.threads.transcripts import messages_of
 
 RECENT_THREADS = 8
 MAX_CANDIDATES = 64

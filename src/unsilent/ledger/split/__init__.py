@@ -1,5 +1,6 @@
 """Step 1 of the ledger: find the collections of records in a text."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,6 +17,7 @@ from unsilent.text.jsontext import loads
 __all__ = ["Collection", "Record", "lone_row", "split_documents", "split_records"]
 
 MAX_NESTED_TEXTS = 4
+_LINE_NUMBER = re.compile(r"^(?: {1,6}(?=\d+[\t→])|(?=\d+(?:  |→)))(\d{1,6})(?:\t|→|  )", re.MULTILINE)
 
 
 def split_records(text: str) -> list[Collection]:
@@ -42,6 +44,7 @@ def _split(text: str, nesting: int) -> list[Collection]:
             return _largest_first(collections_in(loads(text), "json", nested))
         except ValueError:
             pass
+    text = _without_line_numbers(text)
     best: list[Collection] = []
     for splitter in (_literals, _markup, _yaml, _tables):
         found = splitter(text, nested)
@@ -51,6 +54,15 @@ def _split(text: str, nesting: int) -> list[Collection]:
     if not _covers(best, text, 0.25) and (prose := split_prose(text)):
         best.append(prose)
     return _largest_first(best)
+
+
+def _without_line_numbers(text: str) -> str:
+    """File viewers number each line from 1. A column of ids that does so has a header above it."""
+    numbers = _LINE_NUMBER.findall(text[:4000])
+    first = _LINE_NUMBER.search(text[:4000])
+    if numbers[:3] != ["1", "2", "3"] or not first or text[: first.start()][-2:] not in ("", "\n", "\n\n", ":\n"):
+        return text
+    return _LINE_NUMBER.sub("", text)
 
 
 def _literals(text: str, nested: SplitText) -> list[Collection]:

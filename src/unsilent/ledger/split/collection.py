@@ -69,7 +69,7 @@ def collect(records: list[Record], shape: str, **details: Any) -> Collection:
 def label(collection: Collection) -> Collection:
     """Give each record a name of its own."""
     records = collection.records
-    labels = _text_labels(records) if collection.is_prose else _field_labels(records)
+    labels = _text_labels([record.values[0] for record in records]) if collection.is_prose else _field_labels(records)
     uses = Counter(labels)
     for position, (record, text) in enumerate(zip(records, labels, strict=True), 1):
         record.label = text if uses[text] == 1 and text else f"{text} (#{position})".lstrip()
@@ -77,32 +77,35 @@ def label(collection: Collection) -> Collection:
 
 
 def _field_labels(records: Sequence[Record]) -> list[str]:
-    names = list(dict.fromkeys(records[0].names))
+    sample = [_cells(record) for record in records[:: max(1, len(records) // 50)]]
+    names = [name for name in sample[0] if len({cells.get(name) for cells in sample}) > 1] or list(sample[0])
     different_rows = len({record.values for record in records})
     for name in [name for name in names if _ID_FIELD.search(name)][:3] + names[:2]:
         column = [record.values[record.names.index(name)] if name in record.names else "" for record in records]
         # A few namesakes do not spoil a name, but a count or a price that happens to be unique is no name.
-        is_name = _ID_FIELD.search(name) or name == names[0] or not column[0].replace(".", "").isdigit()
+        is_name = _ID_FIELD.search(name) or name == records[0].names[0] or not column[0].replace(".", "").isdigit()
         if is_name and len(set(column)) >= 0.9 * different_rows and all(column):
-            return [_short(value) for value in column]
-    return [_row_label(record) for record in records]
+            return _text_labels(column) if max(map(len, column)) > LABEL_COLUMNS else list(map(_short, column))
+    shown = list(sample[0]) if len(sample[0]) <= 3 else names[:3]
+    return [_row_label(_cells(record), shown) for record in records]
 
 
-def _row_label(record: Record) -> str:
-    cells = [
-        _short(value) if name.isdigit() else f"{name}={_short(value)}"
-        for name, value in zip(record.names[:3], record.values, strict=False)
-    ]
-    return f"({', '.join(cells)})"
+def _cells(record: Record) -> dict[str, str]:
+    return dict(zip(record.names, record.values, strict=True))
 
 
-def _text_labels(records: Sequence[Record]) -> list[str]:
-    ids = [found[0] for record in records if (found := ID_TOKEN.search(record.values[0], 0, 60))]
-    if len(set(ids)) == len(records):
+def _row_label(cells: Mapping[str, str], names: Sequence[str]) -> str:
+    shown = [("" if name.isdigit() else f"{name}=") + _short(cells[name]) for name in names if name in cells]
+    return f"({', '.join(shown)})"
+
+
+def _text_labels(texts: Sequence[str]) -> list[str]:
+    ids = [found[0] for text in texts if (found := ID_TOKEN.search(text, 0, 60))]
+    if len(set(ids)) == len(texts):
         return ids
     for columns in (LABEL_COLUMNS // 2, LABEL_COLUMNS):
-        openings = [_short(record.values[0], columns) for record in records]
-        if len(set(openings)) == len(records):
+        openings = [_short(text, columns) for text in texts]
+        if len(set(openings)) == len(texts):
             break
     return openings
 

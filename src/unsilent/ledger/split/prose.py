@@ -21,7 +21,7 @@ _ITEM_GAP = re.compile(r"\s*[,;，、；]\s*")
 def split_prose(text: str) -> Collection | None:
     text = text.strip("\r\n")
     lines = [line.rstrip() for line in text.split("\n")]
-    filled = [line for line in lines if line]
+    filled = [line for line in lines if line.strip(" .…")]
     if items := _led_items(filled):
         return _collection(items, "list")
     paragraphs = [paragraph for paragraph in map(str.strip, _BREAK.split(text)) if paragraph]

@@ -73,8 +73,10 @@ def finding(ledger: Ledger, found: Shortfall, kind: LossKind, *, message: str, c
 
 def between(ledger: Ledger, found: Shortfall) -> str:
     """Where to look, such as `between search_docs and the request`."""
+    if chooser := found.delivery.chooser:
+        return f"after the model call at step {chooser.number} ranked them"
     if span := culprit(ledger, found):
-        return f"in {span.name}"
+        return f"in {step_name(span)}"
     step = found.place.step
     return f"between {found.source.name} and the request" if step.kind == "model" else f"by {step_name(step)}"
 
@@ -85,7 +87,7 @@ def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
     start, end = origin.started if found.source.kind == "input" else origin.ended, found.place.step.started
     if start is None or end is None or found.source.kind == "index" or found.delivery.first.empty:
         return None
-    if found.marker and found.marker.spec.source:
+    if found.delivery.chooser or (found.marker and found.marker.spec.source):
         return None
     spans = [s for s in ledger.run.steps if s.kind == "span" and s.output and s.ended and start <= s.ended <= end]
     for span in sorted(spans, key=lambda span: (span.ended, -span.number))[:_MAX_SPANS_TRIED]:
@@ -103,7 +105,7 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
         if first.kind == "index":
             label = "indexed"
         elif first.is_span:
-            label = f"{first.step.name} {'was given' if first.kind == 'input' else 'returned'}"
+            label = f"{step_name(first.step)} {'was given' if first.kind == 'input' else 'returned'}"
         elif first.kind == "message" and not (first.arrival and first.arrival.is_result):
             label = "the user sent"
         else:
@@ -145,7 +147,9 @@ def _stages(ledger: Ledger, found: Shortfall) -> Iterator[Stage]:
     stages = source_stages(found.sources, found.tally.before)
     span = culprit(ledger, found)
     if span:
-        stages.append(text_stage(span, f"{span.name} returned", span.output or "", found.delivery.first.whole, True))
+        stages.append(
+            text_stage(span, f"{step_name(span)} returned", span.output or "", found.delivery.first.whole, True)
+        )
     for delivery in found.deliveries[:MAX_SOURCE_ROWS]:
         place = delivery.place
         label = in_request(place.path) if place.step.kind == "model" else f"{step_name(place.step)} returned"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Gap, Skipped, StepKind
+from unsilent.model import Skipped, StepKind
 
 
 def recording_gaps(ledger: Ledger, *kinds: StepKind) -> Iterator[Skipped]:
@@ -14,7 +14,3 @@ def recording_gaps(ledger: Ledger, *kinds: StepKind) -> Iterator[Skipped]:
             steps.setdefault((gap.reason, gap.remedy), []).append(step.number)
     for (reason, remedy), numbers in steps.items():
         yield Skipped(reason=reason, help=remedy, steps=tuple(sorted(set(numbers))))
-
-
-def _hides_records(gap: Gap, kind: StepKind) -> bool:
-    return gap.part == ("input" if kind == "model" else "output")

@@ -21,8 +21,7 @@ import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger, Thread
-from unsilent.ledger.history import Departure
-from unsilent.ledger.trimming import Trimming, trimming_of
+from unsilent.ledger.history import Departure, Trimming, trimming_of
 from unsilent.model import Evidence, Finding, Loss, Skipped
 from unsilent.rules.loss._history import departures, finding
 from unsilent.rules.loss._marker_words import marker_help, who_marked

@@ -37,7 +37,8 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
             cause=cause + (f'; asked: "{head(found.task.question.text, 60)}"' if matters else ""),
             help=_help(ledger, found) if matters else "",
         )
-    if not any(source.kind == "index" for source in ledger.sources):
+    is_explained = any(found.source.documents and found.severity != "note" for found in ledger.shortfalls)
+    if not is_explained and not any(source.kind == "index" for source in ledger.sources):
         yield from _index_unknown(ledger, [source for source in ledger.sources if source.kind == "retrieval"])
 
 

@@ -1,0 +1,35 @@
+"""The messages of a request, also where a framework wrote the whole conversation into one prompt."""
+
+import re
+from functools import lru_cache
+
+from unsilent.model import Message, Step
+
+_SPEAKER = re.compile(r"^(?:(Human|User|用户|人类)|AI|Assistant|助手|客服)[:：] ?", re.MULTILINE)
+_TURN_TO_SPEAK = re.compile(r"\n(?:AI|Assistant|助手|客服)[:：]\s*$")
+
+
+def messages_of(call: Step) -> tuple[Message, ...]:
+    messages = call.request.messages if call.request else ()
+    if 0 < len(messages) <= 2 and _TURN_TO_SPEAK.search(messages[-1].text[-20:]):
+        return messages[:-1] + _turns(messages[-1])
+    return messages
+
+
+def path_of(call: Step, position: int) -> str:
+    """Where the message at this position of `messages_of` stands in the recording."""
+    paths = call.request.paths if call.request else ()
+    return paths[min(position, len(paths) - 1)] if paths else f"messages[{position}]"
+
+
+@lru_cache(maxsize=1024)
+def _turns(prompt: Message) -> tuple[Message, ...]:
+    preamble, *parts = _SPEAKER.split(prompt.text)
+    turns = [
+        Message("user" if human else "assistant", text.strip())
+        for human, text in zip(parts[::2], parts[1::2], strict=True)
+        if text.strip()
+    ]
+    if not turns or turns[-1].role != "user":
+        return (prompt,)
+    return (Message("system", preamble.strip()), *turns) if preamble.strip() else tuple(turns)
