@@ -10,6 +10,7 @@ from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.reconcile import Reading, Reconciler
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source, recorded_sources
+from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.ledger.stages import span_sources
 from unsilent.ledger.tasks import Arrival, Task, Thread
 from unsilent.model import Run, Settings, Stage, Step
@@ -62,7 +63,8 @@ class Ledger:
         return self._task_of.get(next((call for call in later if call.kind == "model"), step))
 
     def asks_about_whole(self, step: Step) -> bool:
-        return step in self._task_of and bool(self._task_of[step].question.cues)
+        question = self._task_of[step].question if step in self._task_of else None
+        return question is not None and bool(question.cues) and not ID_TOKEN.search(question.text)
 
     def reading(self, step: Step) -> Reading:
         return self._reconciler.reading(step)

@@ -28,11 +28,17 @@ class Tally:
         self.collection = self.pages[0][0]
         self.records: list[Record] = []
         self.fates = bytearray()
+        if len(self.pages) == 1:
+            self.records, self.fates = self.collection.records, self.pages[0][1].fates
+        else:
+            self._join_pages()
+
+    def _join_pages(self) -> None:
         places: dict[tuple[str, ...], list[int]] = {}
         for collection, account in self.pages:
             earlier_pages = len(self.records)
             for record, fate in zip(collection.records, account.fates, strict=True):
-                twins = places.setdefault(record.values, []) if len(self.pages) > 1 else []
+                twins = places.setdefault(record.values, [])
                 if twins and twins[0] < earlier_pages:  # fetched again, not one more record
                     for place in twins:
                         self.fates[place] = max(self.fates[place], fate)

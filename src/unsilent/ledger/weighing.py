@@ -19,6 +19,8 @@ Proof = Literal["any cue", "firm cue", "named noun"]
 
 _NUMBER = re.compile(r"(?<![\w.,-])\d[\d,]{0,20}(?![\w-])", re.ASCII)
 _ANSWER_OPENING = 300
+_MANY_RESULTS = 5
+_DATA = ("json", "table", "yaml")
 
 
 def aim_of(task: Task, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim:
@@ -73,8 +75,12 @@ def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:
     later = [result for result in later if not source.arrival or result.call is not source.arrival.call]
     if not source.arrival:
         later = later[1:]  # the first is the output that carried it
+    # An agent that has been through many texts does not rest its answer on the last.
+    main = source.matchers[0].collection if source.matchers else None
+    is_data = main is not None and main.shape in _DATA and 5 * main.size > len(source.text)
+    is_browsing = len(task.results) > _MANY_RESULTS and not is_data
     if not later:
-        return "warning"
+        return "note" if is_browsing else "warning"
     looked_again = any(result.tool in (source.tool, None) or _follows_up(result, source) for result in later)
     return "warning" if aim in ("whole", "lost") and not looked_again else "note"
 

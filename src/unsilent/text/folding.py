@@ -14,6 +14,8 @@ _WIDE_PUNCTUATION = re.compile(
     "[\x80-\xa9\xab-\xb1\xb4\xb6-\xb8\xbb\xbf\u2000-\u206f\u2500-\u257f\u3000-\u3004\u3008-\u3020"
     "\ufe10-\ufe6f\ufeff\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65]"
 )
+_CASED_SCRIPT = re.compile("[\xc0-\u1fff]")
+_WORD_BEFORE_WIDE = re.compile(rb"([a-z0-9])(?=[\xe3-\xed])")
 _SEPARATOR = "\x00"
 _TO_WORDS = bytes(
     byte if byte > 127 or byte == 0 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ")
@@ -40,7 +42,7 @@ def _decode_utf16(escapes: re.Match[str]) -> str:
 
 
 def fold(text: str) -> bytes:
-    """Lower-case words with one space between them, as UTF-8, which is quick to search."""
+    """Lower-case words with one space between them, also before Chinese, as UTF-8, which is quick to search."""
     return _fold(text.replace(_SEPARATOR, " ")).strip()
 
 
@@ -54,11 +56,14 @@ def fold_all(texts: Sequence[str]) -> list[bytes]:
 
 def _fold(text: str) -> bytes:
     text = unescape(text)
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", _WIDE_PUNCTUATION.sub(" ", text)).casefold()
+    if is_wide := not text.isascii():
+        text = unicodedata.normalize("NFKC", _WIDE_PUNCTUATION.sub(" ", text))
+        text = text.casefold() if _CASED_SCRIPT.search(text) else text
     words = text.encode("utf-8", "surrogatepass").translate(_TO_WORDS)
-    while len(shorter := words.replace(b"    ", b" ").replace(b"  ", b" ")) < len(words):
-        words = shorter
+    if is_wide:
+        words = _WORD_BEFORE_WIDE.sub(rb"\1 ", words)
+    while b"  " in words:
+        words = words.replace(b"   ", b" ").replace(b"  ", b" ")
     return words
 
 

@@ -10,6 +10,7 @@ from unsilent.threads.transcripts import messages_of
 TELLING_CHARS = 40
 """Less shared text than this could be a greeting."""
 TELLING_PROMPT_CHARS = 200
+TELLING_RETRY_CHARS = 1000
 LONG_ID = 12
 """Shorter call ids are counters, the same in every conversation."""
 _KEY_CHARS = 200
@@ -121,7 +122,10 @@ class Conversation:
             return False
         last = self.calls[-1]
         position = len(sent) - sent[::-1].index(self.sent[-1])
-        if position == len(sent):  # the same request again: a retry only if the first try went wrong
+        if position == len(sent):  # the same request again: a retry if the first try went wrong, or it is a long one
+            is_answered = self.reply is not None and not self.reply.tool_calls
+            if is_answered and sent == self.sent and shared >= TELLING_RETRY_CHARS:
+                return True
             return last.failure is not None or last.reply is None or last.reply.stop in ("cut", "window_full", "failed")
         if self._has_strange_past(sent[:position]):
             return False

@@ -12,6 +12,8 @@ from unsilent.text.folding import fold, has_phrase
 __all__ = ["CUT", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
 
 FIELDS_TO_TRUST = 2
+FULL = 0.95
+"""Once the records found make up this share of a text, it has no room for the others in another form."""
 MAX_SECOND_OPINION_CHARS = 100_000
 """In a longer text, rows are compared only where values leave real doubt."""
 
@@ -39,6 +41,8 @@ class Matcher:
     def account(self, text: str, folded: bytes | None = None, *, elsewhere: bool = False) -> Account:
         """`elsewhere` is for a text that was not made from this collection, where naming a record is not having it."""
         folded = fold(text) if folded is None else folded
+        if not folded:
+            return uniform(len(self._twin_of), MISSING)
         account = self._account_different(text, folded, elsewhere)
         if len(self._different) < len(self._twin_of):
             account.fates = bytearray(account.fates[twin] for twin in self._twin_of)
@@ -54,7 +58,7 @@ class Matcher:
             return account
         if self.collection.is_prose and spots:
             return self._with_plain_lines(account, folded, decided)
-        if elsewhere and 2 * len(anchored) > records:
+        if (elsewhere or self.collection.is_prose) and 2 * len(anchored) > records:
             return account
         doubts = sum(account.fates[number] != WHOLE and number not in account.stubs for number in account.inexact)
         wants_rows = doubts > 2 or (account.inexact and len(text) <= MAX_SECOND_OPINION_CHARS)
@@ -72,14 +76,17 @@ class Matcher:
         decided: set[int] = set()
         kept_fields = 0
         for anchors in self._siblings.anchors():
+            found = anchors.find(folded)
             anchored |= anchors.records
-            if found := anchors.find(folded):
+            if found:
                 spots += found
                 kept_fields += 1
                 if not anchors.volatile:
                     decided |= anchors.records
-                is_settled = kept_fields >= FIELDS_TO_TRUST and len(decided) == records
-                if is_settled or len({number for _, number in spots}) == records:
+                located = {number for _, number in spots}
+                fills_the_text = sum(sum(map(len, self._siblings.values[n])) for n in located) >= FULL * len(folded)
+                is_settled = len(decided) == records and (fills_the_text or kept_fields >= FIELDS_TO_TRUST)
+                if is_settled or len(located) == records:
                     break
         return spots, anchored, decided
 

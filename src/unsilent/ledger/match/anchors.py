@@ -17,6 +17,10 @@ LONG_VALUE = 64
 SNIPPET = 32
 MAX_FIELDS = 6
 _SAMPLE = 200
+_SHORT_TEXT = 1000
+
+Pairs = Sequence[tuple[int, bytes]]
+"""A record's number, and a string of its own."""
 
 # Numbers and dates are written in many ways, so one that is not found proves little.
 _VOLATILE = re.compile(rb"[\d tz]*|true|false|none|null|nan")
@@ -83,10 +87,8 @@ class Siblings:
         for name in self._telling_fields():
             column = self.column(name)
             short = [(number, value) for number, value in column if len(value) <= LONG_VALUE and is_rare(value)]
-            anchors = Anchors(self, short + _snippets([cell for cell in column if len(cell[1]) > LONG_VALUE]))
-            if bare := [cell for cell in column if len(cell[1]) > LONG_VALUE and cell[0] not in anchors.records]:
-                anchors = Anchors(self, [*anchors.pairs, *bare])  # every part recurs in a sibling; the whole may not
-            yield anchors
+            long = [cell for cell in column if len(cell[1]) > LONG_VALUE]
+            yield Anchors(self, short + _snippets(long), wholes=long)
         if len(self.values[0]) == 1:
             ids = [(n, found[0]) for n, r in enumerate(self.records) if (found := ID_TOKEN.search(r.text, 0, 200))]
             folded = zip((number for number, _ in ids), fold_all([text for _, text in ids]), strict=False)
@@ -108,31 +110,57 @@ class Siblings:
 
 
 class Anchors:
-    """Strings that each occur in one record only."""
+    """Strings that each occur in one record only. The costly parts wait until a text holds one of them."""
 
-    def __init__(self, siblings: Siblings, pairs: Sequence[tuple[int, bytes]]) -> None:
+    def __init__(self, siblings: Siblings, pairs: Pairs, wholes: Pairs = ()) -> None:
+        """`wholes` stand in for a record whose every anchor also occurs in a sibling."""
+        self._siblings, self._wholes = siblings, wholes
+        self._adopt(pairs)
+        self.volatile = all(map(is_volatile, self._patterns[:_SAMPLE]))
+
+    def _adopt(self, pairs: Pairs) -> None:
         owners: dict[bytes, int | None] = {}
         for number, value in pairs:
             owners[value] = number if owners.get(value, number) == number else None
-        self._patterns = [value for value, owner in owners.items() if owner is not None]
-        self._owners = [owners[value] for value in self._patterns]
-        self._automaton = BytesAhoCorasick(self._patterns, implementation=Implementation.ContiguousNFA)
-        # An id may also stand in a sibling: as its parent, inside its text, or as the start of a longer id.
-        text, ends = siblings.own_text
-        for pattern, start in self._hits(text):
-            if self._owners[pattern] != bisect_right(ends, start):
-                self._owners[pattern] = None
-        self.pairs = [(o, value) for o, value in zip(self._owners, self._patterns, strict=True) if o is not None]
-        self.records = {number for number, _ in self.pairs}
-        self.volatile = all(is_volatile(value) for _, value in self.pairs[:_SAMPLE])
+        self._patterns = list(owners)
+        self._owners = list(owners.values())
+        self._automaton: BytesAhoCorasick | None = None
+        self._is_vetted = False
+        self.records = {owner for owner in self._owners if owner is not None}
 
     def find(self, text: bytes) -> list[tuple[int, int]]:
         """The place and the record of each occurrence."""
+        is_short = len(text) <= _SHORT_TEXT and self._automaton is None
+        if (is_short and not any(pattern in text for pattern in self._patterns)) or not (hits := self._hits(text)):
+            return []
+        if not self._is_vetted:
+            self._vet()
+            if bare := [pair for pair in self._wholes if pair[0] not in self.records]:
+                kept = [(o, pattern) for o, pattern in zip(self._owners, self._patterns, strict=True) if o is not None]
+                self._adopt(kept + bare)
+                self._vet()
+                hits = self._hits(text)
         owners = self._owners
-        return [(start, owner) for pattern, start in self._hits(text) if (owner := owners[pattern]) is not None]
+        return [(start, owner) for pattern, start in hits if (owner := owners[pattern]) is not None]
+
+    def _vet(self) -> None:
+        """An id may also stand in a sibling: as its parent, inside its text, or as the start of a longer id."""
+        text, ends = self._siblings.own_text
+        for pattern, start in self._hits(text):
+            if self._owners[pattern] != bisect_right(ends, start):
+                self._owners[pattern] = None
+        self.records = {owner for owner in self._owners if owner is not None}
+        self._is_vetted = True
 
     def _hits(self, text: bytes) -> list[tuple[int, int]]:
-        matches = self._automaton.find_matches_as_indexes(text, overlapping=True) if self._patterns else []
+        if not self._patterns:
+            return []
+        if self._automaton is None:
+            # The space also keeps `doc 1` from being the start of `doc 12`, which makes building quadratic.
+            closed = [pattern + b" " if pattern[-1:].isalnum() else pattern for pattern in self._patterns]
+            self._automaton = BytesAhoCorasick(closed, implementation=Implementation.ContiguousNFA)
+        text += b" "
+        matches = self._automaton.find_matches_as_indexes(text, overlapping=True)
         return [(pattern, start) for pattern, start, end in matches if stands_alone(text, start, end)]
 
 
@@ -156,6 +184,6 @@ def _words(value: bytes, start: int, end: int) -> bytes:
     """`value[start:end]`, widened to whole words."""
     while value[start - 1 : start].isalnum():
         start -= 1
-    while value[end : end + 1].isalnum():
+    while value[end : end + 1].isalnum() or (value[end : end + 1] >= b"\x80" and value[end - 1 : end].isalnum()):
         end += 1
     return value[start:end].strip()

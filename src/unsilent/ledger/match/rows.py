@@ -43,6 +43,11 @@ class Table:
     def domains(self) -> list[set[str]]:
         return [set(column) for column in zip(*self.rows, strict=True)]
 
+    @cached_property
+    def phrases(self) -> dict[Row, str]:
+        """Each short value, as the words that a sentence would hold."""
+        return {_phrase(value): value for domain in self.domains for value in domain if 0 < len(value) <= 100}
+
     def cut_to(self, columns: Sequence[int]) -> list[Row]:
         return [tuple([row[column] for column in columns]) for row in self.rows]
 
@@ -63,6 +68,9 @@ def _cell(value: str) -> str:
         return digits.lstrip("+") if len(digits) > 15 and digits[1:].isdigit() else f"{float(digits) + 0:.15g}"
     words = fold(value).decode("utf-8", "surrogatepass") or value
     return "" if words in _NOTHING else words
+
+
+_word = lru_cache(maxsize=4096)(_cell)
 
 
 def compare_rows(source: Table, text: str, in_substance: bool) -> Account | None:
@@ -104,7 +112,7 @@ def _tables_in(text: str) -> list[Table]:
 
 def _lines_as_tables(source: Table, text: str) -> Iterator[Table]:
     """Rows written into sentences: of each line, the source's values that it holds, in order."""
-    phrases = {_phrase(value): value for domain in source.domains for value in domain if value}
+    phrases = source.phrases
     longest = min(_MAX_PHRASE_WORDS, max(map(len, phrases), default=0))
     by_width: dict[int, list[Row]] = {}
     for line in text.split("\n"):
@@ -125,7 +133,7 @@ def _lines_as_tables(source: Table, text: str) -> Iterator[Table]:
 
 
 def _phrase(text: str) -> Row:
-    return tuple(_cell(word) for word in _WORD.findall(text))
+    return tuple(map(_word, _WORD.findall(text)))
 
 
 def _pair_columns(source: Table, target: Table) -> Pairing:

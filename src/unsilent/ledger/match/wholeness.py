@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import groupby
 
 from msgspec import Struct
@@ -35,7 +36,7 @@ def judge(siblings: Siblings, text: bytes, spots: list[tuple[int, int]], in_subs
     account = Account(fates=fates, reordered=order != sorted(order))
     if lacking := [number for number, sighting in sightings.items() if sighting.absent]:
         account.inexact = set(lacking)
-        fields = _KeptFields(siblings, sightings)
+        fields = cache(partial(_KeptFields, siblings, sightings))
         neighbours = bytes([MISSING, *fates, MISSING])
         for number in lacking:
             values, sighting = siblings.values[number], sightings[number]
@@ -46,7 +47,7 @@ def judge(siblings: Siblings, text: bytes, spots: list[tuple[int, int]], in_subs
             elif stub:
                 fates[number], account.stubs[number] = CUT, stub
             else:
-                fates[number] = fields.fate(number, absent, at_a_cut)
+                fates[number] = fields().fate(number, absent, at_a_cut)
     return account
 
 

@@ -44,7 +44,7 @@ def _split(text: str, nesting: int) -> list[Collection]:
             return _largest_first(collections_in(loads(text), "json", nested))
         except ValueError:
             pass
-    text = _without_line_numbers(text)
+    text = _without_line_numbers(text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n"))
     best: list[Collection] = []
     for splitter in (_literals, _markup, _yaml, _tables):
         found = splitter(text, nested)

@@ -13,6 +13,8 @@ _BAR = re.compile(r"(?<!\\)[|│┃║]")
 _WIDE_GAP = re.compile(r"\s{2,}")
 _NUMERIC = re.compile(r"[-+$¥€£]?[\d.,:/ %-]*\d[\d.,:/ %-]*")
 _DIGITS = re.compile(r"\d+")
+_TOTAL = re.compile(r"(?i)\**(?:(?:grand )?totals?|sum|合计|总计)[:：]?\**")
+_MAX_TITLE_ROWS = 5
 _MAX_HEADER_CHARS = 40
 _SAMPLE = 30
 
@@ -39,11 +41,14 @@ def _cell_count(tables: Iterable[Collection]) -> tuple[int, int]:
 
 def is_header(first: Sequence[str], body: Sequence[Sequence[str]], needs_contrast: bool = False) -> bool:
     """Whether `first` names the columns of `body` rather than being one more row."""
-    if len(set(first)) < len(first) or any(len(cell) > _MAX_HEADER_CHARS for cell in first):
+    names = [cell for cell in first if cell]
+    if len(set(names)) < len(names) or any(len(cell) > _MAX_HEADER_CHARS for cell in first):
         return False
     contrast = likeness = 0
     for cell, column in zip(first, zip(*body[:_SAMPLE], strict=False), strict=False):
         pattern = _DIGITS.sub("9", cell)
+        if not cell and not any(column):
+            continue  # a separator at the end of every line
         if _NUMERIC.fullmatch(cell) or cell in column or pattern in (_DIGITS.sub("9", below) for below in column):
             likeness += 1
         elif pattern == cell and any(_DIGITS.search(below) for below in column):
@@ -104,13 +109,23 @@ def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
     return _tables([row for row in rows if not (row[0] and set("".join(row[0])) == {"."})], headers, needs_header=True)
 
 
+def _without_captions(block: list[Row]) -> list[Row]:
+    """A spreadsheet's title above the header, and its total below the rows."""
+    start = 0
+    while start < min(_MAX_TITLE_ROWS, len(block) - 2) and 2 * sum(map(bool, block[start][0])) < len(block[start][0]):
+        start += 1
+    if start and not is_header(block[start][0], [cells for cells, _ in block[start + 1 : start + _SAMPLE]], True):
+        start = 0
+    has_total = len(block) > 3 and _TOTAL.fullmatch(next(filter(None, block[-1][0]), ""))
+    return block[start : -1 if has_total else None]
+
+
 def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) -> Iterator[Collection]:
     """Each block of rows of one width is a table. One with no header goes on from the last of that width."""
     tables: dict[tuple[str, ...], list[Record]] = {}
     latest: dict[int, tuple[str, ...]] = {}
     for columns, group in groupby(rows, key=lambda row: len(row[0])):
-        block = list(group)
-        if not columns:
+        if not (block := _without_captions(list(group)) if columns else []):
             continue
         first, body = block[0][0], [cells for cells, _ in block[1 : _SAMPLE + 1]]
         needs_contrast = needs_header or columns in latest

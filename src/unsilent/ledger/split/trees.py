@@ -15,6 +15,7 @@ MIN_SCALAR_ITEMS = 3
 MIN_SCALAR_MAP_ITEMS = 6
 _SAMPLE = 20
 _OPEN = (OpenDict, OpenList)
+_FLAT = frozenset({str, int, float})
 _CONSTANT_TEXT = {None: "", True: "true", False: "false"}
 
 SplitText = Callable[[str], list[Collection]]
@@ -146,6 +147,8 @@ def _with_named_rows(mapping: dict[str, Any]) -> dict[str, Any]:
 def _record(item: Any) -> Record:
     if not isinstance(item, dict | list):
         return text_record(_text(item))
+    if isinstance(item, dict) and _FLAT.issuperset(map(type, item.values())):
+        return Record(tuple(item), tuple(map(str, item.values())), item)
     names: list[str] = []
     values: list[str] = []
     if isinstance(item, list) and not (item and isinstance(item[0], dict)):

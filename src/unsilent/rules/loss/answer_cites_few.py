@@ -15,8 +15,9 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.match import WHOLE, Account
+from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.ledger.tally import Tally
-from unsilent.ledger.tasks import Task
+from unsilent.ledger.tasks import Task, is_code
 from unsilent.model import Evidence, Finding
 from unsilent.rules.loss._shortfalls import once_per_tool, source_stages
 from unsilent.text.folding import fold, fold_all, has_phrase
@@ -54,7 +55,13 @@ def _judge(ledger: Ledger, task: Task) -> Finding | None:
         for s in sources
         if (s.matchers[0].collection.fields, s.matchers[0].collection.noun) == (main.fields, main.noun)
     ]
-    if main.unfinished or any(ledger.markers.find(source.text) for source in sources):
+    is_plain_text = main.is_prose and main.shape != "documents" and not ID_TOKEN.fullmatch(main.records[0].label)
+    if (
+        is_plain_text
+        or is_code(answer)
+        or main.unfinished
+        or any(ledger.markers.find(source.text) for source in sources)
+    ):
         return None
     said = fold(answer)
     pages = []

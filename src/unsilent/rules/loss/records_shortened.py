@@ -38,6 +38,7 @@ from unsilent.rules.loss._shortfalls import (
 from unsilent.text.phrasing import counted, listed, tail
 
 MIN_CAP = 20
+MIN_RECORDS = 4
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -74,7 +75,7 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
         return None
     source = ledger.source_of(result)
     collection = source.matchers[0].collection if source.matchers else None
-    if collection is None or not (capped := _capped_column(collection)):
+    if collection is None or len(collection.records) < MIN_RECORDS or not (capped := _capped_column(collection)):
         return None
     name, cap, fates = capped
     tally = Tally([(collection, Account(fates=fates))])
@@ -106,6 +107,10 @@ def _capped_column(collection: Collection) -> tuple[str, Cap, bytearray] | None:
         column = [dict(zip(record.names, record.values, strict=True)).get(name, "") for record in collection.records]
         stubs = [ELLIPSIS.sub("", value) for value in column if value.endswith(("...", "…"))]
         cap = common_cap([len(stub) for stub in stubs], has_ellipsis=True) if len(set(stubs)) > 1 else None
-        if cap and cap.value >= MIN_CAP and max(map(len, column)) <= cap.value + 3:
+        if not cap or cap.value < MIN_CAP or max(map(len, column)) > cap.value + 3:
+            continue
+        # Progress messages end in an ellipsis too, but not at one length.
+        at_the_cap = sum(len(stub) >= cap.value - (4 if cap.value < 100 else 16) for stub in stubs)
+        if at_the_cap >= max(0.8 * len(stubs), 3 if cap.value < 100 else 2):
             return name, cap, bytearray(CUT if value.endswith(("...", "…")) else WHOLE for value in column)
     return None
