@@ -2,7 +2,7 @@
 
     python benchmarks/large_result.py
 
-Each figure is the best CPU time of several tries in this one process, so start-up is left out. Exits 1 on a missed target.
+Each figure is the best CPU time of several tries in one process, so start-up is left out. Exits 1 on a missed target.
 """
 
 import gc
@@ -19,8 +19,8 @@ MAX_RATIO = 60
 MAX_GROWTH = 1.5
 KEPT_SHARE = 0.6
 WORDS = {
-    "English": "the pump valve depot order late stock audit crate fault north sensor shift report driver invoice".split(),  # noqa: SIM905
-    "Chinese": "仓库 订单 延迟 库存 检查 故障 传感器 班次 报告 司机 发票 冷柜 温度 门店 客户 退款".split(),  # noqa: SIM905
+    "English": "the pump valve depot order late stock audit crate fault north sensor shift report driver invoice",
+    "Chinese": "仓库 订单 延迟 库存 检查 故障 传感器 班次 报告 司机 发票 冷柜 温度 门店 客户 退款",
 }
 
 
@@ -34,7 +34,7 @@ def make_rows(count: int, language: str) -> list[dict[str, object]]:
             "status": pick.choice(["open", "closed", "late"]),
             "amount": pick.randrange(100, 10**6) / 100,
             "created": f"2026-{pick.randint(1, 12):02}-{pick.randint(1, 28):02}",
-            "text": gap.join(pick.choices(WORDS[language], k=length)),
+            "text": gap.join(pick.choices(WORDS[language].split(), k=length)),
         }
         for number in range(1, count + 1)
     ]
@@ -116,7 +116,8 @@ def main() -> int:
         holds = small <= MAX_RATIO and large / small <= MAX_GROWTH
         verdict = "holds" if holds else "MISSED"
         print(
-            f"{language}: ratio {small:.1f} (at most {MAX_RATIO}), growth {large / small:.2f} (at most {MAX_GROWTH}): {verdict}"
+            f"{language}: ratio {small:.1f} (at most {MAX_RATIO}), "
+            f"growth {large / small:.2f} (at most {MAX_GROWTH}): {verdict}"
         )
         missed |= not holds
     return int(missed)

@@ -7,7 +7,7 @@ from shapes import SHAPES
 from support import Agent, last
 
 ENGLISH = {
-    "prompt": "You are the help desk of an online shop. Answer from the articles, and check all facts before you reply.",
+    "prompt": "You are the help desk of an online shop. Answer from the articles, and check all facts first.",
     "article": "{topic} policy. {facts} Reference KB-{number}.",
     "topics": [
         "Returns",

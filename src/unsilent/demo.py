@@ -25,7 +25,8 @@ def search_docs() -> list[dict[str, str]]:
         {
             "id": f"doc-{number}",
             "title": f"Incident {400 + 3 * number} in {_SERVICES[number % 7]}",
-            "text": f"The {_SERVICES[number % 7]} service {_FAULTS[number % 5]}. Service came back {9 + number} minutes later.",
+            "text": f"The {_SERVICES[number % 7]} service {_FAULTS[number % 5]}. "
+            f"Service came back {9 + number} minutes later.",
         }
         for number in range(1, 51)
     ]

@@ -1,15 +1,14 @@
 """For any rows that differ, in any shape, the ledger names exactly the records removed."""
 
-import os
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shapes import SHAPES
 
 from unsilent.ledger.match import WHOLE, Matcher
 from unsilent.ledger.split import split_records
+from unsilent.text.folding import shared_prefix
 
-seeded = settings(derandomize=True, deadline=None, max_examples=int(os.environ.get("EXAMPLES", "400")), database=None)
+seeded = settings(derandomize=True, deadline=None, max_examples=400, database=None)
 
 WORDS = [
     "paid",
@@ -76,7 +75,7 @@ def test_reformatting_reordering_and_renaming_lose_nothing(rows, written_as, sen
 def test_a_slice_loses_the_records_after_it_and_one_may_count_either_way(rows, written_as, sent_as, data):
     text = SHAPES[sent_as](rows)
     whole = data.draw(st.integers(2, len(rows) - 1))
-    start, end = (len(os.path.commonprefix([text, SHAPES[sent_as](rows[:n])])) for n in (whole, whole + 1))
+    start, end = (shared_prefix(text, SHAPES[sent_as](rows[:n])) for n in (whole, whole + 1))
     found = arrived(rows, written_as, text[: data.draw(st.integers(start, end - 1))])
     assert found - {whole} == set(range(whole))
 

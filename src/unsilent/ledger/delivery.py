@@ -79,7 +79,7 @@ class Follower:
 
     def _chosen_by_a_model(self, source: Source, first: Step) -> Delivery | None:
         """A model that ranks or grades records is no batch: the call that answers gets some of the same ones again."""
-        helpers = []
+        helpers: list[Step] = []
         for call in self._readers(source, first):
             if call not in self._task_of or (helpers and self._thread_of[call] is self._thread_of[helpers[-1]]):
                 return None
@@ -104,9 +104,9 @@ class Follower:
     def _from_index(self, source: Source) -> Iterator[Delivery]:
         found: dict[Task, list[Place]] = {}
         for step in self._run.steps:
-            if step.kind == "retrieval" and step.documents and not step.has_gap("output"):
-                if task := self._task_of.get(next(self._calls_after(step), step)):
-                    found.setdefault(task, []).append(_documents_of(step))
+            is_search = step.kind == "retrieval" and step.documents and not step.has_gap("output")
+            if is_search and (task := self._task_of.get(next(self._calls_after(step), step))):
+                found.setdefault(task, []).append(_documents_of(step))
         if not any(step.kind == "retrieval" for step in self._run.steps):
             for call, task in self._task_of.items():
                 # Batches are threads of one task each; they are judged together.

@@ -18,12 +18,15 @@ _MAX_ENVELOPE_STRINGS = 20
 
 # A program's own marker: a few words in brackets, or after an ellipsis, at the end of a line.
 _CUT_WORDS = (
-    r"truncated|shortened|clipped|omitted|elided|cut off|trimmed|not shown|too long|more (?:rows|lines|items|results|records)"
+    r"truncated|shortened|clipped|omitted|elided|cut off|trimmed|not shown|too long"
+    r"|more (?:rows|lines|items|results|records)"
     r"|截断|省略|过长|太长|未显示"
 )
 _CUT_WORD = re.compile(_CUT_WORDS, re.IGNORECASE)
-_QUICK_WORDS = ("runcated", "RUNCATED", "hortened", "lipped", "mitted", "lided", "cut off", "rimmed", "not shown")
-_QUICK_WORDS += ("too long", " more ", "截断", "省略", "过长", "太长", "未显示")
+_QUICK_WORDS = (
+    "runcated", "RUNCATED", "hortened", "lipped", "mitted", "lided", "cut off", "rimmed", "not shown", "too long",
+    " more ", "截断", "省略", "过长", "太长", "未显示",
+)  # fmt: skip
 _HOMEMADE = re.compile(
     r"(?:[\[<【][^\[\]<>【】\n\"'=;]{2,100}[\]>】]|(?:^|\.\.\.|…)\s{0,2}[(（][^()（）\n\"'=;]{2,100}[)）]"
     r"|(?:\.\.\.|…)[^\n\"'=;.…\[(]{2,60})[.…\s]{0,8}$"

@@ -22,7 +22,8 @@ _PAGES = re.compile(r"(total|num)?pages|(total|last)page|pagecount|总页数")
 _PAGING = re.compile(r"page|offset|limit|cursor|size|skip|页|游标")
 _NUMBER = r"(\d[\d,]{0,12})"
 _TOTAL_IN_WORDS = re.compile(
-    rf"(?i)(?:showing|displaying|returned|first|results?|rows?)\D{{0,12}}\d+(?:\s?(?:-|–|to)\s?\d+)?\s?(?:\w+ )?(?:out )?of {_NUMBER}"
+    rf"(?i)(?:showing|displaying|returned|first|results?|rows?)\D{{0,12}}\d+(?:\s?(?:-|–|to)\s?\d+)?"
+    rf"\s?(?:\w+ )?(?:out )?of {_NUMBER}"
     rf"|共\s?(?:有|找到|查到)?\s?{_NUMBER}\s?[条个项笔]"
 )
 _PAGE_IN_WORDS = re.compile(

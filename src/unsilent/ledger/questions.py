@@ -31,7 +31,8 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         rf"(?<!that's )(?<!that is )(?<!\bat )(?<!first of )(?<!after )\ball\b(?! (?:right|good|set|{_UNITS}))"
         rf"|\b(?:every|each)\b(?! {_UNITS})|\b(?:every(?:one|body|thing)|whole|entire|across|altogether)\b"
         r"|\b(?:full|complete) (?=list|set|table|inventory|picture|history|breakdown)"
-        rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍|各(?!种|位好)|每一?[个条家位名笔份单件篇项张台行](?!{_ZH_UNITS})"
+        rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍"
+        rf"|各(?!种|位好)|每一?[个条家位名笔份单件篇项张台行](?!{_ZH_UNITS})"
     ),
     "count": re.compile(
         rf"\bhow many\b(?! {_UNITS})|\b(?:count|number of|tally|headcount)\b"
@@ -43,14 +44,16 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         r"|[一总]共|共有|共计|合计|总计|累计|总[额量和金销]|加起来|加总|平均|占比|比例"
     ),
     "extreme": re.compile(
-        r"\b(?:highest|lowest|largest|smallest|biggest|cheapest|longest|shortest|slowest|fastest|oldest|fewest|worst"
-        r"|busiest|hottest|coldest|the (?:most|least|best)|maximum|minimum|peak|rank(?:ed|ing)?)\b"
+        r"\b(?:highest|lowest|largest|smallest|biggest|cheapest|longest|shortest|slowest|fastest|oldest|fewest"
+        r"|worst|busiest|hottest|coldest|the (?:most|least|best)|maximum|minimum|peak|rank(?:ed|ing)?)\b"
         r"|最(?:高|低|多|少|大|小|贵|便宜|长|短|慢|快|差|好|久|严重|常见)|排名|排序|峰值"
     ),
     "survey": re.compile(
         r"\b(?:summari[sz]e|summary of|overview|rundown|recap|list|enumerate|audit|go(?:ing)? through|look through"
-        r"|breakdown|trends?|distribution|unusual|anomal\w+|outliers?|duplicates?|any(?:one|body|thing)?|which|who(?! are you| is\b| do i))\b"
-        r"|汇总|总结|概括|归纳|梳理|整理|列出|列一|罗列|清单|名单|哪些|哪几|(?<!是)谁|都有|有没有|是否有|分布|趋势|异常|核对|排查"
+        r"|breakdown|trends?|distribution|unusual|anomal\w+|outliers?|duplicates?|any(?:one|body|thing)?"
+        r"|which|who(?! are you| is\b| do i))\b"
+        r"|汇总|总结|概括|归纳|梳理|整理|列出|列一|罗列|清单|名单|哪些|哪几|(?<!是)谁|都有"
+        r"|有没有|是否有|分布|趋势|异常|核对|排查"
     ),
 }
 _A_PART = re.compile(
@@ -60,13 +63,15 @@ _A_PART = re.compile(
 )
 _THANKS = re.compile(r"[^?？\n]{0,30}(?:thanks?|明白了|清楚了|知道了|谢谢|多谢)[^?？\n]{0,4}")
 _ACROSS_TURNS = re.compile(
-    r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier|i(?:'ve| have)? (?:gave|given|sent|pasted)"
+    r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier"
+    r"|i(?:'ve| have)? (?:gave|given|sent|pasted)"
     r"|all (?:of )?(?:the )?(?:\d+|two|three|four|five|six|pages|batches|parts|lists|files))\b"
     r"|到目前|到现在|累计|加起来|这几|前面|之前|全年|我(?:发|给|贴)|[两三四五六七八九十\d]+(?:个月|页|批|份|次|个季度)"
 )
 _POINTS_BACK = re.compile(r"\b(?:these|those|them|above|that list)\b|这些|那些|上面|上述|以上|刚才|它们|他们")
 _LABELLED = re.compile(
-    r"(?im)(?:^[ \t#*]{0,8}(?:(?:user(?:'s)? )?(?:question|query)|new task|(?:用户的?)?问题|提问)\**[ ]?[:：]\**|<question>|<query>)"
+    r"(?im)(?:^[ \t#*]{0,8}(?:(?:user(?:'s)? )?(?:question|query)|new task|(?:用户的?)?问题|提问)\**[ ]?[:：]\**"
+    r"|<question>|<query>)"
     r"\s*(\S[^\n]{0,600})"
 )
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")

@@ -103,7 +103,9 @@ class Tally:
             names += [" to ".join(ends)] if len(span) > 2 else ends
         if rest := sum(map(len, spans[_SPANS_SHOWN:])):
             names.append(f"{rest:,} more")
-        remarks = [] if self.where == "scattered" else ["all of them" if self.where == "everything" else self.where]
+        remarks: list[str] = (
+            [] if self.where == "scattered" else ["all of them" if self.where == "everything" else self.where]
+        )
         if len(self.cut) == len(self.lost):
             remarks.append("each is cut mid-text" if len(self.cut) > 1 else "cut mid-text")
         elif len(self.cut) > 2:

@@ -14,8 +14,10 @@ MIN_CONTEXT_CHARS = 60
 
 # Agents without tool calling send results back in the user's role.
 _OBSERVATION = re.compile(
-    r"(?i)\s*(?:(?:call id: \S+\s+)?observation\b|<(?:tool_response|tool_result|function_results?|observation|returncode)"
-    r"|\[?(?:tool|function|execution|command) (?:results?|outputs?|response)\b|exitcode:|观察[:：]|(?:工具|执行)(?:返回|结果|输出))"
+    r"(?i)\s*(?:(?:call id: \S+\s+)?observation\b"
+    r"|<(?:tool_response|tool_result|function_results?|observation|returncode)"
+    r"|\[?(?:tool|function|execution|command) (?:results?|outputs?|response)\b|exitcode:"
+    r"|观察[:：]|(?:工具|执行)(?:返回|结果|输出))"
 )
 _GO_ON = re.compile(r"(?i)\s*(?:please )?(?:continue|go on|keep going|请?继续|接着(?:说|写))[\s.!。！]*")
 _ANSWERING_TOOL = re.compile(r"(?i)final|answer|finish|submit|respon|complet|output|result")
@@ -89,13 +91,18 @@ class Thread:
         """For each request, the positions of the messages that the one before it lacked."""
         self._seen: set[Message] = set()
         whole = [call for call in calls if messages_of(call) and not call.has_gap("input")]
+        reminded = False
         for previous, call, following in zip([None, *whole], whole, [*whole[1:], None], strict=False):
             before = set(messages_of(previous)) if previous else set()
             self.fresh[call] = [i for i, message in enumerate(messages_of(call)) if message not in before]
             arrivals = self._arrivals(call, previous, call in tools_ran_before)
+            # The last request has no next one to show it, so it goes by the one before.
+            reminded = _ends_with_reminder(call, following) or (reminded and following is None)
+            if reminded and len(arrivals) > 1 and messages_of(call)[-1].role == "user":
+                del arrivals[max(arrivals)]
             if previous is None:
                 arrivals = self._set_prologue_apart(call, arrivals)
-            if previous is None or _starts_task(arrivals, previous, following):
+            if previous is None or _starts_task(arrivals, previous):
                 self.tasks.append(Task(call, documents))
             else:
                 self.tasks[-1].calls.append(call)
@@ -160,11 +167,14 @@ def _call_answered(messages: Sequence[Message], position: int, reply: Message | 
     return calls[nth] if nth < len(calls) and not (result.call_id and calls[nth].id) else None
 
 
-def _starts_task(arrivals: dict[int, Arrival], previous: Step, following: Step | None) -> bool:
+def _starts_task(arrivals: dict[int, Arrival], previous: Step) -> bool:
     said = [arrival.message for arrival in arrivals.values() if not arrival.is_result]
-    if not said or _GO_ON.fullmatch(said[-1].text[:40]) or previous.failure:
+    return bool(said) and not _GO_ON.fullmatch(said[-1].text[:40]) and not previous.failure
+
+
+def _ends_with_reminder(call: Step, following: Step | None) -> bool:
+    """A note that the program adds to the end of one request, and leaves out of the next."""
+    *before, final = messages_of(call)
+    if final.role != "user" or not before or following is None or final in messages_of(following):
         return False
-    reply = reply_of(previous)
-    # A reminder added to one request and gone from the next is no new task.
-    is_reminder = following is not None and said[-1] not in messages_of(following)
-    return not (reply and reply.tool_calls and is_reminder)
+    return before[-1].role in ("user", "tool") and before[-1] in messages_of(following)

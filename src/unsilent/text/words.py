@@ -9,13 +9,14 @@ _HAN_RUN = re.compile("[\u3400-\u9fff]{2,}")
 _HAN_GLUE = re.compile(
     "所有|全部|一共|总共|多少|哪些|什么|怎么|一下|这些|那些|我们|你们|可以|需要|现在|[的了吗呢吧啊是有在和与我你他她它这那请帮把给就都也还个里]"
 )
-_GLUE = frozenset(
-    "about above after again all also and any are been before but can could did does each every find for from get give "  # noqa: SIM905
-    "had has have here how into its just know let like look many more most much need not now one only other our out over "
-    "page please return see should show some tell than thank that the their them then there these they this those through "
-    "tool total use using want was were what when where which who whole why will with would you your "
-    "array description function integer name number object parameter property required string title type".split()
-)
+_COMMON = """
+about above after again all also and any are been before but can could did does each every find for from get give had
+has have here how into its just know let like look many more most much need not now one only other our out over page
+please return see should show some tell than thank that the their them then there these they this those through tool
+total use using want was were what when where which who whole why will with would you your array description function
+integer name number object parameter property required string title type
+"""
+_GLUE = frozenset(_COMMON.split())
 
 
 def content_words(text: str) -> frozenset[str]:

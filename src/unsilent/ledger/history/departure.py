@@ -187,7 +187,7 @@ class Departure:
             return "note" if self.question_went else None
         is_about_it = self.aim in ("whole", "lost")
         is_handled = admits_a_part(self.task.answer or "") or states_only(
-            self.task.answer, self.tally and self.tally.before
+            self.task.answer, self.tally.before if self.tally else None
         )
         if self.aim == "kept" or (not self.in_task and not is_about_it):
             return "note"

@@ -9,6 +9,7 @@ from unsilent.ledger.tasks import Thread
 from unsilent.model import Step
 from unsilent.text.tokens import estimate_tokens
 from unsilent.threads import messages_of
+import itertools
 
 
 class Trimming(Struct, frozen=True, kw_only=True):
@@ -50,7 +51,7 @@ def _rounded(number: float) -> int:
 def trimming_of(thread: Thread, tokens_of: Callable[[Step], int]) -> Trimming | None:
     calls = list(thread.fresh)
     firsts, lasts, overflows = [], [], []
-    for previous, call in zip(calls, calls[1:], strict=False):
+    for previous, call in itertools.pairwise(calls):
         before, now = ([m for m in messages_of(step) if m.role != "system"] for step in (previous, call))
         same = next((i for i, (old, new) in enumerate(zip(before, now, strict=False)) if old != new), None)
         carried = set(now)

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -168,8 +168,7 @@ def _snippets(cells: list[tuple[int, bytes]]) -> list[tuple[int, bytes]]:
     """The start, the middle and the end of each long value. The start runs past what it shares with any sibling."""
     cells = sorted(cells, key=lambda cell: cell[1])
     shared = [
-        shared_prefix(one, other) if one[:SNIPPET] == other[:SNIPPET] else 0
-        for (_, one), (_, other) in zip(cells, cells[1:], strict=False)
+        shared_prefix(one, other) if one[:SNIPPET] == other[:SNIPPET] else 0 for (_, one), (_, other) in pairwise(cells)
     ]
     snippets = []
     for (number, value), before, after in zip(cells, [0, *shared], [*shared, 0], strict=False):

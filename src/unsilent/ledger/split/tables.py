@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from unsilent.ledger.split.collection import Collection, Record, collect
 
@@ -100,7 +100,7 @@ def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
     is_square = len({len(line) for _, line in rows[:_SAMPLE] if line.strip()}) == 1
     if is_square and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1:
         rows = [(line.split(), line) for _, line in rows]
-    for position, ((above, line), (below, _)) in enumerate(zip(rows, rows[1:], strict=False)):
+    for position, ((above, line), (below, _)) in enumerate(pairwise(rows)):
         # pandas prints an index, and no name above it.
         if line[:1] == " " and below and (position == 0 or not rows[position - 1][0]):
             names = above if len(above) == len(below) - 1 else line.split()

@@ -161,7 +161,7 @@ def _record(item: Any) -> Record:
 def _flatten(value: Any, path: str, names: list[str], values: list[str], depth: int) -> None:
     is_object = isinstance(value, dict)
     for key, child in value.items() if is_object else enumerate(value):
-        name = (f"{path}.{key}" if path else key) if is_object else path
+        name = (f"{path}.{key}" if path else str(key)) if is_object else path
         if not isinstance(child, dict | list):
             names.append(name)
             values.append(child if isinstance(child, str) else _text(child))

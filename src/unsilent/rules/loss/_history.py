@@ -30,7 +30,7 @@ def finding(ledger: Ledger, found: Departure, *, cause: str, help: str) -> Findi
         step=since.number,
         line=since.line,
         message=_headline(ledger, found),
-        missing="; ".join(filter(None, [tally and tally.describe(), *_other_losses(found, quoted=True)])),
+        missing="; ".join(filter(None, [tally.describe() if tally else None, *_other_losses(found, quoted=True)])),
         cause=cause,
         help=help,
         tool=about[0].tool if about else None,
@@ -77,4 +77,4 @@ def _stages(ledger: Ledger, found: Departure) -> Iterator[Stage]:
     if found.since is not found.call:
         stages.append(replace(ledger.request_stage(found.since, lost_here=True), label="first short request"))
     yield from sorted(stages, key=lambda stage: stage.step)
-    yield from closing_stages(ledger, found.call, found.tally and found.tally.after, found.since is found.call)
+    yield from closing_stages(ledger, found.call, found.tally.after if found.tally else None, found.since is found.call)

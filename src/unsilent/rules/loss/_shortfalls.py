@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from unsilent.ledger import Ledger
+from unsilent.ledger.match import WHOLE
 from unsilent.ledger.shortfalls import How, Shortfall
 from unsilent.ledger.sources import Source, step_name
 from unsilent.model import SEVERITIES, Evidence, Finding, LossKind, Stage, Step
@@ -48,7 +49,7 @@ def saw(found: Shortfall) -> str:
 
 
 def finding(ledger: Ledger, found: Shortfall, kind: LossKind, *, message: str, cause: str, help: str) -> Finding:
-    tally = found.tally if found.tally.lost else found.at_first
+    lost = found.collection.records[next(n for n, fate in enumerate(found.delivery.first.fates) if fate != WHOLE)]
     source, place = found.source, found.place
     return Finding(
         severity=found.severity,
@@ -62,9 +63,7 @@ def finding(ledger: Ledger, found: Shortfall, kind: LossKind, *, message: str, c
         tool=source.tool,
         loss=found.tally.loss(kind),
         evidence=(
-            Evidence(
-                step=source.step.number, line=source.step.line, path=source.path, excerpt=head(tally.lost[0].text)
-            ),
+            Evidence(step=source.step.number, line=source.step.line, path=source.path, excerpt=head(lost.text)),
             Evidence(step=place.step.number, line=place.step.line, path=place.path, excerpt=_edge(found)),
         ),
         ledger=tuple(_stages(ledger, found)),

@@ -77,7 +77,8 @@ def _judge(ledger: Ledger, task: Task) -> Finding | None:
         layer="model",
         step=call.number,
         line=call.line,
-        message=f"all {counted(tally.before, tally.noun)} from {sources[0].name} arrived; the answer cites {tally.after:,}",
+        message=f"all {counted(tally.before, tally.noun)} from {sources[0].name} arrived; "
+        f"the answer cites {tally.after:,}",
         missing=f"not cited: {tally.describe()}",
         tool=sources[0].tool,
         evidence=(Evidence(step=call.number, line=call.line, path="response", excerpt=head(answer)),),

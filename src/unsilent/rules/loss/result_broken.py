@@ -82,11 +82,11 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
         evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=tail(text)),),
         ledger=(
             *(
-                [text_stage(origin.step, f"{source.name} returned", origin.text, tally and tally.before, True)]
+                [text_stage(origin.step, f"{source.name} returned", origin.text, tally.before if tally else None, True)]
                 if origin
                 else []
             ),
-            text_stage(call, in_request(result.path), text, tally and tally.before, lost_here=not origin),
+            text_stage(call, in_request(result.path), text, tally.before if tally else None, lost_here=not origin),
             *closing_stages(ledger, task.last),
         ),
     )

@@ -68,9 +68,10 @@ def _index_unknown(ledger: Ledger, retrievals: list[Source]) -> Iterator[Skipped
         records = source.matchers[0].collection.records if task and task.question.cues else []
         if task and records and task.question.quantifies(records, frozenset()):
             yield Skipped(
-                reason=f"the question is about the whole, and {source.name} returned {counted(len(records), 'document')} "
-                "out of a number that is not recorded",
-                help=f"compare {len(records)} with the size of the index; if k or top_k is {len(records)}, it cut the rest",
+                reason=f"the question is about the whole, and {source.name} returned "
+                f"{counted(len(records), 'document')} out of a number that is not recorded",
+                help=f"compare {len(records)} with the size of the index; "
+                f"if k or top_k is {len(records)}, it cut the rest",
                 steps=(source.step.number,),
             )
             return

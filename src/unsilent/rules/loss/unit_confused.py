@@ -2,7 +2,7 @@
 
 ## What it finds
 Data was cut at exactly the number of a limit that the trace states, but in another unit. The limit may be a tool's
-argument (`max_tokens=2000`, and 2,000 characters arrive), the request's window or output cap, or the figure in a marker.
+argument (`max_tokens=2000`, and 2,000 characters arrive), the request's window or output cap, or a marker's figure.
 
 English runs to about 5 characters a token and JSON to about 2.4, so a token limit applied to characters throws away
 most of the room. The reverse lets through several times what was meant. When the trace states no such limit,

@@ -1,0 +1,39 @@
+# Each target sets up what it needs. Only Python 3.10 or newer and make are assumed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-all lint bench docs
+
+demo: $(VENV)/.base
+	@$(BIN)/unsilent demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q
+
+# Against a real Ollama, which the tests install and start: see docs/development.md.
+test-all: $(VENV)/.dev
+	$(BIN)/pytest -q -m services
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.base
+	$(BIN)/python benchmarks/large_result.py
+
+docs: $(VENV)/.base
+	$(BIN)/python scripts/write_rule_pages.py > docs/rules.md
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+	@touch $@ $(VENV)/.base

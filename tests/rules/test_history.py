@@ -1,0 +1,140 @@
+"""history-trimmed, history-cleared and history-summarised."""
+
+import json
+
+import pytest
+from shapes import SHAPES
+from support import Agent, alarms, assistant, exchange, findings, last, only, orders, user
+
+QUESTION = "Go through all the orders and count the overdue ones."
+
+
+def paged(history, question=QUESTION, answer="Seven.", **details):
+    agent = Agent("You are careful.", history=history, **details).ask(question)
+    for page in range(4):
+        agent.call("list_orders", orders(10, 1 + 10 * page), page=page)
+    return agent.answer(answer)
+
+
+def keeping_the_question(messages):
+    return messages[:2] + messages[2:][-4:]
+
+
+def clearing(text_of):
+    def edit(messages):
+        old = [message for message in messages if message["role"] == "tool"][:-2]
+        return [{**m, "content": text_of(m["content"])} if m in old else m for m in messages]
+
+    return edit
+
+
+@pytest.mark.parametrize("view", ["wire", "otlp"])
+def test_pages_trimmed_within_the_task(view):
+    found = only(getattr(paged(keeping_the_question), view), "history-trimmed")
+    assert (found.severity, found.loss.kind, found.loss.before, found.loss.after) == ("error", "history", 40, 20)
+    assert found.missing == "ORD-1001 to ORD-1020 (the head)"
+    assert found.step == {"wire": 4, "otlp": 7}[view]
+    assert found.cause.startswith("requests keep the first 1 and the last 4 messages")
+
+
+def test_the_help_names_the_settings_of_the_framework_that_wrote_the_trace():
+    found = only(paged(keeping_the_question, library="autogen-core").otlp, "history-trimmed")
+    assert "buffer_size" in found.help and "LangChain" not in found.help
+
+
+def test_the_question_went():
+    found = only(paged(last(4), "Is ORD-1033 paid?").wire, "history-trimmed")
+    assert found.severity == "error"
+    assert found.missing.endswith('the question ("Is ORD-1033 paid?")')
+
+
+def test_the_system_prompt_went():
+    agent = Agent("Answer in French.", history=lambda messages: messages[-3:])
+    for turn in range(3):
+        agent.ask(f"Tell me something about the number {turn}, please.").answer(f"Le nombre {turn} est un bon nombre.")
+    found = only(agent.wire, "history-trimmed")
+    assert (found.severity, found.message) == ("error", "the model answered without the system prompt")
+
+
+def test_a_question_that_names_a_record_that_stayed_is_a_note():
+    assert only(paged(keeping_the_question, "Is ORD-1033 paid?").wire, "history-trimmed").severity == "note"
+
+
+def test_cleared_results():
+    found = only(paged(clearing(lambda text: "[cleared]")).wire, "history-cleared")
+    assert (found.severity, found.loss.after) == ("warning", 20)
+    assert "ClearToolUsesEdit" in found.help
+
+
+def test_paging_through_everything_shows_that_the_whole_was_wanted():
+    history = clearing(lambda text: "[removed]")
+    assert only(paged(history, "Would the pot stretch?").wire, "history-cleared").severity == "warning"
+    assert only(paged(history, "Find me a good one.", "Take ORD-1035.").wire, "history-cleared").severity == "note"
+
+
+def test_results_shortened_with_no_marker():
+    found = only(paged(clearing(lambda text: text[:500])).wire, "history-cleared")
+    assert found.severity == "error"
+    assert found.help == "look for a limit of 500 on old messages"
+
+
+def test_old_results_rewritten_with_every_record_lose_nothing():
+    assert findings(paged(clearing(lambda text: SHAPES["csv"](json.loads(text)))).wire) == []
+
+
+def test_a_summariser_is_no_batch():
+    summary = "The user wants overdue orders counted; two pages were read."
+
+    def summarise(messages):
+        return messages if len(messages) < 8 else [messages[0], user(f"Summary so far: {summary}"), *messages[-4:]]
+
+    agent = paged(summarise)
+    read = "\n".join(str(message["content"]) for message in agent.messages[1:6])
+    agent.wire.insert(3, exchange([user(f"Condense this:\n{read}")], assistant(summary)))
+    found = only(agent.wire, "history-summarised")
+    assert (found.severity, found.loss.before, found.loss.after) == ("warning", 40, 20)
+
+
+def finished_turns(*turns):
+    agent = Agent("You help.", history=last(4))
+    agent.ask("Load the orders, please.").call("list_orders", orders(20)).answer("The orders are loaded and ready.")
+    agent.ask("What is the weather like in Lyon today?").answer("I cannot see the weather from here.")
+    agent.ask("Never mind, tell me a joke.").answer("A cursor walks into a page.")
+    for question in turns:
+        agent.ask(question).answer()
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("question", "severity"),
+    [
+        ("How many orders did you load?", "warning"),
+        ("Was ORD-1004 paid?", "warning"),
+        ("How many planets are there?", "note"),
+        ("Who are you?", "note"),
+        ("Thanks, that is all.", "note"),
+    ],
+)
+def test_finished_turns_matter_only_when_asked_about(question, severity):
+    assert only(finished_turns(question).wire, "history-trimmed").severity == severity
+
+
+def test_a_question_that_fetches_again_needs_no_history():
+    agent = finished_turns().ask("How many orders are there?").call("list_orders", orders(20)).answer()
+    assert alarms(agent.wire) == []
+
+
+def test_a_conversation_flattened_into_one_prompt():
+    def flatten(messages):
+        turns = (f"{'Human' if m['role'] == 'user' else 'AI'}: {m['content']}" for m in messages[-5:])
+        return [user("A friendly conversation.\n\n" + "\n".join(turns) + "\nAI:")]
+
+    agent = Agent(history=flatten)
+    for part in range(3):
+        agent.ask("出差的发票：\n" + SHAPES["csv"](orders(5, 5 * part)).strip()).answer("收到。")
+    found = only(agent.ask("这趟出差能报多少钱？").answer("可以报销1200元。").wire, "history-trimmed")
+    assert (found.severity, found.loss.before, found.loss.after) == ("warning", 15, 10)
+
+
+def test_a_reminder_that_comes_and_goes_is_no_lost_question():
+    assert findings(paged(lambda messages: [*messages, user(f"Reminder: {len(messages)} steps used.")]).wire) == []

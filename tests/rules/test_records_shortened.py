@@ -1,0 +1,49 @@
+import pytest
+from support import Agent, findings, only
+
+RULE = "records-shortened"
+ROWS = [
+    {
+        "id": f"T-{100 + n}",
+        "body": f"Ticket {n} was opened because " + "the export hangs for a while and " * 14 + f"ends {n}.",
+    }
+    for n in range(12)
+]
+
+
+def shortened(limit, ending=""):
+    return [{**row, "body": row["body"][: limit - len(ending)] + ending} for row in ROWS]
+
+
+def test_equal_counts_do_not_prove_that_records_are_whole():
+    found = only(Agent().ask("Summarise all tickets.").call("tickets", ROWS, sent=shortened(200)).answer().otlp, RULE)
+    assert found.severity == "error"
+    assert found.message == "the model saw 12 of the 12 records from tickets only in part"
+    assert found.cause == "body is cut at 200 characters, between tickets and the request"
+    assert (found.loss.before, found.loss.after, len(found.loss.cut)) == (12, 0, 12)
+
+
+@pytest.mark.parametrize(("question", "severity"), [("Summarise all tickets.", "warning"), ("Open T-103.", "note")])
+def test_ellipses_at_one_length_show_a_cap_without_the_source(question, severity):
+    found = only(Agent().ask(question).call("sql", shortened(300, "...")).answer().wire, RULE)
+    assert found.severity == severity
+    assert "max_string_length" in found.help
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        "\n".join(
+            f"Applying {name}..." for name in ("auth.0001_initial", "shop.0002_prices", "blog.0011_tags_and_more", "a")
+        ),
+        [{"url": f"https://example.com/{n}", "snippet": row["body"][:150] + "..."} for n, row in enumerate(ROWS)],
+    ],
+    ids=["progress messages", "search snippets"],
+)
+def test_other_ellipses_are_left_alone(result):
+    assert findings(Agent().ask("Summarise all of it.").call("run", result).answer().wire) == []
+
+
+def test_stripping_tags_shortens_nothing():
+    tagged = [{**row, "body": row["body"].replace("export", "<b>export</b>")} for row in ROWS]
+    assert findings(Agent().ask("Summarise all tickets.").call("tickets", tagged, sent=ROWS).answer().otlp) == []

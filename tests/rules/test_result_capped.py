@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from shapes import SHAPES
+from support import Agent, findings, only, orders
+
+RULE = "result-capped"
+TABLE = SHAPES["csv"](orders(20))
+
+
+def run(result, answer="Seven."):
+    return Agent().ask("How many orders are overdue?").call("export", result).answer(answer).wire
+
+
+@pytest.mark.parametrize(
+    ("marker", "words"),
+    [
+        ("... Output truncated at 100 lines (observed 137).", "raise max_output_lines, now 100, in LangChain's shell"),
+        ("\n[Content truncated]", "max_content_length"),
+        ("…1200 tokens truncated…", "max_output_tokens"),
+        ("[output shortened]", "search your code"),
+        ("... (30 more rows)", "search your code"),
+        ("……（内容过长，已截断）", "search your code"),
+    ],
+)
+def test_markers_known_and_homemade(marker, words):
+    found = only(run(TABLE + marker), RULE)
+    assert (found.severity, found.loss.after) == ("warning", 20)
+    assert words in found.help
+
+
+def test_a_marker_in_a_wrapper():
+    assert only(run({"exit": 0, "output": TABLE + "[output truncated]"}), RULE).loss.after == 20
+
+
+def test_the_length_before_a_homemade_marker_gives_the_limit():
+    found = only(run(json.dumps(orders(50))[:2000] + "... [truncated]"), RULE)
+    assert found.help.endswith("look for a limit of 2000")
+
+
+def test_it_is_a_note_when_the_model_looks_again_or_says_so():
+    cut = TABLE + "[output truncated]"
+    agent = Agent().ask("How many orders are overdue?").call("export", cut).call("export", "7", count=True).answer()
+    assert only(agent.wire, RULE).severity == "note"
+    assert only(run(cut, "The export was truncated; seven so far."), RULE).severity == "note"
+
+
+def test_an_agent_that_browses_does_not_rest_on_its_last_view():
+    agent = Agent().ask("Fix the failing build.")
+    for number in range(8):
+        agent.call(
+            "shell", f"def f{number}():\n    return {number}\n\n\nprint(f{number}())\n[output truncated]", n=number
+        )
+    found = only(agent.answer("Fixed.").wire, RULE)
+    assert (found.severity, found.cause.endswith("the same in 7 more results")) == ("note", True)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        'LIMIT = 2000\nNOTICE = "[output truncated]"\nOTHER = "\\n\\n[Content truncated]"\n',
+        "if terminated or truncated:\n    reset()\n",
+        [{"job": n, "message": "[output truncated]" if n == 3 else "done"} for n in range(9)],
+        "   a  ...  z\n0  1  ...  2\n1  3  ...  4\n\n[2 rows x 26 columns]",
+    ],
+    ids=["source code", "a variable", "a record", "pandas with every row"],
+)
+def test_text_that_only_speaks_of_truncation(result):
+    assert findings(run(result)) == []
+
+
+def test_users_add_their_own_markers():
+    marker = {"text": "@@cut {limit:bytes}/{total:rows}@@", "source": "our proxy", "setting": "PROXY_CAP"}
+    assert findings(run(TABLE + "@@cut 900/75@@")) == []
+    found = only(run(TABLE + "@@cut 900/75@@"), RULE, markers=[marker])
+    assert (found.loss.before, found.help) == (75, "raise PROXY_CAP, now 900, in our proxy")

@@ -1,0 +1,72 @@
+"""Every example in the README and the manual is run."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from unsilent.cli import unsilent
+from unsilent.config import load_settings
+from unsilent.demo import SCENES
+from unsilent.model import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    found = [
+        pytest.param(block, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, block in enumerate(re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M))
+    ]
+    assert found
+    return found
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("block", blocks("console"))
+def test_a_command_prints_what_the_page_shows(block):
+    for command, output in re.findall(r"^\$ unsilent (.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+        assert CliRunner().invoke(unsilent, shlex.split(command)).stdout == output
+
+
+@pytest.mark.parametrize("block", blocks("python"))
+def test_python_prints_its_closing_comments(block, capsys):
+    exec(block, {})
+    closing = re.search(r"(?:^# .*\n)*\Z", block, re.M)[0]
+    assert capsys.readouterr().out == re.sub(r"(?m)^# ", "", closing)
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_a_configuration_is_accepted(block):
+    Path("unsilent.toml").write_text(block, "utf-8")
+    assert load_settings() != Settings()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / target if target else page).read_text("utf-8")
+        headings = {
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", text)
+        }
+        assert not anchor or anchor in headings
+
+
+def test_the_rules_page_is_current():
+    page = runpy.run_path(str(ROOT / "scripts" / "write_rule_pages.py"))["page"]
+    assert (ROOT / "docs" / "rules.md").read_text("utf-8") == page() + "\n", "run `make docs`"
+
+
+def test_the_example_trace_is_the_demo():
+    assert Path("docs/examples/lossy.json").read_bytes() == SCENES[0].record()
