@@ -1,6 +1,7 @@
 """The bounds that a thread's trimmed requests put on the limit behind them."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -9,7 +10,6 @@ from unsilent.ledger.tasks import Thread
 from unsilent.model import Step
 from unsilent.text.tokens import estimate_tokens
 from unsilent.threads import messages_of
-import itertools
 
 
 class Trimming(Struct, frozen=True, kw_only=True):
@@ -51,7 +51,7 @@ def _rounded(number: float) -> int:
 def trimming_of(thread: Thread, tokens_of: Callable[[Step], int]) -> Trimming | None:
     calls = list(thread.fresh)
     firsts, lasts, overflows = [], [], []
-    for previous, call in itertools.pairwise(calls):
+    for previous, call in pairwise(calls):
         before, now = ([m for m in messages_of(step) if m.role != "system"] for step in (previous, call))
         same = next((i for i, (old, new) in enumerate(zip(before, now, strict=False)) if old != new), None)
         carried = set(now)

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from unsilent.ledger.split.collection import Collection, Record, collect, text_record
-import itertools
 
 MIN_ITEMS = 3
 _LEADER = re.compile(r"( {0,8})(#{1,6}(?= )|[-*•+](?= )|\d{1,6}(?:[.)](?= )|、)|[\[(（【]\d{1,6}[\])）】]) *")
@@ -48,7 +48,7 @@ def _led_items(lines: Sequence[str]) -> list[str]:
         return []
     outermost = min(repeated, key=lambda kind: (kind[1][0] != "#", kind[0], len(kind[1]) * (kind[1][0] == "#")))
     starts = [number for number, kind in enumerate(kinds) if kind == outermost]
-    spans = [after - start for start, after in itertools.pairwise(starts)]
+    spans = [after - start for start, after in pairwise(starts)]
     end = min(len(lines), starts[-1] + max(spans, default=1))
     if 2 * (end - starts[0]) < len(lines):
         return []
