@@ -80,3 +80,10 @@ def test_a_tool_call_resent_as_text_is_recognised_by_its_id():
     call_id = agent.messages[-1]["tool_call_id"]
     messages = [agent.messages[0], assistant(f"Calling tools: [{{'id': '{call_id}'}}]"), user("Observation: Larch")]
     assert runs_of([*agent.wire, exchange(messages, assistant("Larch."))]) == [[(1, 1), (2, 1)]]
+
+
+def test_a_long_request_sent_again_is_a_retry_but_not_under_another_system_prompt():
+    messages = [user(json.dumps(orders(12)))]
+    first = exchange([system("Be exact."), *messages], assistant("Twelve."))
+    assert runs_of([first, first]) == [[(1, 1), (2, 1)]]
+    assert len(runs_of([first, exchange(messages, assistant("Twelve."))])) == 2

@@ -72,3 +72,16 @@ def test_yaml_aliases_do_not_expand():
 @pytest.mark.parametrize("piece", ["[", '{"a":', "<a>", "Row(a=", "- a:\n  "])
 def test_deep_nesting_is_no_crash(piece):
     assert all(collection.records for collection in split_records(piece * 5000 + "</a>"))
+
+
+def test_blocks_whose_lines_happen_to_be_equally_long_are_no_table():
+    rows = [{"状态": status, "month": month} for status, month in (("paid", 1), ("paid", 2), ("open", 1))]
+    assert len(labels(SHAPES["blocks"](rows))) == 3
+
+
+def test_an_amount_late_in_a_text_is_not_its_name():
+    texts = [
+        f"{name}事故：损失约{1000 + 37 * n}元，已经处理完毕。"
+        for n, name in enumerate(["北城仓库管道漏水", "南山车间电路起火", "东湖码头吊机故障"])
+    ]
+    assert labels(json.dumps(texts))[0].startswith("北城")

@@ -50,7 +50,7 @@ def test_the_question_went():
 
 def test_the_system_prompt_went():
     agent = Agent("Answer in French.", history=lambda messages: messages[-3:])
-    for turn in range(3):
+    for turn in range(4):
         agent.ask(f"Tell me something about the number {turn}, please.").answer(f"Le nombre {turn} est un bon nombre.")
     found = only(agent.wire, "history-trimmed")
     assert (found.severity, found.message) == ("error", "the model answered without the system prompt")
@@ -138,3 +138,11 @@ def test_a_conversation_flattened_into_one_prompt():
 
 def test_a_reminder_that_comes_and_goes_is_no_lost_question():
     assert findings(paged(lambda messages: [*messages, user(f"Reminder: {len(messages)} steps used.")]).wire) == []
+
+
+def test_a_side_call_for_a_title_has_no_system_prompt_to_lose():
+    agent = (
+        Agent("You help.").ask("Tell me about the number seven, please.").answer("Seven is a prime, and a lucky one.")
+    )
+    title = exchange([*agent.messages[1:], user("Name this in three words.")], assistant("Lucky number seven"))
+    assert alarms([*agent.wire, title]) == []

@@ -69,3 +69,30 @@ def test_pages_that_were_followed_count_together():
 )
 def test_what_only_looks_like_paging(result):
     assert findings(run(result)) == []
+
+
+def test_an_answer_that_adds_up_the_page_is_about_the_whole_in_any_words():
+    total = f"{sum(row['amount'] for row in PAGE):,.2f}"
+    assert (
+        only(run({"列表": PAGE, "总页数": 3, "当前页": 1}, "还差多少没收？", f"还差{total}元。"), RULE).severity
+        == "warning"
+    )
+
+
+def test_a_link_to_the_next_page_may_be_followed_by_any_tool():
+    link = "https://example.com/orders?page=2"
+    agent = Agent().ask("How many orders are overdue?").call("search", {"count": 26, "next": link, "results": PAGE})
+    assert (
+        findings(agent.call("get", {"count": 26, "next": None, "results": orders(6, 21)}, url=link).answer().wire) == []
+    )
+
+
+def test_the_items_in_a_cart_are_not_its_rows():
+    cart = {"lines": [{"sku": f"K-{n}00", "quantity": n} for n in (2, 3, 4, 5)], "total_items": 14}
+    assert findings(run(cart)) == []
+
+
+def test_a_web_search_always_has_more():
+    hits = [{"url": f"https://example.com/{n}", "title": f"Jupiter's moons, part {n}"} for n in range(8)]
+    agent = Agent().ask("How many moons has Jupiter?").call("web_search", {"hits": hits, "total_results": 1840000})
+    assert only(agent.answer("95.").wire, RULE).severity == "note"

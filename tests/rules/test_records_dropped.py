@@ -184,3 +184,41 @@ def test_a_wire_log_says_that_it_cannot_see_the_tools():
     assert [s.help for s in report.runs[0].skipped if s.rule == RULE] == [
         "trace the tool calls too, as OTLP spans with their output"
     ]
+
+
+def test_the_first_row_alone_is_a_skipped_header():
+    assert "`[1:]`" in only(run(ROWS[1:]), RULE).help
+
+
+@pytest.mark.parametrize("sent", ["[object Object]", "<generator object rows at 0x7f3a>", "None", ""])
+def test_a_result_with_no_content_in_its_place(sent):
+    found = only(run(sent), RULE)
+    assert (found.severity, found.loss.after) == ("error", 0)
+
+
+def test_the_tail_of_a_text_inside_a_wrapper():
+    log = "\n".join(f"ok {n} - case c{n}x passes # time={n * 37}ms" for n in range(1, 80))
+    assert only(run({"stdout": log[-1500:]}, returned={"stdout": log}), RULE).cause.startswith("cut at exactly 1,500")
+
+
+PAYMENTS = [{"paid_at": f"2026-03-{n + 1:02}T08:10:00Z", "cents": 50 * n * n + 100} for n in range(10)]
+COLUMNS = [{"name": name, "type": "text", "oid": 16400 + n} for n, name in enumerate([*ROWS[0], "region"])]
+
+
+@pytest.mark.parametrize(
+    ("returned", "sent"),
+    [
+        (ROWS, {"count": 50, "sum": round(sum(row["amount"] for row in ROWS), 2), "largest": ROWS[-1]}),
+        (PAYMENTS, "\n".join(f"3月{n + 1}日消费{row['cents'] / 100:g}元" for n, row in enumerate(PAYMENTS))),
+        ({"data": ROWS[:3], "columns": COLUMNS}, SHAPES["markdown"](ROWS[:3])),
+    ],
+    ids=["summed up by the program", "every value rewritten", "metadata left out"],
+)
+def test_deliberate_replacements_are_no_alarm(returned, sent):
+    assert alarms(run(sent, "What is the total of all of them?", returned)) == []
+
+
+def test_a_preview_of_a_saved_file_that_the_model_goes_on_to_use():
+    agent = Agent().ask("Sum all orders.")
+    agent.call("list_orders", orders(200), sent=f"200 rows saved to /data/o.json. Preview:\n{json.dumps(ROWS[:2])}")
+    assert alarms(agent.call("python", "61234.5", path="/data/o.json").answer().otlp) == []

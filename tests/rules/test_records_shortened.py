@@ -1,5 +1,5 @@
 import pytest
-from support import Agent, findings, only
+from support import Agent, alarms, findings, only
 
 RULE = "records-shortened"
 ROWS = [
@@ -47,3 +47,15 @@ def test_other_ellipses_are_left_alone(result):
 def test_stripping_tags_shortens_nothing():
     tagged = [{**row, "body": row["body"].replace("export", "<b>export</b>")} for row in ROWS]
     assert findings(Agent().ask("Summarise all tickets.").call("tickets", tagged, sent=ROWS).answer().otlp) == []
+
+
+def test_a_cut_that_falls_before_a_space_is_still_the_round_limit():
+    rows = [{**row, "body": row["body"][:100] + " and on, " * 9 + row["id"]} for row in ROWS]
+    sent = [{**row, "body": row["body"][:100]} for row in rows]
+    assert "limit of 100" in only(Agent().ask("Read them.").call("tickets", rows, sent=sent).answer().otlp, RULE).help
+
+
+def test_masking_the_end_of_a_text_is_no_alarm():
+    rows = [{**row, "body": f"{row['body']} Call 555-0100-{n:04}"} for n, row in enumerate(ROWS)]
+    sent = [{**row, "body": f"{row['body']} Call <PHONE>"} for row in ROWS]
+    assert alarms(Agent().ask("Summarise all tickets.").call("tickets", rows, sent=sent).answer().otlp) == []

@@ -41,3 +41,10 @@ def test_notes():
 )
 def test_what_is_not_broken(result, command):
     assert findings(asked().call("shell", result, command=command).answer().wire) == []
+
+
+def test_a_length_that_the_model_asked_for_in_tokens_is_a_confused_unit():
+    found = only(asked().call("fetch", TEXT[:1500], max_tokens=1500).answer().wire, RULE)
+    assert found.loss.kind == "unit"
+    assert found.help.startswith("the argument max_tokens is being applied to characters")
+    assert findings(asked().call("fetch", TEXT[:1500], max_chars=1500).answer().wire) == []

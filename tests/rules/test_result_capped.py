@@ -74,3 +74,13 @@ def test_users_add_their_own_markers():
     assert findings(run(TABLE + "@@cut 900/75@@")) == []
     found = only(run(TABLE + "@@cut 900/75@@"), RULE, markers=[marker])
     assert (found.loss.before, found.help) == (75, "raise PROXY_CAP, now 900, in our proxy")
+
+
+def test_a_marker_that_counts_the_rest_gives_the_total():
+    found = only(run(TABLE + "（篇幅有限，后面还有27条未列出）"), RULE)
+    assert (found.loss.before, found.loss.after) == (47, 20)
+
+
+def test_an_answer_taken_from_a_later_result_does_not_rest_on_the_preview():
+    agent = Agent().ask("How many orders are overdue?").call("peek", TABLE + "[output truncated]")
+    assert only(agent.call("sql", "[(41,)]").answer("41 are overdue.").wire, RULE).severity == "note"

@@ -86,3 +86,15 @@ def test_an_index_of_unknown_size_is_cannot_tell():
     (run,) = unsilent.check(agent.otlp, config={}).runs
     assert run.findings == ()
     assert [skipped.steps for skipped in run.skipped if skipped.rule == RULE] == [(1,)]
+
+
+def test_a_threshold_that_the_question_gives_is_no_slice():
+    rows = orders(30)
+    agent = (
+        Agent().ask("List all orders above 300.").call("list_orders", rows, sent=[r for r in rows if r["amount"] > 300])
+    )
+    found = only(agent.answer().otlp, RULE)
+    assert (found.severity, found.cause.partition(",")[0]) == (
+        "note",
+        "a filter kept those whose amount is on one side of 300",
+    )

@@ -10,9 +10,10 @@ from msgspec import Struct
 from unsilent.ledger.match import CUT, MISSING, Account
 from unsilent.ledger.split import Collection
 from unsilent.text.folding import fold, shared_prefix
+from unsilent.text.jsontext import parsed
 from unsilent.text.tokens import TokenizerUnavailable, estimate_tokens, exact_counter
 
-ELLIPSIS = re.compile(r"(?:\.\.\.|…+)\s{0,3}$")
+ELLIPSIS = re.compile(r"(?: ?\[(?:\.\.\.|…)\]|\.\.\.|…{1,3})\s{0,3}$")
 _MAX_EXACT_CHARS = 300_000
 _OPENING = 24
 _FRAGMENT = re.compile(r"\s{1,4}([^\n]{1,80})$", re.MULTILINE)
@@ -71,6 +72,8 @@ def what_was_left(source: str, sent: str, marker: str = "") -> Iterator[str]:
         yield opening + ending
     yield opening
     yield sent
+    if isinstance(wrapper := parsed(sent), dict) and len(wrapper) < 5:
+        yield from (value for value in wrapper.values() if isinstance(value, str))
     bare = ELLIPSIS.sub("", sent[: sent.rfind(marker)] if marker and marker in sent else sent)
     yield bare
     yield bare.rstrip("\n").removesuffix("...")
@@ -116,7 +119,7 @@ def common_cap(lengths: Sequence[int], has_ellipsis: bool) -> Cap | None:
     usual, times = Counter(lengths).most_common(1)[0]
     longest = max(lengths)
     if not has_ellipsis and 2 * times > len(lengths) > 1 and longest - usual < 3:
-        return Cap(next((n for n in range(longest, longest + 3) if n % 10 == 0), longest), "characters")
+        return Cap(next((n for n in range(longest - 2, longest + 3) if n % 10 == 0), longest), "characters")
     for limit in range(longest - 1, longest + (16 if longest > 100 else 5)):
         if (limit % 50 == 0 or (limit % 10 == 0 and limit < 200) or limit in (64, 128, 255, 256, 512)) and all(
             length > limit - 30 for length in lengths

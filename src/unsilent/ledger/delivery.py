@@ -127,6 +127,8 @@ class Follower:
                 short.append((matcher, account, max(accounts, key=lambda place: sum(accounts[place].fates))))
         # A collection that went whole while another arrived was left out on purpose, unless the text just stops.
         partial = [entry for entry in short if not entry[1].empty]
+        if len(short) < len(source.matchers):  # a few of its words may turn up in the other
+            partial = [entry for entry in partial if entry[1].stubs or len(entry[1].inexact) < entry[1].whole]
         if not partial and not (
             short and (len(short) == len(source.matchers) or source.text.startswith(first[0].text))
         ):

@@ -121,7 +121,7 @@ class Ledger:
     def explained(self) -> set[Arrival]:
         """Results whose cut is counted from their source, so that no rule need guess at it from the text."""
         places = {(found.place.step, found.place.path) for found in self.deliveries if found.first.certain}
-        return {result for task in self.tasks for result in task.results if (result.call, result.path) in places}
+        return {result for task in self.tasks for result in task.arrivals if (result.call, result.path) in places}
 
     @cached_property
     def departures(self) -> dict[HistoryAudit, Departure | None]:

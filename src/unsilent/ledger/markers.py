@@ -17,16 +17,12 @@ _NUMBER = r"\d[\d,]{0,14}"
 _MAX_ENVELOPE_STRINGS = 20
 
 # A program's own marker: a few words in brackets, or after an ellipsis, at the end of a line.
-_CUT_WORDS = (
-    r"truncated|shortened|clipped|omitted|elided|cut off|trimmed|not shown|too long"
-    r"|more (?:rows|lines|items|results|records)"
-    r"|截断|省略|过长|太长|未显示"
+_CUT_WORD = re.compile(
+    r"(?i)truncated|shortened|clipped|omitted|elided|cut off|trimmed|not (?:shown|listed|included)|too long"
+    r"|\d more\b|more (?:rows|lines|items|results|records)|showing (?:only )?(?:the )?first"
+    r"|(?:result|output).{0,20}(?:superseded|cleared|removed)|superseded by"
+    r"|截断|省略|过长|太长|未(?:显示|列出|展示|返回)|(?:还有|其余|另有)\s?\d|[仅只](?:显示|列出|保留|返回)|结果.{0,6}(?:取代|清除|清理)"
 )
-_CUT_WORD = re.compile(_CUT_WORDS, re.IGNORECASE)
-_QUICK_WORDS = (
-    "runcated", "RUNCATED", "hortened", "lipped", "mitted", "lided", "cut off", "rimmed", "not shown", "too long",
-    " more ", "截断", "省略", "过长", "太长", "未显示",
-)  # fmt: skip
 _HOMEMADE = re.compile(
     r"(?:[\[<【][^\[\]<>【】\n\"'=;]{2,100}[\]>】]|(?:^|\.\.\.|…)\s{0,2}[(（][^()（）\n\"'=;]{2,100}[)）]"
     r"|(?:\.\.\.|…)[^\n\"'=;.…\[(]{2,60})[.…\s]{0,8}$"
@@ -36,6 +32,9 @@ _STATED_LIMIT = re.compile(
     r"(tokens?|char|bytes?|lines?|个?字符|个?字节|字|行)"
 )
 _STATED_TOTAL = re.compile(rf"(?i)(?:\bof|共|总计)\s?({_NUMBER})\s?(?:rows|lines|items|results|records|条|行|项)")
+_STATED_REST = re.compile(
+    rf"(?i)({_NUMBER}) more(?! char| token| byte)|(?:还有|其余|另有)\s?({_NUMBER})(?![\d,]|\s?个?字)"
+)
 _UNIT_NAMES = (("token", "tokens"), ("byte", "bytes"), ("字节", "bytes"), ("line", "lines"), ("行", "lines"))
 _HOMEMADE_SPEC = MarkerSpec(text="", source="")
 
@@ -46,6 +45,8 @@ class Marker(Struct, frozen=True, kw_only=True):
     text: str
     total: int | None = None
     """Rows or lines that there were."""
+    omitted: int | None = None
+    """Rows or lines that it says are left out."""
     reached: int | None = None
     """The last line shown."""
     limit: int | None = None
@@ -132,19 +133,22 @@ def _is_quoted(text: str, found: re.Match[str]) -> bool:
 
 
 def _homemade(text: str) -> Marker | None:
-    if not any(word in text for word in _QUICK_WORDS):
-        return None
     body = text.rstrip()
     lines = body.split("\n")
     # At the very end a marker may follow the cut text; anywhere else it has a line to itself.
     candidates = [_HOMEMADE.search(lines[-1][-200:])]
-    candidates += [_HOMEMADE.fullmatch(line.strip().lstrip(".… ")) for line in lines if 5 < len(line) < 120]
+    bracketed = (
+        line.strip().lstrip(".… ") for line in lines if 5 < len(line) < 120 and line.rstrip()[-1:] in "]>】)）.…"
+    )
+    candidates += map(_HOMEMADE.fullmatch, bracketed)
     for found in candidates:
         if found and _CUT_WORD.search(found[0]) and not found[0].startswith("</"):
             limit, total = _STATED_LIMIT.search(found[0]), _STATED_TOTAL.search(found[0])
             unit = next((name for word, name in _UNIT_NAMES if limit and word in limit[2].lower()), "characters")
+            omitted = _STATED_REST.search(found[0])
             return Marker(
                 spec=_HOMEMADE_SPEC,
+                omitted=_int(omitted[1] or omitted[2]) if omitted else None,
                 text=found[0].strip(),
                 total=_int(total[1]) if total else None,
                 limit=_int(limit[1]) if limit else None,

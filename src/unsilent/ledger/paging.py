@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from unsilent.ledger.figures import numeric_columns
 from unsilent.ledger.split import Collection
 
 _TOTAL = re.compile(
@@ -39,6 +40,7 @@ class Paging(Struct, frozen=True, kw_only=True):
     said: tuple[str, ...] = ()
     """The words that say so."""
     next_key: str = ""
+    next_value: str = ""
 
 
 def paging_of(text: str, collection: Collection) -> Paging:
@@ -51,7 +53,7 @@ def paging_of(text: str, collection: Collection) -> Paging:
 def _from_fields(collection: Collection) -> Paging:
     fields = {re.sub(r"[\W_]", "", str(key)).lower(): (key, value) for key, value in collection.envelope.items()}
     total = more = page = pages = None
-    said, next_key = [], ""
+    said, next_key, next_value = [], "", ""
     for plain, (key, value) in fields.items():
         number, word = _integer(value), str(value).lower()
         if number is not None and (_TOTAL.fullmatch(plain) or _is_bare_total(plain, number, fields, collection)):
@@ -62,6 +64,7 @@ def _from_fields(collection: Collection) -> Paging:
             more = (word == "true") == bool(_MORE.fullmatch(plain))
         elif _NEXT.fullmatch(plain) and (plain != "next" or value is None or word.startswith(("http", "/"))):
             next_key = key if word not in ("", "none", "null", "false", "0", "-1") else ""
+            next_value = str(value) if next_key else ""
             more = bool(next_key) if more is None else more
             value = value if len(word) < 30 else "..."
         elif number is not None and _PAGES.fullmatch(plain):
@@ -73,7 +76,9 @@ def _from_fields(collection: Collection) -> Paging:
         said.append(f"{key}={word if isinstance(value, bool) else value}")
     if more is None and page and pages:
         more = page < pages
-    return Paging(total=total, more=more, said=tuple(said), next_key=next_key)
+    if total and not more and any(sum(column) == total for column in numeric_columns(collection.records).values()):
+        total = None  # the items in a cart, not its rows
+    return Paging(total=total, more=more, said=tuple(said), next_key=next_key, next_value=next_value)
 
 
 def _is_bare_total(plain: str, number: int, fields: Mapping[str, Any], collection: Collection) -> bool:
@@ -84,8 +89,7 @@ def _is_bare_total(plain: str, number: int, fields: Mapping[str, Any], collectio
         return True
     if len(collection.records) not in _USUAL_PAGE_SIZES:
         return False
-    columns = zip(*(record.values for record in collection.records), strict=False)
-    sums = [sum(map(_amount, column)) for column in columns]
+    sums = [sum(column) for column in numeric_columns(collection.records).values()]
     sums += [one * other / len(collection.records) for one, other in combinations(filter(None, sums[:12]), 2)]
     return not any(abs(added - number) <= 0.3 * number for added in sums)  # a column's sum, or price times quantity
 
@@ -107,10 +111,3 @@ def _integer(value: Any) -> int | None:
     if isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 16:
         return int(value)
     return value if type(value) is int else None
-
-
-def _amount(value: str) -> float:
-    try:
-        return abs(float(value))
-    except ValueError:
-        return 0.0

@@ -28,7 +28,8 @@ _UNITS = (
 _ZH_UNITS = "天|日|周|星期|月|年|小时|分|秒|次|钱|元|岁|度|工作日"
 _CUES: dict[CueKind, re.Pattern[str]] = {
     "all": re.compile(
-        rf"(?<!that's )(?<!that is )(?<!\bat )(?<!first of )(?<!after )\ball\b(?! (?:right|good|set|{_UNITS}))"
+        rf"(?<!that's )(?<!that is )(?<!\bat )(?<!first of )(?<!after )(?<!hi )(?<!hey )"
+        rf"(?<!hello )\ball\b(?! (?:right|good|set|{_UNITS}))"
         rf"|\b(?:every|each)\b(?! {_UNITS})|\b(?:every(?:one|body|thing)|whole|entire|across|altogether)\b"
         r"|\b(?:full|complete) (?=list|set|table|inventory|picture|history|breakdown)"
         rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍"
@@ -36,7 +37,7 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
     ),
     "count": re.compile(
         rf"\bhow many\b(?! {_UNITS})|\b(?:count|number of|tally|headcount)\b"
-        rf"|总数|统计|数一[下数]|盘点|(?:多少|有几)[个条家名位人笔份单件篇项张台种行款](?!{_ZH_UNITS})"
+        rf"|总数|统计|数一[下数]|盘点|(?:多少|有几)(?=\w)(?!个?(?:{_ZH_UNITS})|了|呢|啊)\w"
     ),
     "sum": re.compile(
         r"\b(?:totals?|sum|adds? up|added up|average|median|percentage|proportion|overall|combined|the lot"
@@ -58,15 +59,16 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
 }
 _A_PART = re.compile(
     r"\b(?:(?:first|last|latest|newest|recent) (?:\d+|few|two|three|five|ten|page)\b(?! " + _UNITS + ")"
-    r"|a few|a couple|an? (?:example|sample)|most recent|the (?:latest|newest))"
-    r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例"
+    r"|a few|a couple|an? (?:example|sample)|most recent|(?:the|my) (?:latest|newest)|page (?:1|one)\b)"
+    r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例|第[一1]页"
 )
 _THANKS = re.compile(r"[^?？\n]{0,30}(?:thanks?|明白了|清楚了|知道了|谢谢|多谢)[^?？\n]{0,4}")
 _ACROSS_TURNS = re.compile(
     r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier"
     r"|i(?:'ve| have)? (?:gave|given|sent|pasted)"
     r"|all (?:of )?(?:the )?(?:\d+|two|three|four|five|six|pages|batches|parts|lists|files))\b"
-    r"|到目前|到现在|累计|加起来|这几|前面|之前|全年|我(?:发|给|贴)|[两三四五六七八九十\d]+(?:个月|页|批|份|次|个季度)"
+    r"|到目前|到现在|累计|加起来|这几|前面|之前|全年"
+    r"|我(?:发|给|贴)|[两三四五六七八九十\d]+(?:个月|页|批|份|次|个季度)"
 )
 _POINTS_BACK = re.compile(r"\b(?:these|those|them|above|that list)\b|这些|那些|上面|上述|以上|刚才|它们|他们")
 _LABELLED = re.compile(
@@ -136,7 +138,7 @@ class Question:
         anywhere = Counter(word for record in sample for word in content_words(record.text[:2000]))
         as_subject = Counter(word for record in sample for word in subject_of(record))
         for cue in self.cues:
-            uses, share = (anywhere, 0.6) if cue.kind in ("all", "count") else (as_subject, 0.8)
+            uses, share = (anywhere, 0.6) if cue.kind == "all" else (as_subject, 0.8)
             # A handful of texts on one subject is what any search returns.
             needed = max(share * len(sample), 2 if cue.kind in ("all", "count") else _MIN_INSTANCES)
             if any(noun in topic or noun in _ANY_RECORDS or uses[noun] >= needed for noun in cue.nouns):

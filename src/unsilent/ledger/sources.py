@@ -41,7 +41,7 @@ class Source:
 
     @classmethod
     def of_message(cls, arrival: Arrival) -> "Source":
-        return cls("message", arrival.call, text=arrival.message.text, arrival=arrival)
+        return cls("message", arrival.call, text=arrival.message.text.removeprefix("Observation:"), arrival=arrival)
 
     @cached_property
     def text(self) -> str:

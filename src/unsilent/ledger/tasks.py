@@ -11,6 +11,7 @@ from unsilent.model import Message, Step, ToolCall
 from unsilent.threads import messages_of, path_of, reply_keys, reply_of
 
 MIN_CONTEXT_CHARS = 60
+_LINES_OF_DATA = 5
 
 # Agents without tool calling send results back in the user's role.
 _OBSERVATION = re.compile(
@@ -19,6 +20,7 @@ _OBSERVATION = re.compile(
     r"|\[?(?:tool|function|execution|command) (?:results?|outputs?|response)\b|exitcode:"
     r"|观察[:：]|(?:工具|执行)(?:返回|结果|输出))"
 )
+_ACTION = re.compile(r"Action: ?([\w.-]{1,80})\s{1,4}Action Input: ?([^\n]{0,500})")
 _GO_ON = re.compile(r"(?i)\s*(?:please )?(?:continue|go on|keep going|请?继续|接着(?:说|写))[\s.!。！]*")
 _ANSWERING_TOOL = re.compile(r"(?i)final|answer|finish|submit|respon|complet|output|result")
 
@@ -47,6 +49,10 @@ class Task:
     def asked(self) -> Arrival | None:
         """The message that set the task."""
         opening = [arrival for arrival in self.arrivals if arrival.call is self.calls[0] and not arrival.is_result]
+        # Data may follow the question as messages of its own.
+        asking = [arrival for arrival in opening[:-1] if arrival.message.text.rstrip().endswith(("?", "？"))]
+        if asking and opening[-1].message.text.count("\n") > _LINES_OF_DATA:
+            return asking[-1]
         return opening[-1] if opening else None
 
     @cached_property
@@ -122,11 +128,14 @@ class Thread:
         arrivals = {}
         for position in positions:
             message = messages[position]
-            if message.role in ("user", "tool"):
+            is_the_reply = reply is not None and message.text == reply.text  # in a group chat, passed on as a user's
+            if message.role == "tool" or (message.role == "user" and not is_the_reply):
                 is_result = (
                     message.role == "tool" or ran_code or (position > 1 and bool(_OBSERVATION.match(message.text)))
                 )
                 asked = _call_answered(messages, position, reply) if message.role == "tool" else None
+                if is_result and not asked and position and (action := _ACTION.search(messages[position - 1].text)):
+                    asked = ToolCall(action[1], action[2])
                 arrivals[position] = Arrival(message, call, path_of(call, position), asked, is_result)
         return arrivals
 

@@ -1,9 +1,9 @@
 """Step 6 of the ledger: how much a loss matters depends on what was asked."""
 
-import re
 from collections import Counter
 from typing import Literal
 
+from unsilent.ledger.figures import numbers_in, states_a_sum
 from unsilent.ledger.questions import Question, admits_a_part, subject_of
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
@@ -17,7 +17,6 @@ Aim = Literal["whole", "lost", "kept", "other"]
 Proof = Literal["any cue", "firm cue", "named noun"]
 """What it takes to call a question one about the whole. Losses that are normal ask for more."""
 
-_NUMBER = re.compile(r"(?<![\w.,-])\d[\d,]{0,20}(?![\w-])", re.ASCII)
 _ANSWER_OPENING = 300
 _MANY_RESULTS = 5
 _DATA = ("json", "table", "yaml")
@@ -29,7 +28,7 @@ def aim_of(task: Task, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim
         lost = set(tally.lost)
         # Several passages may name one place; one of them arriving is retrieval at work.
         return "lost" if (all if tally.collection.is_prose else any)(record in lost for record in named) else "kept"
-    if proof != "named noun" and _answer_claims_the_whole(task.answer or "", tally.after, proof):
+    if proof != "named noun" and _answer_claims_the_whole(task.answer or "", tally, proof):
         return "whole"
     if not question.cues:
         return "other"
@@ -49,20 +48,18 @@ def _its_subject_arrived(question: Question, tally: Tally) -> bool:
     return any(kept[word] >= lost[word] and 3 * (kept[word] + lost[word]) <= tally.before for word in kept)
 
 
-def _answer_claims_the_whole(answer: str, seen: int, proof: Proof) -> bool:
-    """As in "all 20 documents" or "合计 4,713 元"."""
+def _answer_claims_the_whole(answer: str, tally: Tally, proof: Proof) -> bool:
+    """It gives the sum of what arrived, or says "all 20 documents" or "合计 4,713 元"."""
     opening = answer[:_ANSWER_OPENING]
+    if not (numbers := numbers_in(opening)):
+        return False
     is_total = any(cue.kind in ("all", "count", "sum") for cue in Question(opening).cues)
-    return is_total and (seen in _numbers(opening) if proof == "firm cue" else bool(_numbers(opening)))
-
-
-def _numbers(text: str) -> set[int]:
-    return {int(number.replace(",", "")[:18]) for number in _NUMBER.findall(text)}
+    return (is_total and (proof == "any cue" or tally.after in numbers)) or states_a_sum(answer, tally.kept)
 
 
 def states_only(answer: str | None, total: int | None) -> bool:
     """Whether the answer is just the true count, which a model can take from a `total` without seeing a record."""
-    return _numbers(answer or "") == {total}
+    return set(numbers_in(answer or "")) == {total}
 
 
 def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:
@@ -82,6 +79,8 @@ def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:
     if not later:
         return "note" if is_browsing else "warning"
     looked_again = any(result.tool in (source.tool, None) or _follows_up(result, source) for result in later)
+    figures = set(numbers_in(task.answer))
+    looked_again |= bool(figures) and any(figures <= set(numbers_in(result.message.text[:500])) for result in later)
     return "warning" if aim in ("whole", "lost") and not looked_again else "note"
 
 

@@ -92,7 +92,7 @@ class Conversation:
         shared = sum(map(_weight, set(sent).intersection(self.sent)))
         position = self._reply_position(sent)
         if position is None:
-            return (same_place, False, shared) if self._continues_without_reply(sent, shared) else None
+            return (same_place, False, shared) if self._continues_without_reply(call, sent, shared) else None
         said = _weight(sent[position])
         if self.reply and [c.id for c in sent[position].tool_calls] == [c.id for c in self.reply.tool_calls]:
             is_unique_call = any(len(call.id or "") > LONG_ID for call in self.reply.tool_calls)
@@ -117,14 +117,14 @@ class Conversation:
                 return position
         return None
 
-    def _continues_without_reply(self, sent: list[Message], shared: int) -> bool:
+    def _continues_without_reply(self, call: Step, sent: list[Message], shared: int) -> bool:
         if not self.sent or self.sent[-1] not in sent:
             return False
         last = self.calls[-1]
         position = len(sent) - sent[::-1].index(self.sent[-1])
         if position == len(sent):  # the same request again: a retry if the first try went wrong, or it is a long one
             is_answered = self.reply is not None and not self.reply.tool_calls
-            if is_answered and sent == self.sent and shared >= TELLING_RETRY_CHARS:
+            if is_answered and messages_of(call) == messages_of(last) and shared >= TELLING_RETRY_CHARS:
                 return True
             return last.failure is not None or last.reply is None or last.reply.stop in ("cut", "window_full", "failed")
         if self._has_strange_past(sent[:position]):

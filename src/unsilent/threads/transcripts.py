@@ -7,12 +7,15 @@ from unsilent.model import Message, Step
 
 _SPEAKER = re.compile(r"^(?:(Human|User|用户|人类)|AI|Assistant|助手|客服)[:：] ?", re.MULTILINE)
 _TURN_TO_SPEAK = re.compile(r"\n(?:AI|Assistant|助手|客服)[:：]\s*$")
+_QUESTION = re.compile(r"^(?:Question|New input|问题)[:：] ?", re.MULTILINE)
 
 
 def messages_of(call: Step) -> tuple[Message, ...]:
     messages = call.request.messages if call.request else ()
     if 0 < len(messages) <= 2 and _TURN_TO_SPEAK.search(messages[-1].text[-20:]):
         return messages[:-1] + _turns(messages[-1])
+    if 0 < len(messages) <= 2 and messages[-1].text[-20:].rstrip().endswith("\nThought:"):
+        return messages[:-1] + _scratchpad(messages[-1])
     return messages
 
 
@@ -33,3 +36,16 @@ def _turns(prompt: Message) -> tuple[Message, ...]:
     if not turns or turns[-1].role != "user":
         return (prompt,)
     return (Message("system", preamble.strip()), *turns) if preamble.strip() else tuple(turns)
+
+
+@lru_cache(maxsize=1024)
+def _scratchpad(prompt: Message) -> tuple[Message, ...]:
+    """A ReAct prompt: instructions, the question, then thoughts and observations in turn."""
+    *instructions, work = _QUESTION.split(prompt.text.rstrip())
+    if not instructions:
+        return (prompt,)
+    question, *rounds = work.split("\nThought:")
+    turns = [Message("system", "Question: ".join(instructions).strip()), Message("user", question.strip())]
+    for thought, _, observation in (text.partition("\nObservation:") for text in rounds if text.strip()):
+        turns += [Message("assistant", thought.strip()), Message("user", f"Observation:{observation}")]
+    return tuple(turns)

@@ -84,7 +84,8 @@ class HistoryAudit:
                 page.message.text[:200] for page in self._contents.task_of if page.call.number < task.calls[0].number
             )
             spoken_of = (question.words | content_words(task.answer or "")) & content_words(handed_over)
-            if spoken_of or any(cue.kind != "survey" for cue in question.cues):
+            in_parts = self._contents.task_of[arrival] is not self.thread.tasks[0] and self._follows_a_part(arrival)
+            if spoken_of or in_parts or any(cue.kind != "survey" for cue in question.cues):
                 return True
         if not question.cues:
             return False
@@ -97,3 +98,8 @@ class HistoryAudit:
         nouns = frozenset().union(*(cue.nouns for cue in question.cues))
         records = self._contents.source_of(arrival).matchers[0].collection.records
         return question.points_back or bool((nouns or question.words) & about) or question.quantifies(records, about)
+
+    def _follows_a_part(self, arrival: Arrival) -> bool:
+        before = self.thread.tasks[self.thread.tasks.index(self._contents.task_of[arrival]) - 1]
+        kinds = (self._contents.kind_of(page) for page in before.arrivals if self._contents.holds_records(page))
+        return self._contents.kind_of(arrival) in kinds

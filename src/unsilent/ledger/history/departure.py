@@ -1,5 +1,6 @@
 """What an earlier request had, and the one that the model answered from lacks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
@@ -18,6 +19,7 @@ from unsilent.threads import handoff_in, messages_of
 How = Literal["trimmed", "cleared", "summarised"]
 
 _MIN_QUOTED_BYTES = 12
+_SIDE_JOB = re.compile(r"(?i)\b(?:title|tags|follow-up questions|this (?:chat|conversation))\b|标题|这段对话")
 
 
 class Departure:
@@ -77,7 +79,11 @@ class Departure:
             rest = before.text.removeprefix(now.text.rstrip(".…"))
             return 0 < len(rest) < len(before.text) and rest[0].isalnum() and now.text.rstrip(".…")[-1:].isalnum()
         same_tools = bool(first.request and self.call.request and first.request.tools == self.call.request.tools)
-        return same_tools and not self._is_quoted(before.text)
+        # Trimming takes the oldest turn next. A side call, such as one for a title, has no system prompt to lose.
+        opening = self.thread.tasks[0].asked
+        is_trimmed = opening is not None and opening.message not in self.carried
+        is_side_call = _SIDE_JOB.search(self.task.question.text) or before in messages_of(self.thread.calls[-1])
+        return same_tools and is_trimmed and not is_side_call and not self._is_quoted(before.text)
 
     def _account(self, arrival: Arrival) -> Account:
         matcher = self._contents.source_of(arrival).matchers[0]

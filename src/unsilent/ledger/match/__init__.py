@@ -9,7 +9,7 @@ from unsilent.ledger.match.wholeness import judge
 from unsilent.ledger.split import Collection, Record
 from unsilent.text.folding import fold, has_phrase
 
-__all__ = ["CUT", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
+__all__ = ["CUT", "MAX_SECOND_OPINION_CHARS", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
 
 FIELDS_TO_TRUST = 2
 FULL = 0.95
@@ -112,6 +112,7 @@ class Matcher:
         else:
             for number in set(range(records)) - anchored:  # nothing shows that these went
                 account.fates[number] = WHOLE
+                account.inexact.add(number)
         return account
 
 

@@ -53,6 +53,7 @@ def best_of(records: int, accounts: Iterable[Account]) -> Account:
         best = Account(
             fates=account.fates if best.empty else bytearray(map(max, best.fates, account.fates)),
             stubs={**account.stubs, **best.stubs},
+            inexact=best.inexact | account.inexact,
             reordered=best.reordered or account.reordered,
         )
         if best.complete:

@@ -17,6 +17,7 @@ from unsilent.text.jsontext import loads
 __all__ = ["Collection", "Record", "lone_row", "split_documents", "split_records"]
 
 MAX_NESTED_TEXTS = 4
+_BLANK_LINES = re.compile(r"\n{3,}")
 _LINE_NUMBER = re.compile(r"^(?: {1,6}(?=\d+[\t→])|(?=\d+(?:  |→)))(\d{1,6})(?:\t|→|  )", re.MULTILINE)
 
 
@@ -45,6 +46,7 @@ def _split(text: str, nesting: int) -> list[Collection]:
         except ValueError:
             pass
     text = _without_line_numbers(text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n"))
+    text = _BLANK_LINES.sub("\n\n", text)
     best: list[Collection] = []
     for splitter in (_literals, _markup, _yaml, _tables):
         found = splitter(text, nested)

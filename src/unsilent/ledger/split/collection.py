@@ -100,7 +100,8 @@ def _row_label(cells: Mapping[str, str], names: Sequence[str]) -> str:
 
 
 def _text_labels(texts: Sequence[str]) -> list[str]:
-    ids = [found[0] for text in texts if (found := ID_TOKEN.search(text, 0, 60))]
+    found = filter(None, (ID_TOKEN.search(text[:60]) for text in texts))
+    ids = [token[0] for token in found if token.start() < 8 or not token[0].isdigit()]  # later numbers are amounts
     if len(set(ids)) == len(texts):
         return ids
     for columns in (LABEL_COLUMNS // 2, LABEL_COLUMNS):

@@ -49,6 +49,7 @@ class Literal(Struct):
     start: int
     end: int
     """Where the literal closes, or where it stopped making sense."""
+    too_deep: bool = False
 
     @property
     def unfinished(self) -> bool:
@@ -89,6 +90,8 @@ def find_literals(text: str) -> Iterator[Literal]:
             except (ValueError, RecursionError):
                 failures += 1
         literal = literal or read_literal(text, opening.start())
+        if literal.too_deep:
+            return
         if literal.value:
             yield literal
         position = max(literal.end, opening.end())
@@ -120,12 +123,12 @@ def read_literal(text: str, start: int) -> Literal:
                 break
             stack[-1].add(_string(word) if kind == "string" else _CONSTANTS.get(word, word))
         position, after_value = token.end(), kind in ("string", "bare", "close")
-    value = None
+    value, too_deep = None, len(stack) >= MAX_DEPTH
     while stack:
         value = stack.pop().value(closed=False)
         if stack:
             stack[-1].add(value)
-    return Literal(value, start, position)
+    return Literal(value, start, position, too_deep)
 
 
 def _string(quoted: str) -> str:

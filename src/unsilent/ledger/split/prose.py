@@ -10,13 +10,14 @@ from unsilent.ledger.split.collection import Collection, Record, collect, text_r
 MIN_ITEMS = 3
 _LEADER = re.compile(r"( {0,8})(#{1,6}(?= )|[-*•+](?= )|\d{1,6}(?:[.)](?= )|、)|[\[(（【]\d{1,6}[\])）】]) *")
 _BREAK = re.compile(r"\n[ \t\r]*(?:(?:-{3,}|={3,}|\*{3,})[ \t\r]*)?\n\s*")
-_FIELD = re.compile(r"\s*(?:[-*] )?\**([^\W\d][\w ()/.-]{0,30}?)\**(?:: |：|=)\**\s*(.*)")
-_INLINE_FIELDS = re.compile(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=])|; | \| ")
+_FIELD = re.compile(r"\s*(?:[-*] )?\**([^\W\d][\w ()/.-]{0,30}?)\**(?:: |：| ?= ?)\**\s*(.*)")
+_INLINE_FIELDS = re.compile(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=])|; | \| | (?=\w{1,30}=\S)")
 _OPENING_WORD = re.compile(r"\S{1,40}")
 _RUNS = re.compile(r"[0-9A-Za-z]+|[^\W0-9A-Za-z]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？；])")
+_FULL_STOP = re.compile(r"[。！？]|[.!?] ")
 _ASKS = (":", "：", "?", "？")
-_ITEM_GAP = re.compile(r"\s*[,;，、；]\s*")
+_ITEM_GAP = re.compile(r"[,;，、；]")
 
 
 def split_prose(text: str) -> Collection | None:
@@ -30,11 +31,12 @@ def split_prose(text: str) -> Collection | None:
         return _collection(paragraphs, "paragraphs")
     if len(filled) > 1:
         return _collection(_blocks_of_fields(filled), "lines")
+    run_on = text.rpartition(": ")[2].rpartition("：")[2].rstrip(".。")
+    items = [item for item in map(str.strip, _ITEM_GAP.split(run_on)) if item]
+    if len(items) >= 2 * MIN_ITEMS and max(map(len, items)) <= 40 and not any(map(_FULL_STOP.search, items)):
+        return _collection(items, "list")
     if len(sentences := [sentence for sentence in _SENTENCE_END.split(text) if sentence]) >= MIN_ITEMS:
         return _collection(sentences, "sentences")
-    items = [item for item in _ITEM_GAP.split(text.rpartition(": ")[2].rpartition("：")[2]) if item]
-    if len(items) >= 2 * MIN_ITEMS and max(map(len, items)) <= 40:
-        return _collection(items, "list")
     return None
 
 

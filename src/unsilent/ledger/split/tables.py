@@ -14,6 +14,7 @@ _WIDE_GAP = re.compile(r"\s{2,}")
 _NUMERIC = re.compile(r"[-+$¥€£]?[\d.,:/ %-]*\d[\d.,:/ %-]*")
 _DIGITS = re.compile(r"\d+")
 _TOTAL = re.compile(r"(?i)\**(?:(?:grand )?totals?|sum|合计|总计)[:：]?\**")
+_MAX_COLUMNS = 500
 _MAX_TITLE_ROWS = 5
 _MAX_HEADER_CHARS = 40
 _SAMPLE = 30
@@ -98,7 +99,11 @@ def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
         elif rows and len(line.split()) == len(rows[-1][0]) and (len(rows) == 1 or not rows[-2][0]):
             headers.add(rows[-1][1])
     is_square = len({len(line) for _, line in rows[:_SAMPLE] if line.strip()}) == 1
-    if is_square and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1:
+    if (
+        is_square
+        and not any(": " in line for _, line in rows[:3])
+        and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1
+    ):
         rows = [(line.split(), line) for _, line in rows]
     for position, ((above, line), (below, _)) in enumerate(pairwise(rows)):
         # pandas prints an index, and no name above it.
@@ -125,7 +130,7 @@ def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) 
     tables: dict[tuple[str, ...], list[Record]] = {}
     latest: dict[int, tuple[str, ...]] = {}
     for columns, group in groupby(rows, key=lambda row: len(row[0])):
-        if not (block := _without_captions(list(group)) if columns else []):
+        if not (block := _without_captions(list(group)) if 0 < columns <= _MAX_COLUMNS else []):
             continue
         first, body = block[0][0], [cells for cells, _ in block[1 : _SAMPLE + 1]]
         needs_contrast = needs_header or columns in latest

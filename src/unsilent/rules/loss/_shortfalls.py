@@ -86,7 +86,7 @@ def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
     start, end = origin.started if found.source.kind == "input" else origin.ended, found.place.step.started
     if start is None or end is None or found.source.kind == "index" or found.delivery.first.empty:
         return None
-    if found.delivery.chooser or (found.marker and found.marker.spec.source):
+    if found.delivery.chooser or (found.remnant.marker and found.remnant.marker.spec.source):
         return None
     spans = [s for s in ledger.run.steps if s.kind == "span" and s.output and s.ended and start <= s.ended <= end]
     for span in sorted(spans, key=lambda span: (span.ended, -span.number))[:_MAX_SPANS_TRIED]:
@@ -159,6 +159,6 @@ def _stages(ledger: Ledger, found: Shortfall) -> Iterator[Stage]:
 
 
 def _edge(found: Shortfall) -> str:
-    if found.marker:
-        return head(found.marker.text)
-    return tail(found.left[0] if found.breaks_off and found.left and found.left[0] else found.place.text)
+    if found.remnant.marker:
+        return head(found.remnant.marker.text)
+    return tail(found.remnant.text if found.remnant.breaks_off else found.place.text)

@@ -5,8 +5,9 @@ A tool's result has a `total` above the records fetched, `has_more`, a cursor fo
 "page 1 of 3", and no later call fetched the rest. Pages count together when only paging arguments differ.
 
 ## Severity
-A warning when the question is about all the records. A note when it is not, when the answer says that it is partial
-or is just the stated total, or when the model narrowed its search instead.
+A warning when the question is about all the records, or the answer adds up those that arrived. A note when it is not,
+when the answer says that it is partial or is just the stated total, when the model narrowed its search instead, and
+for a web search.
 
 ## What to do
 Follow the pages inside the tool, or say in its description that the model must. For counts and sums, give the model a
@@ -17,6 +18,7 @@ import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
+from unsilent.ledger.figures import numbers_in
 from unsilent.ledger.match import WHOLE, uniform
 from unsilent.ledger.paging import Paging, paging_of
 from unsilent.ledger.questions import admits_a_part
@@ -31,6 +33,7 @@ from unsilent.text.phrasing import counted, head, listed
 _MAY_BE_PAGED = re.compile(r"(?i)total|count|more|next|page|last|token|found|hits|truncated| of \d|[总共页]")
 _SORTED = re.compile(r"(?i)sort|order_?by|排序")
 _ENDS = 600
+_OPEN_LISTINGS = 8
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -44,13 +47,26 @@ def _unfinished(ledger: Ledger) -> Iterator[Finding]:
             latest: dict[object, Arrival] = {}
             for result in task.results:
                 text, source = result.message.text, ledger.source_of(result)
-                fetched.setdefault(source.series, []).append(source)
-                latest.pop(source.series, None)
+                series = next((key for key in latest if _leads_to(fetched[key][-1], source)), source.series)
+                fetched.setdefault(series, []).append(source)
+                latest.pop(series, None)
                 if result not in ledger.explained and _MAY_BE_PAGED.search(text[:_ENDS] + text[-_ENDS:]):
-                    latest[source.series] = result
+                    latest[series] = result
+                if len(latest) > _OPEN_LISTINGS:
+                    yield from _judged(ledger, task, latest.pop(oldest := next(iter(latest))), fetched[oldest])
             for series, result in latest.items():
-                if task.answer is not None and (found := _judge(ledger, task, result, fetched[series])):
-                    yield found
+                yield from _judged(ledger, task, result, fetched[series])
+
+
+def _leads_to(page: Source, following: Source) -> bool:
+    """The cursor or the link may be handed to any tool."""
+    cursor = paging_of(page.text, page.matchers[0].collection).next_value if page.matchers else ""
+    return len(cursor) > 1 and not cursor.isdigit() and cursor in following.arguments
+
+
+def _judged(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> Iterator[Finding]:
+    if task.answer is not None and (found := _judge(ledger, task, result, pages)):
+        yield found
 
 
 def _judge(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> Finding | None:
@@ -113,6 +129,7 @@ def _matters(task: Task, result: Arrival, source: Source, tally: Tally, paging: 
     is_web_search = (
         any(value.startswith("http") for value in tally.records[0].values) and "search" in source.name.lower()
     )
-    if is_web_search and not cues & {"all", "count"}:
+    asked_for_this_many = tally.before in set(numbers_in(task.question.text)) & set(numbers_in(source.arguments))
+    if is_web_search or asked_for_this_many:
         return False
-    return aim_of(task, tally, source.topic, "named noun" if is_web_search else "firm cue") == "whole"
+    return aim_of(task, tally, source.topic, "firm cue") == "whole"

@@ -11,6 +11,7 @@ Records are followed by their values, so reformatting, reordering, renaming and 
 | The model was not told | warning |
 | A marker told the model, and it answered straight from the cut result or never looked again | warning |
 | The question names a record that arrived; other calls or the model's code covered the rest | note |
+| The program sent its own text instead: a sum, a translation, a masked copy | note |
 
 ## What to do
 Search the code between the source and the request for the limit that the finding names. Raise it, page the result,
@@ -44,26 +45,27 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
 
 
 def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
-    where, cap, kept = between(ledger, found), found.cap, found.delivery.first.whole
-    if found.marker:
+    where, cap, kept = between(ledger, found), found.remnant.cap, found.delivery.first.whole
+    if found.remnant.marker:
         size = f" at {cap}" if cap else ""
-        limit = f"; look for a limit of {cap.value}" if cap and not found.marker.spec.source else ""
-        return f"cut{size} {where}; {who_marked(found.marker)}", marker_help(found.marker) + limit
+        limit = f"; look for a limit of {cap.value}" if cap and not found.remnant.marker.spec.source else ""
+        return f"cut{size} {where}; {who_marked(found.remnant.marker)}", marker_help(found.remnant.marker) + limit
     if cap:
         known = ledger.known_limits.with_default("result", cap.unit, cap.value, found.source.name)
-        help = f"look for a limit of {cap.value}"
+        help = f"look for a limit of {cap.value}" + (f" {cap.unit}" if cap.unit in ("tokens", "lines") else "")
         if known and ledger.known_limits.framework_known:
             help += f", such as {listed([limit.setting for limit in known], 'or')}"
         if cap.unit in ("characters", "bytes"):
             help += f"; if it was meant as tokens, it is being applied to {cap.unit}"
         return f"cut at exactly {cap}, {where}", help
     if found.delivery.first.empty:
-        what = "an empty result was sent in its place" if found.source.arrival else "the result is in no request"
+        sent = f'"{head(found.place.text, 40)}"' if found.place.text.strip() else "an empty result"
+        what = f"{sent} was sent in its place" if found.source.arrival else "the result is in no request"
         return f"{what}, though the model asked for it", (
-            "look at what trims the history or filters tool results; a result over its limit may be dropped whole"
+            "look at how the result is turned into text, and at what trims the history: a large result may go whole"
         )
-    if found.breaks_off:
-        left = next(iter(found.left), "") or found.place.text
+    if found.remnant.breaks_off:
+        left = found.remnant.text
         if f"{left.rstrip()}..." in found.place.text and (
             near := next(filter(is_round, range(len(left), len(left) + 30)), 0)
         ):
@@ -82,10 +84,13 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         return f"only the first was kept, {where}", (
             "look for `[0]`: an MCP server may send one content block per record, so read all of `content`"
         )
+    if found.tally.where == "the head" and len(found.tally.lost) == 1:
+        return f"only the first was left out, {where}", "look for `[1:]`, or a first row taken for a header"
     slices = {"the tail": f"`[:{kept}]`", "the head": f"`[-{kept}:]`"}
     search = f"a slice such as {slices[found.tally.where]}, or " if found.tally.where in slices else ""
     return f"exactly {counted(kept, 'whole ' + found.tally.noun)} went on, {where}", (
-        f"look for {search}a limit of {kept} items, or a size budget near {_rounded(len(found.place.text))} characters"
+        f"look for {search}a limit of {counted(kept, 'item')}, "
+        f"or a size budget near {_rounded(len(found.place.text))} characters"
     )
 
 

@@ -7,7 +7,8 @@ value passes: the mark of a cap on each cell, such as `SQLDatabase(max_string_le
 
 ## Severity
 With the source, as for `records-dropped`. From the ellipses alone, a warning when the question is about all the
-records and a note otherwise; search results, whose snippets are cut by design, are left alone.
+records or the ellipsis is a bracketed marker, and a note otherwise;
+ search results, whose snippets are cut by design, are left alone.
 
 ## What to do
 Look for the limit that the finding names, in the tool or in the prompt template. Raise it, or give the model a way to
@@ -39,11 +40,12 @@ from unsilent.text.phrasing import counted, listed, tail
 
 MIN_CAP = 20
 MIN_RECORDS = 4
+_ENDINGS = ("...", "…", "[...]", "[…]")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     for found, more in worst_of_each(ledger, "shortened"):
-        tally, cap = found.tally, found.value_cap
+        tally, cap = found.tally, found.remnant.value_cap
         fields = {found.collection.records[n].names[stub.value] for n, stub in found.delivery.first.stubs.items()}
         what = "each" if found.collection.is_prose else listed(sorted(fields)[:3]) or "part of each"
         how = f"cut at {cap}" if cap else "shortened"
@@ -57,7 +59,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             cause=f"{what} is {how}, {between(ledger, found)}{also_in(more, 'more task')}",
             help=_help(ledger, cap),
         )
-    hints = (_from_ellipses(ledger, task, result) for task in ledger.tasks for result in task.results)
+    hints = (_from_ellipses(ledger, task, result) for task in ledger.tasks for result in task.arrivals)
     yield from once_per_tool(filter(None, hints))
 
 
@@ -79,7 +81,10 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
         return None
     name, cap, fates = capped
     tally = Tally([(collection, Account(fates=fates))])
-    is_asked = aim_of(task, tally, source.topic, "any cue") in ("whole", "lost") and task.answer is not None
+    aim = aim_of(task, tally, source.topic, "any cue" if result.is_result else "firm cue")
+    # A bracketed ellipsis is a marker, and the model answers straight from what it marks.
+    is_marked = all("[." in record.text or "[…" in record.text for record in tally.cut) and result.call is task.last
+    is_asked = (aim in ("whole", "lost") or (is_marked and aim != "kept")) and task.answer is not None
     what = "they stop" if collection.is_prose or name.isdigit() else f"{name} stops"
     return Finding(
         severity="warning" if is_asked else "note",
@@ -105,12 +110,12 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
 def _capped_column(collection: Collection) -> tuple[str, Cap, bytearray] | None:
     for name in dict.fromkeys(chain.from_iterable(record.names for record in collection.records[:20])):
         column = [dict(zip(record.names, record.values, strict=True)).get(name, "") for record in collection.records]
-        stubs = [ELLIPSIS.sub("", value) for value in column if value.endswith(("...", "…"))]
+        stubs = [ELLIPSIS.sub("", value) for value in column if value.endswith(_ENDINGS)]
         cap = common_cap([len(stub) for stub in stubs], has_ellipsis=True) if len(set(stubs)) > 1 else None
         if not cap or cap.value < MIN_CAP or max(map(len, column)) > cap.value + 3:
             continue
         # Progress messages end in an ellipsis too, but not at one length.
-        at_the_cap = sum(len(stub) >= cap.value - (4 if cap.value < 100 else 16) for stub in stubs)
+        at_the_cap = sum(len(stub) >= cap.value - (4 if cap.value < 100 else 22) for stub in stubs)
         if at_the_cap >= max(0.8 * len(stubs), 3 if cap.value < 100 else 2):
-            return name, cap, bytearray(CUT if value.endswith(("...", "…")) else WHOLE for value in column)
+            return name, cap, bytearray(CUT if value.endswith(_ENDINGS) else WHOLE for value in column)
     return None

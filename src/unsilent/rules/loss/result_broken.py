@@ -44,8 +44,15 @@ def _broken(ledger: Ledger) -> Iterator[Finding]:
             if result in ledger.explained or (start := unfinished_ending(text)) is None or ledger.markers.find(text):
                 continue
             arguments = ledger.source_of(result).arguments
-            if not _ASKED_FOR_A_PART.search(arguments) and not re.search(rf"\b{len(text)}\b", arguments):
+            is_its_own_length = re.search(rf"\b{len(text)}\b", arguments) and not _token_limit(arguments, len(text))
+            if not _ASKED_FOR_A_PART.search(arguments) and not is_its_own_length:
                 yield _finding(ledger, task, result, start)
+
+
+def _token_limit(arguments: str, characters: int) -> str | None:
+    """The name of an argument that gives this number as tokens."""
+    found = re.search(rf'(?i)"(\w{{0,30}}token\w{{0,30}})": ?{characters}\b', arguments)
+    return found[1] if found else None
 
 
 def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding:
@@ -63,6 +70,8 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
     else:
         cause = f"cut after {len(text):,} characters, about {estimate_tokens(text):,} tokens"
         help = "the length is no round number of characters or bytes, so look for a limit in tokens"
+    if confused := _token_limit(source.arguments, len(text)):
+        help = f"the argument {confused} is being applied to characters; count tokens where it is applied"
     origin = ledger.origin_of(result)
     where = f"inside {source.name}" if origin else f"in {source.name} or on the way from it"
     return Finding(
@@ -78,7 +87,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
         cause=f"{cause}, {where}",
         help=f"{help}; cut between records instead, and tell the model how many are left out",
         tool=source.tool,
-        loss=Loss(kind="tool_result", after=tally.before if tally else None),
+        loss=Loss(kind="unit" if confused else "tool_result", after=tally.before if tally else None),
         evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=tail(text)),),
         ledger=(
             *(

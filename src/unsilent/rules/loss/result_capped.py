@@ -52,6 +52,8 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
     tally = _what_arrived(source, marker)
     aim: Aim = aim_of(task, tally, source.topic, "any cue") if tally else "other"
     after = marker.reached or (tally.before if tally else None)
+    if marker.omitted and after and not marker.total:
+        marker = replace(marker, total=after + marker.omitted)
     noun = "line" if marker.reached else tally.noun if tally else "record"
     if marker.total and after is not None and after < marker.total:
         message = f"the model saw {after:,} of the {counted(marker.total, noun)} from {source.name}"

@@ -45,7 +45,7 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
 def _cause(ledger: Ledger, found: Shortfall) -> str:
     kept = found.delivery.first.whole
     if found.how == "filtered":
-        chosen = f"those with {'='.join(found.filter)}" if found.filter else f"{kept:,} of them"
+        chosen = found.filter.kept if found.filter else f"{kept:,} of them"
         return f"a filter kept {chosen}, {between(ledger, found)}"
     if found.source.kind == "index":
         return f"retrieval kept the top {kept:,}"

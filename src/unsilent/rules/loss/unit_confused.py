@@ -26,12 +26,12 @@ from unsilent.text.tokens import estimate_tokens
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     for found, more in worst_of_each(ledger, "unit"):
-        if not found.confused_with:
+        if not found.remnant.confused_with:
             continue
-        limit, meant = found.confused_with
-        left = found.left[0] or found.place.text
+        limit, meant = found.remnant.confused_with
+        left = found.remnant.text
         if meant == "tokens":
-            applied = found.cap.unit if found.cap else "characters"
+            applied = found.remnant.cap.unit if found.remnant.cap else "characters"
             size = f"exactly {limit.value:,} {applied} (only about {estimate_tokens(left):,} tokens)"
             help = f"count tokens where {limit.value} is applied; a slice or len() counts {applied}"
         else:

@@ -21,7 +21,7 @@ from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, wors
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     for found, more in worst_of_each(ledger, "fitted"):
-        if window := found.assumed_window:
+        if window := found.remnant.assumed_window:
             yield finding(
                 ledger,
                 found,
