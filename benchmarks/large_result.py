@@ -103,7 +103,9 @@ def ratio(count: int, language: str) -> float:
         (loss,) = [finding.loss for finding in report.findings if finding.severity == "error"]
         assert loss and (loss.before, loss.after) == (count, int(KEPT_SHARE * count)), loss
 
-    parsing, checking = best_time(lambda: json.loads(trace), 7), best_time(check, 3)
+    # The baseline takes milliseconds, so it needs many tries to be steady. They alternate, to share any noise.
+    rounds = [(best_time(lambda: json.loads(trace), 15), best_time(check, 1)) for _ in range(4)]
+    parsing, checking = map(min, zip(*rounds, strict=True))
     sizes = f"{count:>7,} records, result {len(result.encode()) / 1e6:4.1f} MB, file {len(trace) / 1e6:4.1f} MB"
     print(f"{language}: {sizes}: check {checking:5.2f} s, json.loads {parsing:.3f} s, ratio {checking / parsing:.1f}")
     return checking / parsing

@@ -11,7 +11,9 @@ import pytest
 from click.testing import CliRunner
 from support import Agent, orders
 
+from unsilent import check
 from unsilent.cli import unsilent
+from unsilent.report import TextReport
 
 ROWS = orders(30)
 
@@ -88,7 +90,7 @@ def test_a_torn_last_line_costs_that_line_and_says_so(folder):
     (folder / "torn.jsonl").write_text(f"{lines[0]}\n{lines[1][:90]}")
     result = run("check", "torn.jsonl")
     assert result.exit_code == 0
-    assert "damaged: torn.jsonl: line 2" in result.stdout and "1 run (1 step)" in result.stdout
+    assert "damaged: torn.jsonl: line 2" in result.stdout and "1 damaged part left out" in result.stdout
 
 
 @pytest.mark.parametrize("format_", ["text", "json", "markdown", "junit"])
@@ -171,6 +173,7 @@ def test_a_grade_for_another_tool_changes_nothing(folder):
         ("[rule]", "unknown key 'rule'"),
         ('[windows]\nqwen = "big"', "Expected `int`"),
         ("[rules", "not valid TOML"),
+        ('[[markers]]\ntext = "[cut {limit:words}]"\nsource = "us"', "unknown placeholder {limit:words}"),
     ],
 )
 def test_a_bad_configuration_names_the_file_and_the_cause(folder, text, words):
@@ -191,3 +194,30 @@ def test_the_demo_goes_through_the_real_pipeline(folder):
     assert "the model saw 20 of the 50 records from search_docs" in printed
     assert printed.endswith("checked 1 run (3 steps): no loss found\n")
     assert (run("check", "out/lossy.json").exit_code, run("check", "out/mended.json").exit_code) == (1, 0)
+
+
+def test_dotted_keys_in_pyproject_are_read(folder):
+    (folder / "pyproject.toml").write_text('[tool]\nunsilent.rules.records-dropped = "off"')
+    assert run("check", "error.json").stdout.count("no errors or warnings") == 1
+
+
+def test_a_response_that_cannot_be_read_is_cannot_tell(folder):
+    line = {**Agent().ask("Hello").answer().wire[0], "response": "ChatCompletion(finish_reason='length')"}
+    (folder / "repr.jsonl").write_text(json.dumps(line))
+    assert "cannot tell: the log has no response that can be read" in run("check", "repr.jsonl").stdout
+
+
+@pytest.mark.parametrize("columns", [50, 80, 100])
+def test_the_text_report_fits_a_narrow_terminal(columns):
+    printed = TextReport(columns=columns).render(check("error.json"))
+    assert max(map(len, printed.split("\n"))) <= columns
+    assert "<- lost here" in printed and "30 records" in printed
+
+
+def test_a_closed_pipe_does_not_change_the_exit_status():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "unsilent", "check", "clean.json"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")

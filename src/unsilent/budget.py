@@ -18,6 +18,7 @@ from unsilent.model import Limit, Message, Recording, Request, Settings, Unreada
 from unsilent.protocols import read_request
 from unsilent.text.decoding import decode
 from unsilent.text.jsontext import loads, parsed
+from unsilent.text.phrasing import counted
 from unsilent.text.tokens import tokenizer_for
 from unsilent.threads import group_into_runs
 
@@ -115,8 +116,10 @@ def _largest_request(recording: Recording, settings: Settings) -> Subject:
         window = Limit(reading.cut.limit, "the count that the server reported")
     if window is None and step.failure and step.failure.window:
         window = Limit(step.failure.window, "the server's error")
+    place = f"line {step.line}" if step.line else f"step {step.number}"
+    damage = f"; {counted(len(recording.problems), 'damaged part')} of the file left out" if recording.problems else ""
     return Subject(
-        description=f"the largest request ({f'line {step.line}' if step.line else f'step {step.number}'})",
+        description=f"the largest request ({place}{damage})",
         request=request,
         window=window,
         local=is_local(step),

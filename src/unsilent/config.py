@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 import msgspec
 
+from unsilent.ledger.markers import PLACEHOLDERS, unknown_placeholders
 from unsilent.model import Grade, Settings
 from unsilent.rules.registry import all_rules
 from unsilent.text.decoding import decode
@@ -36,7 +37,7 @@ def load_settings(path: Path | None = None) -> Settings:
 def _table(path: Path) -> Mapping[str, Any] | None:
     try:
         text = decode(path.read_bytes())
-        if path.name == "pyproject.toml" and "tool.unsilent" not in text:
+        if path.name == "pyproject.toml" and "unsilent" not in text:
             return None  # someone else's file, which need not even parse
         document = tomllib.loads(text)
     except OSError as error:
@@ -65,6 +66,9 @@ def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
         raise ConfigError(f"{origin}: the window of {bad[0]!r} must be a positive number of tokens")
     if any(len(marker.text.strip()) < 3 for marker in settings.markers):
         raise ConfigError(f"{origin}: a marker's text must have at least 3 characters")
+    for marker in settings.markers:
+        if unknown := unknown_placeholders(marker.text):
+            raise ConfigError(f"{origin}: a marker has the unknown placeholder {unknown[0]}; expected {PLACEHOLDERS}")
     return settings
 
 

@@ -146,3 +146,9 @@ def test_a_side_call_for_a_title_has_no_system_prompt_to_lose():
     )
     title = exchange([*agent.messages[1:], user("Name this in three words.")], assistant("Lucky number seven"))
     assert alarms([*agent.wire, title]) == []
+
+
+def test_a_result_that_only_refused_requests_carried_did_not_leave_the_history():
+    agent = Agent().ask(QUESTION).call("list_orders", orders(10)).answer()
+    agent.wire[-1] |= {"status": 400, "response": {"error": {"message": "the body is not valid JSON"}}}
+    assert findings(agent.wire) == []

@@ -19,6 +19,8 @@ def run(result, question="How many orders are overdue?", answer="Seven of them."
         ({"edges": PAGE, "pageInfo": {"hasNextPage": True}}, None),
         ({"list": PAGE, "page": 1, "totalPages": 3}, None),
         ({"列表": PAGE, "总数": 95}, 95),
+        ({"startAt": 0, "total": 27, "issues": PAGE}, 27),
+        ({"took": 4, "hits": {"total": {"value": 26}, "hits": PAGE}}, 26),
         ("Showing 1-20 of 64 results\n" + SHAPES["markdown"](PAGE), 64),
         (SHAPES["csv"](PAGE) + "第 1/4 页", None),
     ],

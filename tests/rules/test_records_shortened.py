@@ -18,7 +18,7 @@ def shortened(limit, ending=""):
 def test_equal_counts_do_not_prove_that_records_are_whole():
     found = only(Agent().ask("Summarise all tickets.").call("tickets", ROWS, sent=shortened(200)).answer().otlp, RULE)
     assert found.severity == "error"
-    assert found.message == "the model saw 12 of the 12 records from tickets only in part"
+    assert found.message == "12 of the 12 records from tickets reached the model only in part"
     assert found.cause == "body is cut at 200 characters, between tickets and the request"
     assert (found.loss.before, found.loss.after, len(found.loss.cut)) == (12, 0, 12)
 
@@ -59,3 +59,14 @@ def test_masking_the_end_of_a_text_is_no_alarm():
     rows = [{**row, "body": f"{row['body']} Call 555-0100-{n:04}"} for n, row in enumerate(ROWS)]
     sent = [{**row, "body": f"{row['body']} Call <PHONE>"} for row in ROWS]
     assert alarms(Agent().ask("Summarise all tickets.").call("tickets", rows, sent=sent).answer().otlp) == []
+
+
+def test_snippets_are_fine_when_the_model_opens_a_record():
+    agent = Agent().ask("Summarise all tickets.").call("search", ROWS, sent=shortened(100, "..."))
+    agent.call("open", ROWS[3]["body"], id="T-103").answer()
+    assert alarms(agent.otlp) == alarms(agent.wire) == []
+
+
+def test_a_default_that_leaves_an_ellipsis_is_not_blamed_without_one():
+    found = only(Agent().ask("Read them.").call("tickets", ROWS, sent=shortened(50)).answer().otlp, RULE)
+    assert found.help == "look for a limit of 50 on each value, such as `[:50]`"

@@ -48,3 +48,21 @@ def test_a_length_that_the_model_asked_for_in_tokens_is_a_confused_unit():
     assert found.loss.kind == "unit"
     assert found.help.startswith("the argument max_tokens is being applied to characters")
     assert findings(asked().call("fetch", TEXT[:1500], max_chars=1500).answer().wire) == []
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_data_sliced_into_a_prompt(indent):
+    data = json.dumps(orders(50), indent=indent)
+    for agent in (
+        asked(f"{data[:2000]}\n\nSummarise all orders."),
+        Agent(f"Data:\n{data[:2000]}").ask("Count them all."),
+    ):
+        found = only(agent.answer().wire, RULE)
+        assert (found.severity, found.cause) == (
+            "error",
+            "cut at exactly 2,000 characters, where the prompt is put together",
+        )
+
+
+def test_half_a_file_pasted_on_purpose():
+    assert findings(asked(f"Why does this not parse?\n{TEXT[:777]}").answer().wire) == []

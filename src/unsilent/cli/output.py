@@ -22,11 +22,12 @@ _MIN_COLUMNS = 40
 def emit(text: str, *, as_utf8: bool = False) -> None:
     """`as_utf8` is for formats that programs read. People get their console's encoding, with escapes for the rest."""
     text = text if text.endswith("\n") else text + "\n"
-    if as_utf8:
-        click.echo(text.encode("utf-8", "backslashreplace"), nl=False)
-    else:
-        encoding = sys.stdout.encoding or "utf-8"
-        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
+    encoding = "utf-8" if as_utf8 else sys.stdout.encoding or "utf-8"
+    data = text.encode(encoding, "backslashreplace")
+    try:
+        click.echo(data if as_utf8 else data.decode(encoding), nl=False)
+    except BrokenPipeError:  # the reader has had enough, which changes nothing about the exit status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def text_report(verbose: bool = False) -> TextReport:

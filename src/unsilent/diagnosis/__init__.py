@@ -55,7 +55,7 @@ def _diagnose_run(ledger: Ledger) -> Diagnosis:
                 findings.append(replace(result, id=name, rule=rule.name, family=rule.family, severity=grade))
     if not run.calls:
         skipped = [Skipped(rule="records-dropped", reason="the recording has no model call", help=_NO_CALL_HELP)]
-    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.step))
+    findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.step, _is_output(finding)))
     return Diagnosis(
         id=run.id,
         source=run.source,
@@ -69,7 +69,12 @@ def _diagnose_run(ledger: Ledger) -> Diagnosis:
     )
 
 
-_NO_CALL_HELP = "instrument the model's client or framework too, or log its HTTP exchanges"
+_NO_CALL_HELP = "instrument the model's client or framework too, or log whole request bodies, with `messages` as a list"
+
+
+def _is_output(finding: Finding) -> bool:
+    """At one step, what happened to the request comes before what happened to the reply."""
+    return finding.loss is not None and finding.loss.kind == "output"
 
 
 def _grade(settings: Settings, rule: str, tool: str | None) -> Grade | None:

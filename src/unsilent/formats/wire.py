@@ -25,6 +25,7 @@ def _recognises(content: Content) -> bool:
     lines = (entry.value for entry in content.entries if _is_exchange(entry.value))
     return any(
         (isinstance(line.get("url"), str) and "request" in line)
+        or {"model", "messages"} <= as_dict(line.get("request")).keys()
         or read_exchange(_exchange(line, ""), Pool()).kind != "span"
         for line in lines
     )

@@ -120,7 +120,7 @@ def common_cap(lengths: Sequence[int], has_ellipsis: bool) -> Cap | None:
     longest = max(lengths)
     if not has_ellipsis and 2 * times > len(lengths) > 1 and longest - usual < 3:
         return Cap(next((n for n in range(longest - 2, longest + 3) if n % 10 == 0), longest), "characters")
-    for limit in range(longest - 1, longest + (16 if longest > 100 else 5)):
+    for limit in range(longest - 3, longest + (16 if longest > 100 else 5)):
         if (limit % 50 == 0 or (limit % 10 == 0 and limit < 200) or limit in (64, 128, 255, 256, 512)) and all(
             length > limit - 30 for length in lengths
         ):

@@ -12,7 +12,8 @@ from unsilent.ledger.knowledge import read_data
 from unsilent.model import MarkerSpec
 from unsilent.text.jsontext import parsed
 
-_PLACEHOLDER = re.compile(r"\{(number|any|reached|total|limit)(?::(\w+))?\}")
+PLACEHOLDERS = "{number}, {any}, {reached}, {total:rows|lines} or {limit:characters|bytes|tokens|lines}"
+_PLACEHOLDER = re.compile(r"\{(number|any|reached|total|limit)(?::(rows|lines|characters|bytes|tokens))?\}")
 _NUMBER = r"\d[\d,]{0,14}"
 _MAX_ENVELOPE_STRINGS = 20
 
@@ -98,6 +99,10 @@ class MarkerTable:
             if marker := known.find(text):
                 return marker
         return _homemade(text)
+
+
+def unknown_placeholders(text: str) -> list[str]:
+    return re.findall(r"\{\w+(?::\w+)?\}", _PLACEHOLDER.sub("", text))
 
 
 @cache

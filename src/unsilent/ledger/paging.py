@@ -20,7 +20,7 @@ _LAST = re.compile(r"is(last|end|done)(page)?|last|done")
 _NEXT = re.compile(r"(odata)?next(page)?(cursor|token|offset|url|link|key)?|continuationtoken|下一页|下一页游标")
 _PAGE = re.compile(r"(current)?page(no|num|number|index)?|current|页码|当前页")
 _PAGES = re.compile(r"(total|num)?pages|(total|last)page|pagecount|总页数")
-_PAGING = re.compile(r"page|offset|limit|cursor|size|skip|页|游标")
+_PAGING = re.compile(r"page|offset|limit|cursor|size|skip|start|maxresults|^from$|took|页|游标")
 _NUMBER = r"(\d[\d,]{0,12})"
 _TOTAL_IN_WORDS = re.compile(
     rf"(?i)(?:showing|displaying|returned|first|results?|rows?)\D{{0,12}}\d+(?:\s?(?:-|–|to)\s?\d+)?"
@@ -31,7 +31,7 @@ _PAGE_IN_WORDS = re.compile(
     r"(?i)page (\d{1,6}) ?(?:of|/) ?(\d{1,6})|第\s?(\d{1,6})\s?(?:页[，, ]*共|页?/)\s?(\d{1,6})\s?页"
 )
 _NEXT_IN_WORDS = re.compile(r"(?i)\b(?:next[ _](?:cursor|page[ _]token)|has[ _]more)\s?[:=]\s?(?!none|null|false)\S+")
-_USUAL_PAGE_SIZES = (10, 20, 25, 30, 50, 100, 200, 500, 1000)
+_USUAL_PAGE_SIZES = (10, 15, 20, 25, 30, 50, 100, 200, 500, 1000)
 
 
 class Paging(Struct, frozen=True, kw_only=True):

@@ -31,6 +31,7 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         rf"(?<!that's )(?<!that is )(?<!\bat )(?<!first of )(?<!after )(?<!hi )(?<!hey )"
         rf"(?<!hello )\ball\b(?! (?:right|good|set|{_UNITS}))"
         rf"|\b(?:every|each)\b(?! {_UNITS})|\b(?:every(?:one|body|thing)|whole|entire|across|altogether)\b"
+        r"|\b(?:percent|percentage|proportion|share|fraction) of\b|占比|比例"
         r"|\b(?:full|complete) (?=list|set|table|inventory|picture|history|breakdown)"
         rf"|所有|全部|全体|全量|整个|整份|整张|完整|逐[一个条项]|挨个|一遍"
         rf"|各(?!种|位好)|每一?[个条家位名笔份单件篇项张台行](?!{_ZH_UNITS})"
@@ -40,9 +41,8 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         rf"|总数|统计|数一[下数]|盘点|(?:多少|有几)(?=\w)(?!个?(?:{_ZH_UNITS})|了|呢|啊)\w"
     ),
     "sum": re.compile(
-        r"\b(?:totals?|sum|adds? up|added up|average|median|percentage|proportion|overall|combined|the lot"
-        r"|(?:what|which) (?:share|fraction))\b"
-        r"|[一总]共|共有|共计|合计|总计|累计|总[额量和金销]|加起来|加总|平均|占比|比例"
+        r"\b(?:totals?|sum|adds? up|added up|average|median|overall|combined|the lot)\b"
+        r"|[一总]共|共有|共计|合计|总计|累计|总[额量和金销]|加起来|加总|平均"
     ),
     "extreme": re.compile(
         r"\b(?:highest|lowest|largest|smallest|biggest|cheapest|longest|shortest|slowest|fastest|oldest|fewest"
@@ -79,7 +79,8 @@ _LABELLED = re.compile(
 _SENTENCES = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _ANY_RECORDS = content_words(
-    "documents docs records reports results files entries items rows articles sources notes 文档 文件 记录 报告 资料 结果 条目"
+    "documents docs records reports results files entries items rows articles sources notes "
+    "文档 文件 记录 报告 资料 结果 条目"
 )
 _ADMITS_A_PART = re.compile(
     r"(?i)\b(?:truncated|cut off|incomplete|partial(?:ly)?|only (?:the first|see|saw|part|the top|the last)|first page"

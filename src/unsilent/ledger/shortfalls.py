@@ -14,7 +14,7 @@ from unsilent.ledger.questions import admits_a_part
 from unsilent.ledger.remnant import Remnant
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally, where_lost
-from unsilent.ledger.weighing import Aim, Proof, aim_of, marked_severity
+from unsilent.ledger.weighing import Aim, Proof, aim_of, marked_severity, opened_one
 from unsilent.model import Severity
 
 How = Literal["dropped", "shortened", "fitted", "unit", "ranked", "filtered", "covered", "code", "replaced"]
@@ -123,6 +123,8 @@ class Shortfall:
             return "note" if is_harmless or admits_a_part(self.task.answer or "") else "warning"
         if self.how == "shortened" and not self.remnant.value_cap and len(self.tally.cut) < 0.5 * self.tally.before:
             return "note"  # a few values differ, and no one length says that a limit did it
+        if self.how == "shortened" and opened_one(self.task, self.place.step, self.tally):
+            return "note"
         if self.remnant.marker or self.remnant.states_total:
             return marked_severity(self.source, self.task, self.aim)
         return "error" if self.aim == "whole" and self.task.answer is not None else "warning"

@@ -8,7 +8,7 @@ from unsilent.ledger.questions import Question, admits_a_part, subject_of
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
-from unsilent.model import Severity
+from unsilent.model import Severity, Step
 from unsilent.text.jsontext import parsed
 
 Aim = Literal["whole", "lost", "kept", "other"]
@@ -82,6 +82,12 @@ def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:
     figures = set(numbers_in(task.answer))
     looked_again |= bool(figures) and any(figures <= set(numbers_in(result.message.text[:500])) for result in later)
     return "warning" if aim in ("whole", "lost") and not looked_again else "note"
+
+
+def opened_one(task: Task, after: Step, tally: Tally) -> bool:
+    """Whether the model went on to ask for one of the records by name, as it does with a list of snippets."""
+    later = (result.asked.arguments for result in task.results if result.asked and result.call.number > after.number)
+    return any(Question(arguments).named(tally.records) for arguments in later)
 
 
 def _follows_up(result: Arrival, source: Source) -> bool:

@@ -43,7 +43,7 @@ def render_junit(result: Result, threshold: Threshold) -> str:
 def _fill(case: ElementTree.Element, run: Diagnosis, threshold: Threshold) -> None:
     texts: dict[bool, list[str]] = {True: [], False: []}
     for finding in run.findings:
-        lines = TextReport().finding(finding, f"{run.source}, step {finding.step}")
+        lines = TextReport().finding(finding, run.source)
         texts[reaches(finding, threshold)].append("\n".join(lines))
     if run.silenced:
         texts[False].append(f"silenced or lowered by the configuration: {sum(run.silenced.values())}")

@@ -37,6 +37,8 @@ def _finding(finding: Finding) -> Iterator[str]:
         rows = ["| Step | Stage | Records | Characters | Tokens | |", "|--:|---|--:|--:|--:|---|"]
         for stage in finding.ledger:
             figures = ["" if n is None else f"{n:,}" for n in (stage.records, stage.chars, stage.tokens)]
+            if stage.label == "model read":  # its words hold the figure
+                figures[2] = ""
             remark = _text(stage_cells(stage)[1]) + (" **lost here**" if stage.lost_here else "")
             rows.append(f"| {' | '.join([str(stage.step), _text(stage.label), *figures, remark.strip()])} |")
         yield "\n".join(rows)

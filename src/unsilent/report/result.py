@@ -59,7 +59,10 @@ def summary(result: Result) -> list[str]:
     severities = Counter(finding.severity for finding in result.findings)
     found = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
     if not severities["error"] and not severities["warning"]:
-        found.insert(0, "no loss found that needs attention" if found else "no loss found")
+        is_qualified = found or any(run.silenced for run in result.runs)
+        found.insert(0, "no errors or warnings" if is_qualified else "no loss found")
+    if result.damaged:
+        found.append(f"{counted(len(result.damaged), 'damaged part')} left out")
     if unknown := sum(len(unknowns(run)) for run in result.runs):
         found.append(f"{counted(unknown, 'thing')} that could not be checked")
     steps = sum(run.steps for run in result.runs)

@@ -13,6 +13,7 @@ Paint = Callable[[str, str], str]
 """Gives text the look of a role: a severity, `strong` or `faint`."""
 
 COLUMNS = 120
+_ARROW = "  <- lost here"
 _ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -31,7 +32,8 @@ class TextReport:
         blocks += [self._headed("error", "unreadable", f"{p.source}: {p.reason}") for p in result.unreadable]
         closing = [line for text in summary(result) for line in wrapped(printable(text), self._columns, "  ")]
         if alarms := [finding for finding in result.findings if finding.severity != "note"]:
-            closing.append(self._paint(f"for more on a rule: unsilent explain {alarms[0].rule}", "faint"))
+            hint = f"for more on a rule: unsilent explain {alarms[0].rule}"
+            closing += [self._paint(line, "faint") for line in wrapped(hint, self._columns, "  ")]
         return "\n\n".join("\n".join(block) for block in (*blocks, closing)) + "\n"
 
     def _run(self, run: Diagnosis, several: bool) -> Iterator[list[str]]:
@@ -39,8 +41,7 @@ class TextReport:
         brief = []
         for finding in run.findings:
             if finding.severity != "note" or self._verbose:
-                line = f":{finding.line}" if finding.line else ""
-                yield self.finding(finding, f"{run.source}{line}{name}, step {finding.step}")
+                yield self.finding(finding, run.source, name)
             else:
                 brief += self._headed("note", f"note[{finding.rule}]", f"{finding.message} (step {finding.step})")
         for skipped, concerns in unknowns(run):
@@ -49,7 +50,8 @@ class TextReport:
         if brief:
             yield [self._paint(printable(f"{run.source}{name}"), "strong"), *brief]
 
-    def finding(self, finding: Finding, place: str) -> list[str]:
+    def finding(self, finding: Finding, source: str, run: str = "") -> list[str]:
+        place = source + (f":{finding.line}" if finding.line else "") + f"{run}, step {finding.step}"
         lines = self._headed(finding.severity, f"{finding.severity}[{finding.rule}]", finding.message)
         lines.append(f"  {self._paint('-->', 'faint')} {printable(place)}")
         if finding.ledger:
@@ -74,13 +76,26 @@ class TextReport:
         labels = [printable(stage.label) for stage in stages]
         widths = [max(map(len, column)) for column in zip(*(figures for figures, _ in rows), strict=True)]
         digits = max(len(str(stage.step)) for stage in stages)
+        columns = max(map(width, labels))
+        fits = len("  step   ") + digits + columns + sum(widths) + 6 + len(_ARROW) <= self._columns
         for stage, label, (figures, remark) in zip(stages, labels, rows, strict=True):
-            cells = (
-                [cell.rjust(size) for cell, size in zip(figures, widths, strict=True) if size] if any(figures) else []
-            )
-            cells = [f"step {stage.step:<{digits}}", padded(label, max(map(width, labels))), *cells, printable(remark)]
-            arrow = "  " + self._paint("<- lost here", severity) if stage.lost_here else ""
-            yield "  " + "  ".join(cells).rstrip() + arrow
+            arrow = self._paint(_ARROW, severity) if stage.lost_here else ""
+            opening = f"  step {stage.step:<{digits}}  "
+            if fits:
+                cells = [cell.rjust(size) for cell, size in zip(figures, widths, strict=True) if size and any(figures)]
+                row = opening + "  ".join([padded(label, columns), *cells])
+                if (
+                    width(whole := f"{row}  {printable(remark)}".rstrip()) + stage.lost_here * len(_ARROW)
+                    <= self._columns
+                ):
+                    yield whole + arrow
+                    continue
+                yield row.rstrip() + arrow
+            else:  # a narrow terminal: the figures go under their label
+                yield opening + label + arrow
+                remark = " ".join(filter(None, [", ".join(filter(None, figures)), remark]))
+            indent = " " * (len(opening) + 2)
+            yield from (indent + line for line in wrapped(printable(remark), self._columns - len(indent), "") if line)
 
 
 def stage_cells(stage: Stage) -> tuple[list[str], str]:

@@ -15,6 +15,7 @@ has have here how into its just know let like look many more most much need not 
 please return see should show some tell than thank that the their them then there these they this those through tool
 total use using want was were what when where which who whole why will with would you your array description function
 integer name number object parameter property required string title type
+two three four five six seven eight nine ten
 """
 _GLUE = frozenset(_COMMON.split())
 

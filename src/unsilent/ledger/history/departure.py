@@ -27,9 +27,9 @@ class Departure:
 
     def __init__(self, contents: Contents, task: Task, call: Step, scope: Sequence[Arrival], in_task: bool) -> None:
         self.thread, self.task, self.call, self.in_task = contents.thread, task, call, in_task
-        self._contents, self._scope = contents, scope
+        self._contents, self._scope = contents, [arrival for arrival in scope if arrival.call.number <= call.number]
         self.carried = set(messages_of(call))
-        self.gone = [arrival for arrival in scope if arrival.message not in self.carried]
+        self.gone = [arrival for arrival in self._scope if arrival.message not in self.carried]
 
     @cached_property
     def _stand_ins(self) -> list[Message]:

@@ -23,7 +23,7 @@ Pairs = Sequence[tuple[int, bytes]]
 """A record's number, and a string of its own."""
 
 # Numbers and dates are written in many ways, so one that is not found proves little.
-_VOLATILE = re.compile(rb"[\d tz]*|true|false|none|null|nan")
+_VOLATILE = re.compile(rb"[\d ]*|\d{4}[\d ]{4,6}t[\d ]+z?|true|false|none|null|nan")
 _DIGIT = re.compile(rb"\d")
 
 

@@ -146,3 +146,15 @@ def unfinished_ending(text: str) -> int | None:
         return None
     unfinished = next((found for found in find_literals(text[opening.start() :]) if found.unfinished), None)
     return opening.start() if unfinished and _BROKEN_TOKEN.fullmatch(text, opening.start() + unfinished.end) else None
+
+
+def broken_off_in(prompt: str) -> Iterator[str]:
+    """Guesses at a literal that stops in mid-air, with more of the prompt after it."""
+    prompt += "\n\n"
+    for found in find_literals(prompt):
+        if found.unfinished and found.end - found.start >= _MIN_UNFINISHED:
+            line_end = prompt.index("\n", found.end)
+            # The reader may have taken the first word of the next paragraph for a value.
+            ends = [line_end, *(prompt.rfind(gap, found.start, line_end) for gap in ("\n\n", "\n"))]
+            ends.append(prompt.index("\n\n", found.end))
+            yield from (prompt[found.start : end] for end in ends if end > found.start)

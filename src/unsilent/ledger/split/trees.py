@@ -44,7 +44,7 @@ class _Walk:
                 yield collect(records, self.shape, name=name, unfinished=isinstance(value, _OPEN))
             elif isinstance(value, dict):
                 for key, child in _with_named_rows(value).items():
-                    yield from self.visit(child, str(key), depth + 1)
+                    yield from self.visit(child, name if key == "value" and name == "total" else str(key), depth + 1)
             else:
                 for child in value:
                     yield from self.visit(child, name, depth + 1)

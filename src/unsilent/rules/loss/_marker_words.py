@@ -17,4 +17,4 @@ def marker_help(marker: Marker) -> str:
         return f"raise {marker.spec.setting}{now} in {marker.spec.source}"
     if marker.spec.source:
         return f"have the tool return less at a time, so that {marker.spec.source} need not cut"
-    return "search your code and its dependencies for the marker's words; the limit is beside them"
+    return "search your code and its dependencies for the marker's words"

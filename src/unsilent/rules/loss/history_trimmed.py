@@ -17,7 +17,6 @@ Raise the limit that the finding points to, or trim only between tasks. Always k
 latest message. For questions over many pages, do the counting in a tool.
 """
 
-import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger, Thread
@@ -92,10 +91,8 @@ def _help(ledger: Ledger, trimming: Trimming | None) -> str:
     search = listed([limits[unit] for unit in trimming.units], "or")
     defaults = [str(limit) for limit in known if trimming.fits_default(limit)]
     if not ledger.known_limits.framework_known:
-        names = dict.fromkeys(
-            name for limit in known for name in re.findall(r"\w+(?=\()|(?<=\()\w+(?=\))", limit.setting)
-        )
+        names = dict.fromkeys(limit.search_term for limit in known)
         likely = f", such as {listed(defaults, 'or')}" if defaults else ""
         return f"look for {search} on the history{likely}; search for {', '.join(names)} and slices of the messages"
-    settings = defaults or [limit.setting for limit in known]
-    return f"look for {search}" + (f": {listed(settings, 'or')}" if settings else " on the history")
+    settings = defaults or [*(limit.setting for limit in known), "a slice of the messages"]
+    return f"look for {search}: {listed(settings, 'or')}"

@@ -26,10 +26,12 @@ from unsilent.model import Finding, Skipped, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss._aftermath import aftermath, by_cause, reply_finding
 from unsilent.rules.loss._cut_replies import cut_replies, is_cut
+from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
+    yield from recording_gaps(ledger, "model", of_a_call="output")
     for cut, after, steps in by_cause([(cut, aftermath(ledger, cut)) for cut in cut_replies(ledger, "text")]):
         tokens = cut.cap if cut.spent is None else cut.spent
         message = f"the answer was {'cut' if cut.announced else 'probably cut'}"

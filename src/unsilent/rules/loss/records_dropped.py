@@ -86,6 +86,9 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         )
     if found.tally.where == "the head" and len(found.tally.lost) == 1:
         return f"only the first was left out, {where}", "look for `[1:]`, or a first row taken for a header"
+    lines = found.remnant.text.strip().count("\n") + 1
+    if found.tally.where == "the tail" and found.remnant.text in found.source.text and lines % 10 == 0 and kept % 5:
+        return f"cut at exactly {lines:,} lines, {where}", f"look for a limit of {lines} lines"
     slices = {"the tail": f"`[:{kept}]`", "the head": f"`[-{kept}:]`"}
     search = f"a slice such as {slices[found.tally.where]}, or " if found.tally.where in slices else ""
     return f"exactly {counted(kept, 'whole ' + found.tally.noun)} went on, {where}", (

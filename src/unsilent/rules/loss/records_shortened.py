@@ -8,7 +8,8 @@ value passes: the mark of a cap on each cell, such as `SQLDatabase(max_string_le
 ## Severity
 With the source, as for `records-dropped`. From the ellipses alone, a warning when the question is about all the
 records or the ellipsis is a bracketed marker, and a note otherwise;
- search results, whose snippets are cut by design, are left alone.
+ search results, whose snippets are cut by design, are left alone. It is a note too when the
+model went on to open one of the records.
 
 ## What to do
 Look for the limit that the finding names, in the tool or in the prompt template. Raise it, or give the model a way to
@@ -24,7 +25,7 @@ from unsilent.ledger.match import CUT, WHOLE, Account
 from unsilent.ledger.split import Collection
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
-from unsilent.ledger.weighing import aim_of
+from unsilent.ledger.weighing import aim_of, opened_one
 from unsilent.model import Evidence, Finding
 from unsilent.rules.loss._shortfalls import (
     also_in,
@@ -54,21 +55,24 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             ledger,
             found,
             "tool_result",
-            message=f"the model saw {len(tally.cut):,} of the {counted(tally.before, tally.noun)} "
-            f"from {found.source.name} only in part{gone}",
+            message=f"{len(tally.cut):,} of the {counted(tally.before, tally.noun)} from {found.source.name} "
+            f"reached the model only in part{gone}",
             cause=f"{what} is {how}, {between(ledger, found)}{also_in(more, 'more task')}",
-            help=_help(ledger, cap),
+            help=_help(ledger, cap, has_ellipsis="..." in found.place.text),
         )
     hints = (_from_ellipses(ledger, task, result) for task in ledger.tasks for result in task.arrivals)
     yield from once_per_tool(filter(None, hints))
 
 
-def _help(ledger: Ledger, cap: Cap | None) -> str:
+def _help(ledger: Ledger, cap: Cap | None, has_ellipsis: bool) -> str:
     if cap is None:
         return "look for a slice or a `truncate` on each record, in the tool's wrapper or the prompt template"
+    search = f"look for a limit of {cap.value} on each value"
+    if not has_ellipsis:
+        return f"{search}, such as `[:{cap.value}]`"
     if known := ledger.known_limits.with_default("value", cap.unit, cap.value):
-        return f"{cap.value} is the default of {listed([limit.setting for limit in known], 'and of')}; raise it"
-    return f"look for a limit of {cap.value} on each value, such as `[:{cap.value}]` or `truncate({cap.value})`"
+        return f"{search}; that is the default of {listed([limit.setting for limit in known], 'and of')}"
+    return f"{search}, such as `[:{cap.value}]`, `truncate({cap.value})` or `textwrap.shorten`"
 
 
 def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | None:
@@ -87,14 +91,14 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
     is_asked = (aim in ("whole", "lost") or (is_marked and aim != "kept")) and task.answer is not None
     what = "they stop" if collection.is_prose or name.isdigit() else f"{name} stops"
     return Finding(
-        severity="warning" if is_asked else "note",
+        severity="warning" if is_asked and not opened_one(task, result.call, tally) else "note",
         layer="tool",
         step=result.call.number,
         line=result.call.line,
         message=f"{len(tally.cut):,} of the {counted(tally.before, tally.noun)} from {source.name} are cut short",
         missing=tally.describe(),
         cause=f"{what} with an ellipsis within {cap}, and no value is longer",
-        help=_help(ledger, cap),
+        help=_help(ledger, cap, has_ellipsis=True),
         tool=source.tool,
         loss=tally.loss("tool_result"),
         evidence=(

@@ -1,9 +1,10 @@
-"""A tool result stops in the middle of its JSON, with nothing to say so.
+"""A tool result, or data in a prompt, stops in the middle of its JSON, with nothing to say so.
 
 ## What it finds
 A result that opens as JSON or a Python literal and ends before its brackets close: the work of a slice such as
 `json.dumps(rows)[:2000]`. Models read such text without complaint, and count what they can see. A cut that the model
-asked for itself (`head`, a stated length) is left alone, as is one made by the recording.
+asked for itself (`head`, a stated length) is left alone, as is one made by the recording. In a prompt, where people
+paste parts of files on purpose, the length must also be a round number.
 
 ## Severity
 An error when the question is about all the records, else a warning. A note when the question names a record that
@@ -16,25 +17,44 @@ were left out.
 
 import re
 from collections.abc import Iterator
+from itertools import chain
+
+from msgspec.structs import replace
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.caps import ELLIPSIS, cap_of
 from unsilent.ledger.match import WHOLE, uniform
 from unsilent.ledger.questions import admits_a_part
-from unsilent.ledger.split.literals import unfinished_ending
+from unsilent.ledger.split.literals import broken_off_in, unfinished_ending
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of
-from unsilent.model import Evidence, Finding, Loss, Severity
+from unsilent.model import Evidence, Finding, Loss, Message, Severity
 from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.phrasing import counted, tail
 from unsilent.text.tokens import estimate_tokens
+from unsilent.threads import messages_of, path_of
 
 _ASKED_FOR_A_PART = re.compile(r"\b(?:head|tail|sed|grep|cut|view_range|offset|start_line|lines?)\b|\[:\d+\]")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    yield from once_per_tool(_broken(ledger))
+    yield from once_per_tool(chain(_broken(ledger), _sliced_into_prompts(ledger)))
+
+
+def _sliced_into_prompts(ledger: Ledger) -> Iterator[Finding]:
+    """People paste half a file on purpose, so here only a round length shows a limit."""
+    for task in ledger.tasks:
+        call = task.calls[0]
+        if any(found.task is task for found in ledger.shortfalls):
+            continue
+        system = [Arrival(m, call, path_of(call, 0), None, False) for m in messages_of(call)[:1] if m.role == "system"]
+        for arrival in (*system, *(arrival for arrival in task.arrivals if not arrival.is_result)):
+            text = arrival.message.text
+            if text.count("{") + text.count("[") > text.count("}") + text.count("]") and not ledger.markers.find(text):
+                sliced = next((data for data in broken_off_in(text) if cap_of([data], mid_record=True)), None)
+                if sliced:
+                    yield _finding(ledger, task, replace(arrival, message=Message("user", sliced)), 0)
 
 
 def _broken(ledger: Ledger) -> Iterator[Finding]:
@@ -74,12 +94,15 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
         help = f"the argument {confused} is being applied to characters; count tokens where it is applied"
     origin = ledger.origin_of(result)
     where = f"inside {source.name}" if origin else f"in {source.name} or on the way from it"
+    what = f"the result of {source.name}"
+    if not result.is_result:
+        what, where = "the data in the prompt", "where the prompt is put together"
     return Finding(
         severity=_severity(ledger, task, result, tally),
         layer="tool" if origin else "orchestration",
         step=call.number,
         line=call.line,
-        message=f"the result of {source.name} stops in the middle of its JSON"
+        message=f"{what} stops in the middle of its JSON"
         + (f", after {counted(tally.before, 'whole record')}" if tally else ""),
         missing=f"whatever came after {tally.name(tally.records[-1])}; the uncut result is not in the recording"
         if tally

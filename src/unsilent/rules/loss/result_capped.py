@@ -60,6 +60,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
     else:
         message = f"the result of {source.name} was cut" + (f"; the model saw {counted(after, noun)}" if after else "")
     cap = None if marker.limit or marker.spec.source else cap_of(what_was_left(text, text, marker.text), False)
+    limit = cap.value if cap else after if marker.omitted else None
     return Finding(
         severity="note" if states_only(task.answer, marker.total) else marked_severity(source, task, aim),
         layer="orchestration" if marker.total is None else "tool",
@@ -68,7 +69,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
         message=message,
         missing=_missing(text, marker, tally, after),
         cause=(f"cut at exactly {cap}; " if cap else "") + who_marked(marker),
-        help=marker_help(marker) + (f"; look for a limit of {cap.value}" if cap else ""),
+        help=marker_help(marker) + (f"; look for a limit of {limit}" if limit else ""),
         tool=source.tool,
         loss=Loss(kind="tool_result", before=marker.total, after=after),
         evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=head(marker.text, 100)),),
