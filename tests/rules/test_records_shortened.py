@@ -23,7 +23,9 @@ def test_equal_counts_do_not_prove_that_records_are_whole():
     assert (found.loss.before, found.loss.after, len(found.loss.cut)) == (12, 0, 12)
 
 
-@pytest.mark.parametrize(("question", "severity"), [("Summarise all tickets.", "warning"), ("Open T-103.", "note")])
+@pytest.mark.parametrize(
+    ("question", "severity"), [("Summarise all tickets.", "warning"), ("Open T-103.", "warning"), ("Hello?", "note")]
+)
 def test_ellipses_at_one_length_show_a_cap_without_the_source(question, severity):
     found = only(Agent().ask(question).call("sql", shortened(300, "...")).answer().wire, RULE)
     assert found.severity == severity

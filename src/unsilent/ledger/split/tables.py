@@ -43,7 +43,7 @@ def _cell_count(tables: Iterable[Collection]) -> tuple[int, int]:
 def is_header(first: Sequence[str], body: Sequence[Sequence[str]], needs_contrast: bool = False) -> bool:
     """Whether `first` names the columns of `body` rather than being one more row."""
     names = [cell for cell in first if cell]
-    if len(set(names)) < len(names) or any(len(cell) > _MAX_HEADER_CHARS for cell in first):
+    if len(set(names)) < len(names) or any(len(cell) > _MAX_HEADER_CHARS or ": " in cell for cell in first):
         return False
     contrast = likeness = 0
     for cell, column in zip(first, zip(*body[:_SAMPLE], strict=False), strict=False):

@@ -7,9 +7,8 @@ value passes: the mark of a cap on each cell, such as `SQLDatabase(max_string_le
 
 ## Severity
 With the source, as for `records-dropped`. From the ellipses alone, a warning when the question is about all the
-records or the ellipsis is a bracketed marker, and a note otherwise;
- search results, whose snippets are cut by design, are left alone. It is a note too when the
-model went on to open one of the records.
+records or names a cut one, or when the ellipsis is a bracketed marker; else a note. It is always a note when the model
+went on to open one of the records. Web search results, whose snippets are cut by design, are left alone.
 
 ## What to do
 Look for the limit that the finding names, in the tool or in the prompt template. Raise it, or give the model a way to
