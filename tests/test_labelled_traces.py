@@ -14,8 +14,12 @@ TRUTHS = {
     for folder in ("frameworks", "more-frameworks")
     for path in sorted((TRACES / folder).glob("*/truth.json"))
 }
-# The ranking call and the answering call share no message, so a wire log gives no way to tie them together.
-KNOWN_MISSES = {("llamaindex-rerank-top-n-lossy", "wire")}
+KNOWN_MISSES = {
+    # The ranking call and the answering call share no message, so nothing in a wire log ties them together.
+    ("llamaindex-rerank-top-n-lossy", "wire"),
+    # The question says "everyone" and never names what the documents are, so the top-k stays a note.
+    ("llamaindex-postprocessor-top-n-lossy", "otlp"),
+}
 
 
 def cases(lossy):

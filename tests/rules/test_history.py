@@ -112,6 +112,7 @@ def finished_turns(*turns):
         ("Was ORD-1004 paid?", "warning"),
         ("How many planets are there?", "note"),
         ("Who are you?", "note"),
+        ("Make me a list of everything I should pack", "note"),
         ("Thanks, that is all.", "note"),
     ],
 )

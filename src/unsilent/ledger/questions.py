@@ -63,13 +63,13 @@ _A_PART = re.compile(
     r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例|第[一1]页"
 )
 _THANKS = re.compile(r"[^?？\n]{0,30}(?:thanks?|明白了|清楚了|知道了|谢谢|多谢)[^?？\n]{0,4}")
-_ACROSS_TURNS = re.compile(
-    r"\b(?:so far|across|altogether|combined|both|whole|entire|everything|earlier"
-    r"|i(?:'ve| have)? (?:gave|given|sent|pasted)"
+_EARLIER_TURNS = re.compile(
+    r"\b(?:across|altogether|combined|the (?:whole|entire))\b|累计|加起来"
+    r"|\b(?:so far|earlier|i(?:'ve| have)? (?:gave|given|sent|pasted)|(?:these|those) (?:\d+|two|three|four|five)"
     r"|all (?:of )?(?:the )?(?:\d+|two|three|four|five|six|pages|batches|parts|lists|files))\b"
-    r"|到目前|到现在|累计|加起来|这几|前面|之前|全年"
-    r"|我(?:发|给|贴)|[两三四五六七八九十\d]+(?:个月|页|批|份|次|个季度)"
+    r"|到目前|到现在|前面|之前|我(?:发|给|贴)|[这那][几两三四五六七八九十\d]|[两三四五六七八九十\d]+(?:页|批|份)"
 )
+_TAKEN_TOGETHER = re.compile(r"\b(?:both|everything)\b|全年|[两三四五六七八九十\d]+(?:个月|次|个季度)")
 _POINTS_BACK = re.compile(r"\b(?:these|those|them|above|that list)\b|这些|那些|上面|上述|以上|刚才|它们|他们")
 _LABELLED = re.compile(
     r"(?im)(?:^[ \t#*]{0,8}(?:(?:user(?:'s)? )?(?:question|query)|new task|(?:用户的?)?问题|提问)\**[ ]?[:：]\**"
@@ -127,11 +127,11 @@ class Question:
 
     @property
     def spans_turns(self) -> bool:
-        return _ACROSS_TURNS.search(self._lower) is not None
+        return bool(_EARLIER_TURNS.search(self._lower) or _TAKEN_TOGETHER.search(self._lower))
 
     @property
     def points_back(self) -> bool:
-        return self.spans_turns or _POINTS_BACK.search(self._lower) is not None
+        return bool(_EARLIER_TURNS.search(self._lower) or _POINTS_BACK.search(self._lower))
 
     def quantifies(self, records: Sequence[Record], topic: frozenset[str]) -> bool:
         """Whether the records are the things that it counts: "all depots", of reports that are each about a depot."""

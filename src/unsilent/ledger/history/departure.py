@@ -177,8 +177,8 @@ class Departure:
         aim = aim_of(self.task, self.tally, topic, "firm cue" if is_text else "any cue")
         # Whoever turned every page, or pasted every part, wanted them all, unless the answer is one record.
         series = {self._contents.source_of(page).series for page in self.pages}
-        in_one_go = self.in_task or self._contents.was_only_acknowledged(self.pages[-1], self.task)
-        paged_through = in_one_go and not is_text and len(series) == 1 < len(self.tally.pages)
+        in_one_go = (self.in_task and not is_text) or self._contents.was_only_acknowledged(self.pages[-1], self.task)
+        paged_through = in_one_go and len(series) == 1 < len(self.tally.pages)
         if aim == "other" and paged_through and not Question(self.task.answer or "").named(self.tally.records):
             return "whole"
         return aim

@@ -80,10 +80,16 @@ def _without_frame(items: list[str]) -> list[str]:
     if count >= max(MIN_ITEMS, 0.7 * len(items), len(items) - 6) and "9" in usual:
         return [item for item, shape in zip(items, shapes, strict=True) if shape == usual]
     lengths = sorted(map(len, items[1:-1]))
+    cells = {len(item.split()) for item in items[1:-1][:50]}
 
     def is_frame(item: str) -> bool:
         is_short = len(lengths) >= MIN_ITEMS and 2 * len(item) < lengths[0]
-        return len(items) > 2 and (is_short or (item.endswith(_ASKS) and not items[len(items) // 2].endswith(_ASKS)))
+        is_odd = (
+            len(lengths) >= MIN_ITEMS and len(cells) == 1 and min(cells) > 2 and abs(len(item.split()) - min(cells)) > 1
+        )
+        return len(items) > 2 and (
+            is_short or is_odd or (item.endswith(_ASKS) and not items[len(items) // 2].endswith(_ASKS))
+        )
 
     return items[is_frame(items[0]) : len(items) - is_frame(items[-1])]
 
