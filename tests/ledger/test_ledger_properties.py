@@ -1,6 +1,6 @@
 """For any rows that differ, in any shape, the ledger names exactly the records removed."""
 
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from shapes import SHAPES
 
@@ -76,7 +76,9 @@ def test_a_slice_loses_the_records_after_it_and_one_may_count_either_way(rows, w
     text = SHAPES[sent_as](rows)
     whole = data.draw(st.integers(2, len(rows) - 1))
     start, end = (shared_prefix(text, SHAPES[sent_as](rows[:n])) for n in (whole, whole + 1))
-    found = arrived(rows, written_as, text[: data.draw(st.integers(start, end - 1))])
+    cut = data.draw(st.integers(start, end - 1))
+    assume(not text[cut - 1 : cut + 1].isdigit())  # the start of 27 is 2, which may be another row's whole value
+    found = arrived(rows, written_as, text[:cut])
     assert found - {whole} == set(range(whole))
 
 
