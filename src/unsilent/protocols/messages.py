@@ -4,6 +4,7 @@ OpenAI Chat, Anthropic, Ollama and DashScope differ only in fields and block typ
 them freely, so one reader serves them all.
 """
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -24,7 +25,9 @@ _TEXT_FIELDS = {"refusal": "refusal", "compaction": "content"}
 
 
 def read_role(name: Any, default: Role = "user") -> Role:
-    return _ROLES.get(name.lower(), "user") if isinstance(name, str) and name else default
+    if not isinstance(name, str) or not name:
+        return default
+    return _ROLES.get(name) or _ROLES.get(unicodedata.normalize("NFKC", name).strip(" .").lower(), "user")
 
 
 def read_message(raw: Any, path: str, default_role: Role = "user") -> list[Placed]:
