@@ -1,5 +1,6 @@
 """Plain typed values, with no I/O."""
 
+from unsilent.model.events import Event
 from unsilent.model.findings import SEVERITIES, Evidence, Finding, Loss, LossKind, Severity, Skipped, Stage
 from unsilent.model.messages import (
     ContextEdit,
@@ -15,10 +16,11 @@ from unsilent.model.messages import (
     Usage,
 )
 from unsilent.model.runs import Document, Failure, Gap, Layer, Recording, Run, Step, StepKind, UnreadableInput
-from unsilent.model.settings import Grade, MarkerSpec, Settings
+from unsilent.model.settings import Grade, MarkerSpec, RedactSpec, Settings
 
 __all__ = [
-    "SEVERITIES", "ContextEdit", "Document", "Endpoint", "Evidence", "Failure", "Finding", "Gap", "Grade", "Layer",
-    "Limit", "Loss", "LossKind", "MarkerSpec", "Message", "Recording", "Reply", "Request", "Role", "Run", "Settings",
-    "Severity", "Skipped", "Stage", "Step", "StepKind", "Stop", "ToolCall", "ToolSpec", "UnreadableInput", "Usage",
+    "SEVERITIES", "ContextEdit", "Document", "Endpoint", "Event", "Evidence", "Failure", "Finding", "Gap", "Grade",
+    "Layer", "Limit", "Loss", "LossKind", "MarkerSpec", "Message", "Recording", "RedactSpec", "Reply", "Request",
+    "Role", "Run", "Settings", "Severity", "Skipped", "Stage", "Step", "StepKind", "Stop", "ToolCall", "ToolSpec",
+    "UnreadableInput", "Usage",
 ]  # fmt: skip

@@ -19,6 +19,17 @@ class MarkerSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     help: str = ""
 
 
+class RedactSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What to mask beyond what is built in. `docs/redaction.md` gives the fields."""
+
+    patterns: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    keep_fields: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    personal: bool = False
+    """Mask personal data wherever credentials are masked, and not only for sharing."""
+
+
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rules: Mapping[str, Grade] = {}
     tools: Mapping[str, Mapping[str, Grade]] = {}
@@ -28,3 +39,4 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     tokenizers: Mapping[str, str] = {}
     """Exact tokenizers, by model name or glob."""
     markers: tuple[MarkerSpec, ...] = ()
+    redact: RedactSpec = RedactSpec()

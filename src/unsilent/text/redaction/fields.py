@@ -1,0 +1,125 @@
+"""Values that are credentials because of the name they stand under, in JSON, YAML, code, URLs, options or prose."""
+
+import string
+from collections.abc import Iterator
+
+from unsilent.text.redaction import values
+from unsilent.text.redaction.escapes import BREAK, QUOTE, Span, compiled, run_start
+from unsilent.text.redaction.names import Names, Secrecy
+
+_NAME_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
+_SPACE = rb"(?:[ \t]|%s){0,64}" % BREAK
+_IS = b"|".join(
+    form for word in "是为" for form in (word.encode(), rb"\\{1,8}u%04x" % ord(word))
+)  # fmt: skip
+_COLON = rb"(?:\xef\xbc\x9a|\\{1,8}uff1a)"
+_LINK = b"|".join(
+    (
+        rb"(?P<keyed>%s\]?[ \t]{0,8}(?::%s|=>?(?!=)[ \t]{0,8}))" % (QUOTE, _SPACE),
+        rb"(?P<tight>=(?![= ]))",
+        rb"(?P<loose>(?:\*\*)?[ \t]{0,32}(?::=|:(?!:)|=>|=(?!=)|%s)(?:\*\* )?[ \t]{0,32}(?:str = )?)" % _COLON,
+        # {"name": "DB_PASSWORD", "value": "..."}, and the attributes of OTLP
+        rb"(?P<listed>%s,%s%s[vV]alue%s: ?(?:\{%s%sstring_?[vV]alue%s: ?)?)"
+        % ((QUOTE, _SPACE, QUOTE, QUOTE, _SPACE, QUOTE, QUOTE)),
+        rb"(?P<paired>%s,%s(?=b?%s))" % (QUOTE, _SPACE, QUOTE),
+        rb"(?P<element>>)",
+        rb"(?P<said>(?: is:? | ?(?:%s)(?::|%s)? ?))" % (_IS, _COLON),
+        rb"(?P<spaced> )",
+    )
+)
+_OPENING = rb"(?:SecretStr\(|[bru])?(%s|`)" % QUOTE
+_LIST_OPENING = rb"\[%s(?=%s)" % (_SPACE, QUOTE)
+_NEXT_ITEM = rb"%s,%s(?=%s)" % (QUOTE, _SPACE, QUOTE)
+_KEY_IN_QUERY = ("key", "sig", "signature")
+
+
+class Fields:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+
+    def find(self, data: bytes, start: int, after: int, word: str = "") -> Iterator[tuple[Span, Secrecy]]:
+        """`data[start:after]` is a word that may end a name. `word` is its text, if it is not in ASCII."""
+        if not word and (tail := compiled(rb"[\w-]{1,12}").match(data, after)):
+            after = tail.end()
+        if not (link := compiled(_LINK).match(data, after)):
+            return
+        opening = start if word else run_start(data, start, _NAME_BYTES, 64)
+        name = word or data[opening:after].decode("latin-1")
+        before = data[max(0, opening - 8) : opening]
+        secrecy = self._names.secrecy(name)
+        if secrecy == "none" and name.lower() in _KEY_IN_QUERY:
+            if before.lower().endswith((b"api ", b"secret ", b"access ")):
+                secrecy = "maybe" if link.lastgroup == "said" else "secret"
+            elif link.lastgroup == "tight" and before.endswith((b"?", b"&", b"&amp;")):
+                secrecy = "maybe"
+        elif secrecy == "maybe" and name.lower() == "pwd" and not data.startswith((b"/", b'"/'), link.end()):
+            secrecy = "secret"
+        if secrecy != "none":
+            for span in _values(data, link.end(), link.lastgroup or "", secrecy, name, before):
+                yield span, secrecy
+
+
+def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before: bytes) -> Iterator[Span]:
+    is_option = name.startswith("--")
+    if link == "element":
+        if before.endswith((b"<", b":")) and (text := compiled(rb'[^<"\r\n]{1,4096}(?=<\\{0,7}/)').match(data, at)):
+            yield from _judged(data, text.span(), secrecy)
+        return
+    if link in ("spaced", "paired") and not is_option and secrecy != "kept":
+        # Words in a sentence, or two names in a list, unless the second could be nothing but a key.
+        if link == "spaced" or secrecy != "header" or not before.rstrip(b"b\\\"'").endswith((b"(", b"[")):
+            secrecy = "maybe"
+        if link == "spaced" and name.lower() in ("token", "tokens"):
+            return
+    if is_option and compiled(rb"(?:%s)?-" % QUOTE).match(data, at):
+        return
+    if link == "keyed" and (items := compiled(_LIST_OPENING).match(data, at)):
+        yield from _items(data, items.end(), secrecy if secrecy in ("header", "kept") else "maybe")
+    elif quote := compiled(_OPENING).match(data, at):
+        # In `input("password: ")` the quote closes a string.
+        if link in ("keyed", "listed", "paired") or not compiled(rb"[\s,:;)\]}+]|\\+[nr]|\Z").match(data, quote.end()):
+            yield from _quoted(data, quote.end(), quote[1], secrecy)
+    elif link in ("keyed", "listed") and (number := compiled(rb"[0-9]{4,}(?![\w.])").match(data, at)):
+        yield from _judged(data, number.span(), secrecy) if data[at - 3 : at] != b"   " else ()
+    elif link not in ("keyed", "listed"):
+        yield from _bare(data, at, link, secrecy, is_option)
+
+
+def _items(data: bytes, at: int, secrecy: Secrecy) -> Iterator[Span]:
+    while quote := compiled(QUOTE).match(data, at):
+        span = values.quoted(data, quote.end(), quote[0])
+        yield from _judged(data, span, secrecy)
+        if not (following := compiled(_NEXT_ITEM).match(data, span[1])):
+            return
+        at = following.end()
+
+
+def _quoted(data: bytes, at: int, quote: bytes, secrecy: Secrecy) -> Iterator[Span]:
+    if quote == b"`":
+        if text := compiled(rb'[^`"\s\\]{1,4096}(?=`)').match(data, at):
+            yield from _judged(data, text.span(), secrecy)
+        return
+    start, end = values.quoted(data[at : at + values.JUDGED], 0, quote)
+    if any(_judged(data, (at + start, at + end), secrecy)):
+        yield from _judged(data, values.quoted(data, at, quote), secrecy)
+
+
+def _bare(data: bytes, at: int, link: str, secrecy: Secrecy, is_option: bool) -> Iterator[Span]:
+    start = values.after_scheme(data, at, at + values.JUDGED)
+    if secrecy == "header" and not compiled(rb"[\w.~-]{1,64}=").match(data, start):
+        secrecy = "secret" if start > at else "maybe"
+    if not (span := values.bare(data, start, secrecy, values.JUDGED)):
+        return
+    value = data[start : span[1]]
+    if link == "said" and (value.isalpha() or len(value) < 6):
+        return
+    if secrecy == "secret" and values.is_code_or_prose(data, span, link == "tight" or is_option):
+        return
+    if values.is_credential(value, secrecy):
+        yield values.bare(data, start, secrecy) or span
+
+
+def _judged(data: bytes, span: Span, secrecy: Secrecy) -> Iterator[Span]:
+    start, end = values.after_scheme(data, *span), span[1]
+    if start < end and values.is_credential(data[start : min(end, start + values.JUDGED)], secrecy):
+        yield start, end
