@@ -1,0 +1,27 @@
+"""The part that runs inside the user's program.
+
+It is also loaded under another name into environments that lack `unsilent`. So it uses the standard library and
+relative imports only, and imports little until it is needed.
+
+Its contract: never raise into the program, change its values, consume its iterators, swallow its exceptions, or make
+it wait without bound. Whatever it fails to record is counted.
+"""
+
+from . import hooks, link, options, safety
+
+_started = False
+
+
+def start() -> None:
+    """Turn the hooks on. Calling it again does nothing."""
+    global _started
+    if not _started:
+        _started = True
+        options.load()
+        link.prepare()
+        with safety.guard("installing hooks"):
+            hooks.install()
+
+
+def is_started() -> bool:
+    return _started

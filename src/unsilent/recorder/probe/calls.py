@@ -1,0 +1,39 @@
+"""Calls to a model, for the parts of the probe that act on them."""
+
+from __future__ import annotations
+
+from .safety import guard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .scope import Scope
+
+
+class ModelCall:
+    def __init__(self, url: str, request: bytes, scope: Scope, site: str | None) -> None:
+        self.url, self.request, self.scope, self.site = url, request, scope, site
+        self.status: int | None = None
+        self.response = b""
+        """Decoded. For a stream, all that the program has read."""
+        self.streamed = False
+
+
+class Refusal(BaseException):
+    """Stops a request from leaving. It is no `Exception`, so neither our guards nor a client's retries catch it."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+before_request: list[Callable[[ModelCall], None]] = []
+"""Called in the caller's thread and context, before anything is sent. May raise `Refusal`."""
+after_response: list[Callable[[ModelCall], None]] = []
+"""Called once, when the response is whole, has failed or is given up. The context may be another by then."""
+
+
+def notify(listeners: list[Callable[[ModelCall], None]], call: ModelCall) -> None:
+    for listener in listeners:
+        with guard("reading a model call"):
+            listener(call)

@@ -1,0 +1,208 @@
+"""The socket to the collector. An event is out of this process when `send` returns, so `kill -9` cannot lose it."""
+
+from __future__ import annotations
+
+# The bare modules, because gevent and test tools replace what `socket` and `threading` hold.
+import _socket
+import atexit
+import json
+import os
+from _thread import allocate_lock, get_ident
+from time import monotonic, time
+
+from . import frames, options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+MAX_WAIT = 1.0
+"""Seconds that one event may hold the program up."""
+PATIENCE_RETURNS = 30.0
+"""After one such wait, events that cannot leave at once are dropped for this many seconds."""
+_SEND_BUFFER = 8 << 20
+_MAX_LOSS_KINDS = 1000
+_NO_SIGNAL = getattr(_socket, "MSG_NOSIGNAL", 0)
+_Socket = _socket.socket
+
+starter: Callable[[], None] | None = None
+"""Starts a collector and sets its address. It is called once, for the first event."""
+
+
+def connect(timeout: float) -> _socket.socket:
+    address = options.current.collector
+    is_tcp = address.startswith("tcp:")
+    connection = _Socket(_socket.AF_INET if is_tcp else _socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        connection.settimeout(timeout)
+        connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, _SEND_BUFFER)
+        if is_tcp:
+            _, port, token = address.split(":")
+            connection.connect(("127.0.0.1", int(port)))
+            connection.sendall(frames.pack({"token": token}))
+        else:
+            connection.connect(address)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+class _Link:
+    def __init__(self) -> None:
+        self.lock = allocate_lock()
+        self.owner: int | None = None
+        self.socket: _socket.socket | None = None
+        self.identity: tuple[int, int] | None = None
+        self.impatient_until = 0.0
+        self.deferred: list[tuple[bytes, str | None]] = []
+        self.losses: dict[tuple[str | None, str], int] = {}
+
+    def send(self, frame: bytes, run: str | None) -> None:
+        if self.owner == get_ident():  # a signal handler or a finaliser ran in the middle of a send
+            self.deferred.append((frame, run))
+            return
+        if not self.lock.acquire(timeout=2 * MAX_WAIT):
+            self.count(run, "the recorder could not keep up")
+            return
+        try:
+            self.owner = get_ident()
+            self._write_or_count(frame, run)
+            while self.deferred:
+                self._write_or_count(*self.deferred.pop(0))
+        finally:
+            self.owner = None
+            self.lock.release()
+
+    def count(self, run: str | None, reason: str) -> None:
+        key = (run if len(self.losses) < _MAX_LOSS_KINDS else None, reason)
+        self.losses[key] = self.losses.get(key, 0) + 1
+
+    def _write_or_count(self, frame: bytes, run: str | None) -> None:
+        losses = self.losses.copy()
+        try:
+            self._write(b"".join([*(_loss_frame(*key, count) for key, count in losses.items()), frame]))
+        except (OSError, ValueError) as error:
+            is_slow = isinstance(error, TimeoutError | BlockingIOError)
+            if isinstance(error, TimeoutError):
+                self.impatient_until = monotonic() + PATIENCE_RETURNS
+            if frame:
+                self.count(run, "the recorder could not keep up" if is_slow else "the collector could not be reached")
+        else:
+            for key, count in losses.items():
+                if left := self.losses.pop(key, count) - count:
+                    self.losses[key] = left
+
+    def _write(self, data: bytes) -> None:
+        wait = 0.0 if self.impatient_until and monotonic() < self.impatient_until else MAX_WAIT
+        connection = self._connection(wait)
+        if connection.gettimeout() != wait:
+            connection.settimeout(wait)
+        sent = 0
+        try:
+            if wait:
+                sent = -1
+                connection.sendall(data, _NO_SIGNAL)
+            while 0 <= sent < len(data):
+                sent += connection.send(memoryview(data)[sent:], _NO_SIGNAL)
+        except BaseException as error:
+            if sent or not isinstance(error, BlockingIOError):
+                self.close()  # what follows half a frame could not be read
+            raise
+
+    def _connection(self, wait: float) -> _socket.socket:
+        if self.socket is not None and not self._is_still_ours(self.socket):
+            self.close()
+        if self.socket is None:
+            self.socket = connect(wait)
+            self.identity = _identity(self.socket)
+        return self.socket
+
+    def _is_still_ours(self, connection: _socket.socket) -> bool:
+        """A program that becomes a daemon closes every descriptor, and its next file takes our number."""
+        return _identity(connection) == self.identity
+
+    def close(self) -> None:
+        connection, self.socket = self.socket, None
+        if connection is not None and self._is_still_ours(connection):
+            connection.close()
+        elif connection is not None:
+            connection.detach()
+
+
+def _identity(connection: _socket.socket) -> tuple[int, int] | None:
+    try:
+        status = os.fstat(connection.fileno())
+    except OSError:  # closed; or Windows, where a socket is no file
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _loss_frame(run: str | None, reason: str, count: int) -> bytes:
+    head = {"kind": "lost", "id": os.urandom(8).hex(), "started": time(), "name": reason, "count": count}
+    return frames.pack({**head, "run": run} if run else head)
+
+
+_link = _Link()
+_starting = allocate_lock()
+
+
+def prepare() -> None:
+    atexit.register(_settle)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=_start_afresh)
+
+
+def send(head: Mapping[str, Any], bodies: Mapping[str, bytes] | None = None) -> None:
+    ensure_collector()
+    if options.current.collector:
+        _link.send(frames.pack(head, bodies), head.get("run"))
+
+
+def ensure_collector() -> None:
+    global starter
+    if starter is not None and _starting.acquire(timeout=MAX_WAIT):
+        try:
+            if starter is not None:
+                starter()
+        finally:
+            starter = None
+            _starting.release()
+
+
+def count_loss(run: str | None, reason: str) -> None:
+    """Something was not recorded. The count goes out with the next event."""
+    _link.count(run, reason)
+
+
+def ask(question: Mapping[str, Any], timeout: float) -> dict[str, Any]:
+    """The collector answers once it has stored all that was sent before. Raises `OSError` if it does not."""
+    connection = connect(timeout)
+    try:
+        connection.sendall(frames.pack(question), _NO_SIGNAL)
+        data = b"".join(iter(lambda: connection.recv(1 << 20), b""))
+    finally:
+        connection.close()
+    if not data:
+        raise ConnectionResetError("the collector gave no answer")
+    return dict(json.loads(data))
+
+
+def _start_afresh() -> None:
+    global _link, _starting
+    _link.close()
+    _link, _starting = _Link(), allocate_lock()
+
+
+def _settle() -> None:
+    if _link.losses and options.current.collector:
+        _link.impatient_until = 0.0
+        _link.send(b"", None)
+    if _link.losses:
+        reasons = "; ".join(sorted({reason for _, reason in _link.losses}))
+        try:  # noqa: SIM105 - contextlib is slow to import
+            os.write(2, f"unsilent: {sum(_link.losses.values()):,} events were not recorded: {reasons}\n".encode())
+        except OSError:
+            pass
+    _link.close()

@@ -1,0 +1,145 @@
+"""Steps and runs as events. Nothing here raises. `docs/events.md` gives the kinds and their fields."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import get_ident
+from time import time
+
+from . import link, scope, values
+from .frames import MAX_BODY_BYTES
+from .safety import guard
+from .scope import Run, Scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+_INPUTS = ("input", "request", "candidates")
+_OUTCOMES = {"CancelledError": "cancelled", "Cancelled": "cancelled", "GeneratorExit": "abandoned"}
+
+observers: list[Callable[[Step, Mapping[str, Any], Mapping[str, bytes]], None]] = []
+"""Each is told of every event: the step, the head and the bodies."""
+
+
+class Step:
+    __slots__ = ("__weakref__", "ended", "id", "kind", "name", "parent", "run", "site", "tags")
+
+    def __init__(self, kind: str, name: str, within: Scope) -> None:
+        self.id, self.kind, self.name = scope.new_id(), kind, name
+        self.run, self.parent = within.live_run, within.open_step
+        self.tags = within.tags if self.run is within.run else {}
+        self.site: str | None = None
+        self.ended = False
+
+    @property
+    def inside(self) -> Scope:
+        """The scope of whatever happens during this step."""
+        return Scope(self.run, self, self.tags)
+
+    def enclosing(self, *kinds: str) -> Step | None:
+        """This step or the nearest around it, of one of these kinds."""
+        step: Step | None = self
+        while step and step.kind not in kinds:
+            step = step.parent
+        return step
+
+    def end(self, error: BaseException | None = None, bodies: Mapping[str, bytes] | None = None, **fields: Any) -> None:
+        """Only the first call counts. A keyword `output` is any value, which is copied now."""
+        if not self.ended:
+            self.ended = True
+            with guard("ending a step"):
+                _send(self, {"ended": time(), **ending(error)}, bodies, fields)
+
+
+def begin(
+    kind: str, name: str, bodies: Mapping[str, bytes] | None = None, *, within: Scope | None = None, **fields: Any
+) -> Step:
+    """Send a step's start. A keyword `input` is any value, which is copied now. Fields that are None are left out.
+
+    It does not become the current step: for that, `with scope.within(step.inside):`.
+    """
+    step = Step(kind, name, within or scope.current())
+    step.site = fields.get("site")
+    with guard("starting a step"):
+        _send(step, _opening(step), bodies, fields)
+    return step
+
+
+def emit(
+    kind: str, name: str, bodies: Mapping[str, bytes] | None = None, *, within: Scope | None = None, **fields: Any
+) -> Step:
+    """A step that is over already, in one event. It takes `input` and `output`."""
+    step = Step(kind, name, within or scope.current())
+    step.ended = True
+    with guard("recording a step"):
+        head = _opening(step)
+        _send(step, {**head, "ended": head["started"]}, bodies, fields)
+    return step
+
+
+def end_run(run: Run, error: BaseException | None = None, **fields: Any) -> None:
+    """A run that had no step leaves no trace."""
+    if not run.ended:
+        run.ended = True
+        with guard("ending a run"):
+            if run.announced:
+                head = {"kind": "run", "id": run.id, "run": run.id, "ended": time(), "tags": dict(run.tags)}
+                link.send({**head, **ending(error), **_given(fields)})
+
+
+def ending(error: BaseException | None) -> dict[str, Any]:
+    """The fields that say how something ended. Being cancelled or closed early is no error."""
+    if error is None:
+        return {}
+    if outcome := _OUTCOMES.get(type(error).__name__):
+        return {"outcome": outcome}
+    return {"error": values.describe_error(error)}
+
+
+def lane() -> str:
+    """The process, and the task or thread: steps of one lane happen one after another."""
+    task = None
+    if (asyncio := sys.modules.get("asyncio")) and (running := getattr(asyncio, "_get_running_loop", None)):
+        task = asyncio.current_task() if running() else None
+    return f"{os.getpid()}-{id(task) if task else get_ident():x}"
+
+
+def _opening(step: Step) -> dict[str, Any]:
+    head: dict[str, Any] = {"name": step.name, "started": time(), "lane": lane()}
+    if step.parent:
+        head["parent"] = step.parent.id
+    if step.tags:
+        head["tags"] = step.tags
+    return head
+
+
+def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _send(step: Step, head: dict[str, Any], given: Mapping[str, bytes] | None, fields: dict[str, Any]) -> None:
+    bodies, gaps = dict(given or {}), list(fields.pop("gaps", None) or ())
+    for part in ("input", "output"):
+        if part in fields:
+            bodies[part], problem = values.snapshot(fields.pop(part))
+            if problem:
+                gaps.append({"part": part, "reason": problem, "remedy": values.REMEDY})
+    for name in [name for name, body in bodies.items() if len(body) > MAX_BODY_BYTES]:
+        reason = f"the {name} has {len(bodies.pop(name)):,} bytes, and at most {MAX_BODY_BYTES:,} are recorded"
+        gaps.append({"part": "input" if name in _INPUTS else "output", "reason": reason, "remedy": ""})
+    head.update(_given(fields), kind=step.kind, id=step.id)
+    if gaps:
+        head["gaps"] = gaps
+    if run := step.run:
+        head["run"] = run.id
+        if not run.announced:
+            run.announced = True
+            opening = {"kind": "run", "id": run.id, "run": run.id, "name": run.name, "started": run.started}
+            link.send({**opening, "tags": dict(run.tags), **_given(run.fields)})
+    link.send(head, bodies)
+    for observer in observers:
+        with guard("observing a step"):
+            observer(step, head, bodies)
