@@ -1,6 +1,7 @@
 """Settings from `unsilent.toml`, or from `[tool.unsilent]` in `pyproject.toml`."""
 
 import difflib
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any, get_args
 import msgspec
 
 from unsilent.ledger.markers import PLACEHOLDERS, unknown_placeholders
-from unsilent.model import Grade, Settings
+from unsilent.model import Grade, RedactSpec, Settings
 from unsilent.rules.registry import all_rules
 from unsilent.text.decoding import decode
+from unsilent.text.redaction.names import normal
+from unsilent.text.redaction.patterns import compile_pattern
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -53,7 +56,9 @@ def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
     if isinstance(table, Mapping):
         for key in table:
             _require(key, Settings.__struct_fields__, f"{origin}: unknown key")
-        tools = table.get("tools")
+        redact, tools = table.get("redact"), table.get("tools")
+        for key in redact if isinstance(redact, Mapping) else ():
+            _require(key, RedactSpec.__struct_fields__, f"{origin}: redact has the unknown key")
         for grades in (table.get("rules"), *(tools.values() if isinstance(tools, Mapping) else ())):
             for rule, grade in grades.items() if isinstance(grades, Mapping) else ():
                 _require(rule, all_rules(), f"{origin}: unknown rule")
@@ -69,7 +74,24 @@ def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
     for marker in settings.markers:
         if unknown := unknown_placeholders(marker.text):
             raise ConfigError(f"{origin}: a marker has the unknown placeholder {unknown[0]}; expected {PLACEHOLDERS}")
+    _check_redaction(settings.redact, origin)
     return settings
+
+
+def _check_redaction(rules: RedactSpec, origin: str) -> None:
+    for pattern in rules.patterns:
+        try:
+            compile_pattern(pattern)
+        except ValueError as error:
+            raise ConfigError(f"{origin}: redact.patterns cannot use {pattern!r}: {error}") from None
+    for name in (*rules.fields, *rules.keep_fields):
+        if not re.fullmatch(r"[\w.-]*[^\W_][\w.-]*", name[:64]) or len(name) > 64:
+            raise ConfigError(f"{origin}: {name!r} is no field's name; expected up to 64 letters, digits, _, - or .")
+    if both := {normal(name) for name in rules.fields} & {normal(name) for name in rules.keep_fields}:
+        raise ConfigError(f"{origin}: {min(both)!r} is in both redact.fields and redact.keep_fields")
+    for host in rules.hosts:
+        if not re.fullmatch(r"(?:\*?\.)?[A-Za-z0-9][A-Za-z0-9.-]*[A-Za-z0-9]", host):
+            raise ConfigError(f"{origin}: redact.hosts cannot use {host!r}; expected a name such as 'corp.example.com'")
 
 
 def _require(value: object, allowed: Iterable[str], complaint: str) -> None:

@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
+from unsilent.diagnosis.masking import masked
 from unsilent.ledger import Ledger, Reconciler
-from unsilent.model import SEVERITIES, Finding, Grade, Recording, Run, Settings, Skipped
+from unsilent.model import SEVERITIES, Finding, Grade, Recording, RedactSpec, Run, Settings, Skipped
 from unsilent.rules.registry import all_rules
 from unsilent.threads import group_into_runs
 
@@ -28,10 +29,12 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     skipped: tuple[Skipped, ...] = ()
     silenced: dict[str, int] = {}
     """For each rule, how many findings the configuration switched off or graded lower."""
+    redact: RedactSpec = RedactSpec()
+    """The rules that it was masked by, for a report that masks more. No report shows them."""
 
 
 def diagnose(recording: Recording, settings: Settings) -> Iterator[Diagnosis]:
-    runs = group_into_runs(recording)
+    runs = group_into_runs(masked(recording, settings.redact))
     reconciler = Reconciler(runs, settings)
     for run in runs:
         yield _diagnose_run(Ledger(run, settings, reconciler))
@@ -66,6 +69,7 @@ def _diagnose_run(ledger: Ledger) -> Diagnosis:
         findings=tuple(findings),
         skipped=tuple(skipped),
         silenced=dict(silenced),
+        redact=ledger.settings.redact,
     )
 
 

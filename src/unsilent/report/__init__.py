@@ -5,9 +5,10 @@ from typing import Literal
 from unsilent.report.jsonreport import render_json
 from unsilent.report.markdown import render_markdown
 from unsilent.report.result import InputProblem, Result, Threshold, reaches
+from unsilent.report.sharing import for_sharing
 from unsilent.report.text import TextReport
 
-__all__ = ["Format", "InputProblem", "Report", "TextReport", "Threshold"]
+__all__ = ["Format", "InputProblem", "Report", "TextReport", "Threshold", "for_sharing"]
 
 Format = Literal["text", "json", "markdown", "junit"]
 
@@ -19,16 +20,21 @@ class Report(Result):
         """Whether a finding is at least this severe, or an input could not be read."""
         return bool(self.unreadable) or any(reaches(finding, on) for finding in self.findings)
 
-    def render(self, format: Format = "text", *, fail_on: Threshold = "error") -> str:
-        """`fail_on` decides which findings JUnit calls failures."""
+    def render(self, format: Format = "text", *, fail_on: Threshold = "error", mask: bool | None = None) -> str:
+        """`fail_on` decides which findings JUnit calls failures.
+
+        `mask` hides personal data. By default Markdown and JUnit, which are for sharing, do and the others do not.
+        Credentials are always hidden.
+        """
+        result = for_sharing(self) if mask or (mask is None and format in ("markdown", "junit")) else self
         if format == "junit":
             from unsilent.report.junit import render_junit  # the XML library is slow to import
 
-            return render_junit(self, fail_on)
+            return render_junit(result, fail_on)
         renderers = {"text": TextReport().render, "json": render_json, "markdown": render_markdown}
         if format not in renderers:
             raise ValueError(f"unknown format {format!r}; expected text, json, markdown or junit")
-        return renderers[format](self)
+        return renderers[format](result)
 
     def __str__(self) -> str:
         return self.render().rstrip("\n")

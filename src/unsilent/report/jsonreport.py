@@ -12,7 +12,10 @@ SCHEMA = 1
 
 
 def render_json(result: Result) -> str:
-    text = json.dumps({"schema": SCHEMA, **msgspec.to_builtins(result)}, ensure_ascii=False, indent=2)
+    fields = msgspec.to_builtins(result)
+    for run in fields["runs"]:
+        del run["redact"]
+    text = json.dumps({"schema": SCHEMA, **fields}, ensure_ascii=False, indent=2)
     return UNSAFE.sub(_escape, text) + "\n"
 
 

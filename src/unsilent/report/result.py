@@ -4,10 +4,12 @@ from collections import Counter
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from unsilent.diagnosis import Diagnosis
 from unsilent.model import SEVERITIES, Finding, Skipped
 from unsilent.text.phrasing import counted, listed
+from unsilent.text.redaction import Redactor
 
 Threshold = Literal["error", "warning", "never"]
 _STEPS_SHOWN = 6
@@ -16,6 +18,10 @@ _STEPS_SHOWN = 6
 class InputProblem(Struct, frozen=True):
     source: str
     reason: str
+
+    def __post_init__(self) -> None:
+        # A reason may quote the input, which never got as far as being masked.
+        force_setattr(self, "reason", Redactor(None).text(self.reason))
 
 
 class Result(Struct, kw_only=True):

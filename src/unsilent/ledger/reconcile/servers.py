@@ -63,7 +63,10 @@ def is_local(step: Step) -> bool:
     try:
         return ipaddress.ip_address(host).is_private
     except ValueError:
-        return bool(host) and ("." not in host or host.endswith((".local", ".internal", ".localhost")))
+        is_masked_address = host.startswith("~") and not host.strip("~0123456789.")  # only private ones are masked
+        return is_masked_address or (
+            bool(host) and ("." not in host or host.endswith((".local", ".internal", ".localhost")))
+        )
 
 
 def stated_window(step: Step, settings: Settings) -> Limit | None:

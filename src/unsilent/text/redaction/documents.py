@@ -1,6 +1,7 @@
-"""Masking looks at bytes, not at structure. Here JSON is kept valid."""
+"""Masking looks at bytes, not at structure. Here a body keeps its encoding, and JSON stays valid."""
 
 import re
+from collections.abc import Callable
 
 import msgspec
 
@@ -11,6 +12,7 @@ _TOKEN = rb'"[^"\\]*(?:\\.[^"\\]*)*"|-?[0-9][0-9.eE+-]*'
 _AFTER_NUMBER = rb"(?:\s|%s){0,64}(?:[,\]}]|\Z|\\{0,15}\"|\.\.\.)" % BREAK
 _BEFORE_NUMBER = rb"""(?:["'] ?:|([\[,]))(?:\s|%s)*\Z""" % BREAK
 _LIST_REACH = 2048
+_SAMPLE = 4096
 
 
 def is_number(data: bytes, span: Span) -> bool:
@@ -50,3 +52,36 @@ def still_json(original: bytes, masked: bytes) -> bytes:
         return number if is_json(number) else b"0".rjust(len(new))
 
     return compiled(_TOKEN).sub(mended, original)
+
+
+def foreign_encoding(data: bytes) -> str | None:
+    """One in which secrets are spelt differently. Western code pages spell them as UTF-8 does."""
+    if b"\0" in data[:_SAMPLE] or data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if data.startswith((b"\xff\xfe\0\0", b"\0\0\xfe\xff")):
+            return "utf-32-le" if data[0] else "utf-32-be"
+        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            return "utf-16-le" if data[0] == 0xFF else "utf-16-be"
+        even, odd = data[:_SAMPLE:2].count(0), data[1:_SAMPLE:2].count(0)
+        if max(even, odd) > 2 * min(even, odd) + 1:
+            return "utf-16-le" if odd > even else "utf-16-be"
+    if not data.isascii():
+        try:
+            data.decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError as error:
+            return "gb18030" if error.end < len(data) else None
+    return None
+
+
+def recoded(data: bytes, encoding: str, mask: Callable[[bytes], bytes]) -> bytes:
+    """The guess may be wrong, so the bytes are also masked as they are."""
+    errors = "surrogateescape" if encoding == "gb18030" else "surrogatepass"
+    whole = len(data) - len(data) % {"gb1803": 1, "utf-16": 2, "utf-32": 4}[encoding[:6]]
+    data = mask(data)
+    try:
+        utf8 = data[:whole].decode(encoding, errors).encode("utf-8", "surrogatepass")
+        masked = mask(utf8)
+        return (
+            data if masked == utf8 else masked.decode("utf-8", "surrogatepass").encode(encoding, errors) + data[whole:]
+        )
+    except UnicodeError:
+        return data

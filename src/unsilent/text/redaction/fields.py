@@ -1,11 +1,13 @@
 """Values that are credentials because of the name they stand under, in JSON, YAML, code, URLs, options or prose."""
 
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 
-from unsilent.text.redaction import values
+from unsilent.text.redaction import tables, values
 from unsilent.text.redaction.escapes import BREAK, QUOTE, Span, compiled, run_start
-from unsilent.text.redaction.names import Names, Secrecy
+from unsilent.text.redaction.names import CHINESE, COMPOUNDS, LONG_WORDS, SHORT_WORDS, Names, Secrecy
 
 _NAME_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
 _SPACE = rb"(?:[ \t]|%s){0,64}" % BREAK
@@ -30,33 +32,62 @@ _LINK = b"|".join(
 _OPENING = rb"(?:SecretStr\(|[bru])?(%s|`)" % QUOTE
 _LIST_OPENING = rb"\[%s(?=%s)" % (_SPACE, QUOTE)
 _NEXT_ITEM = rb"%s,%s(?=%s)" % (QUOTE, _SPACE, QUOTE)
-_KEY_IN_QUERY = ("key", "sig", "signature")
+_NAMED_BY_CONTEXT = ("key", "sig", "signature")
+_PATH = rb"(?:%s)?(?:\\*/|[A-Z]:)" % QUOTE
+_CELL_END = rb'(?:\\{0,15}")?(?:[,;](?! )|[\t\r\n]|\\{1,8}[nrt]| ?\||  |</th)'
+_NAME_ENDS = ('"', "'", "\\", "=", ":", ">", " =", " :", " is", "：", "是", "为", " 是", "*")
+_COMPOUND_ENDS = (" ", ",", ";", "\t", "\r", "\n", "<", "|")
 
 
 class Fields:
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    """Finds the values to mask or, with `kept`, those that the user exempted."""
 
-    def find(self, data: bytes, start: int, after: int, word: str = "") -> Iterator[tuple[Span, Secrecy]]:
-        """`data[start:after]` is a word that may end a name. `word` is its text, if it is not in ASCII."""
-        if not word and (tail := compiled(rb"[\w-]{1,12}").match(data, after)):
-            after = tail.end()
-        if not (link := compiled(_LINK).match(data, after)):
-            return
-        opening = start if word else run_start(data, start, _NAME_BYTES, 64)
-        name = word or data[opening:after].decode("latin-1")
-        before = data[max(0, opening - 8) : opening]
+    def __init__(self, names: Names, kept: bool = False) -> None:
+        self._names, self._kept = names, kept
+
+    def triggers(self) -> Iterator[tuple[bytes, Callable[[bytes, int, int], Iterator[Span]]]]:
+        for name in sorted({*LONG_WORDS, *CHINESE, *self._names.own_words()}):
+            if name.isascii():
+                yield name.encode(), partial(self._find, "", 0)
+                continue
+            escaped = name.encode("unicode_escape")
+            for form in (name.encode(), *(escaped.replace(b"\\", b"\\" * n)[n - 1 :] for n in (1, 2, 4))):
+                yield form, partial(self._find, name, 0)
+        for name in SHORT_WORDS:
+            for end in _NAME_ENDS:
+                yield (name + end).encode(), partial(self._find, "", len(end.encode()))
+        for name, end in product(COMPOUNDS, _COMPOUND_ENDS):
+            yield (name + end).encode(), partial(self._find, "", len(end))
+
+    def _find(self, word: str, overhang: int, data: bytes, start: int, after: int) -> Iterator[Span]:
+        """`data[start:after]` may end a name, `overhang` bytes ago. `word` is its text, if that is not in ASCII."""
+        after -= overhang
+        if word:
+            opening, name = start, word
+        else:
+            opening = run_start(data, start, _NAME_BYTES, 64)
+            if not overhang and (tail := compiled(rb"[\w-]{1,12}").match(data, after)):
+                after = tail.end()
+            name = data[opening:after].decode("latin-1")
         secrecy = self._names.secrecy(name)
-        if secrecy == "none" and name.lower() in _KEY_IN_QUERY:
+        if (secrecy == "none" and name.lower() not in _NAMED_BY_CONTEXT) or (secrecy == "kept") != self._kept:
+            return
+        link = compiled(_LINK).match(data, after)
+        kind = link.lastgroup or "" if link else ""
+        before = data[max(0, opening - 8) : opening]
+        if secrecy == "none":
             if before.lower().endswith((b"api ", b"secret ", b"access ")):
-                secrecy = "maybe" if link.lastgroup == "said" else "secret"
-            elif link.lastgroup == "tight" and before.endswith((b"?", b"&", b"&amp;")):
+                secrecy = "maybe" if kind == "said" else "secret"
+            elif kind == "tight" and before.endswith((b"?", b"&", b"&amp;")):
                 secrecy = "maybe"
-        elif secrecy == "maybe" and name.lower() == "pwd" and not data.startswith((b"/", b'"/'), link.end()):
+            else:
+                return
+        elif link and name.lower() == "pwd" and not compiled(_PATH).match(data, link.end()):
             secrecy = "secret"
-        if secrecy != "none":
-            for span in _values(data, link.end(), link.lastgroup or "", secrecy, name, before):
-                yield span, secrecy
+        if link:
+            yield from _values(data, link.end(), kind, secrecy, name, before)
+        if kind in ("", "paired", "spaced") and compiled(_CELL_END).match(data, after):
+            yield from tables.column(data, opening, after, secrecy)
 
 
 def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before: bytes) -> Iterator[Span]:
@@ -74,13 +105,14 @@ def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before
     if is_option and compiled(rb"(?:%s)?-" % QUOTE).match(data, at):
         return
     if link == "keyed" and (items := compiled(_LIST_OPENING).match(data, at)):
-        yield from _items(data, items.end(), secrecy if secrecy in ("header", "kept") else "maybe")
+        yield from _items(data, items.end(), secrecy)
     elif quote := compiled(_OPENING).match(data, at):
         # In `input("password: ")` the quote closes a string.
         if link in ("keyed", "listed", "paired") or not compiled(rb"[\s,:;)\]}+]|\\+[nr]|\Z").match(data, quote.end()):
             yield from _quoted(data, quote.end(), quote[1], secrecy)
     elif link in ("keyed", "listed") and (number := compiled(rb"[0-9]{4,}(?![\w.])").match(data, at)):
-        yield from _judged(data, number.span(), secrecy) if data[at - 3 : at] != b"   " else ()
+        if data[at - 3 : at] != b"   ":  # the mark of a number
+            yield from _judged(data, number.span(), secrecy)
     elif link not in ("keyed", "listed"):
         yield from _bare(data, at, link, secrecy, is_option)
 
@@ -88,7 +120,8 @@ def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before
 def _items(data: bytes, at: int, secrecy: Secrecy) -> Iterator[Span]:
     while quote := compiled(QUOTE).match(data, at):
         span = values.quoted(data, quote.end(), quote[0])
-        yield from _judged(data, span, secrecy)
+        if secrecy != "secret" or b" " not in data[span[0] : span[1]]:  # else a form's list of complaints
+            yield from _judged(data, span, secrecy)
         if not (following := compiled(_NEXT_ITEM).match(data, span[1])):
             return
         at = following.end()
@@ -111,7 +144,7 @@ def _bare(data: bytes, at: int, link: str, secrecy: Secrecy, is_option: bool) ->
     if not (span := values.bare(data, start, secrecy, values.JUDGED)):
         return
     value = data[start : span[1]]
-    if link == "said" and (value.isalpha() or len(value) < 6):
+    if link == "said" and (value.rstrip(b"?!:").isalpha() or len(value) < 6):
         return
     if secrecy == "secret" and values.is_code_or_prose(data, span, link == "tight" or is_option):
         return

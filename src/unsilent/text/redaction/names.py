@@ -10,8 +10,10 @@ Secrecy = Literal["secret", "header", "maybe", "kept", "none"]
 
 CHINESE = ("密码", "密碼", "密钥", "秘钥", "口令", "令牌")
 LONG_WORDS = ("password", "passwd", "passphrase", "secret", "credential", "authorization", "cookie")
-SHORT_WORDS = ("token", "tokens", "key", "keys", "pwd", "pass", "auth", "sig", "signature")
+SHORT_WORDS = ("token", "key", "keys", "pwd", "pass", "auth", "sig", "signature")
 """These are part of much else, so they are searched for together with what ends a name."""
+COMPOUNDS = ("_key", "-key", "apikey", "api key", "_token", "-token", "accesstoken", "pwd")
+"""These are no words of a sentence, so they may also be an option or a column."""
 
 _HEADER = r"(?:^|_)(?:authorization|cookies?)$"
 _SECRET = (
@@ -21,7 +23,7 @@ _SECRET = (
     r"|_(?:pwd)$|(?:db|smtp|mail|mysql|redis|admin|user)_pass$|^x_(?:amz|goog)_signature$|secret_key_base$"
     r"|password_hash$|secret_(?:string|value)$"
 )
-_MAYBE = r"(?:^|_)(?:token|auth|pass|credentials?|(?:access|api|auth)_tokens)$|^pwd$|_key$|^(?:app|x)key$"
+_MAYBE = r"(?:^|_)(?:token|auth|pass|credentials?)$|^pwd$|_key$|^(?:app|x)key$"
 _HARMLESS = (
     r"(?:^|_)(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|resume|resumption|scroll"
     r"|start|starting|end|stop|eos|bos|pad|unk|first|last|progress|idempotency|cache|public|primary|foreign|sort|range"

@@ -51,7 +51,7 @@ class Numbered:
 
     def __init__(self) -> None:
         self._nodes: dict[tuple[int, str], tuple[int, int]] = {}
-        self._branches: dict[int, int] = {}
+        self._branches: dict[tuple[int, bool], int] = {}
 
     def start(self) -> Step:
         node = 0
@@ -59,7 +59,8 @@ class Numbered:
         def step(char: str) -> int:
             nonlocal node
             if (known := self._nodes.get((node, char))) is None:
-                branch = self._branches[node] = self._branches.get(node, -1) + 1
+                fork = node, char.isdigit()
+                branch = self._branches[fork] = self._branches.get(fork, -1) + 1
                 known = len(self._nodes) + 1, zlib.crc32(b"%d" % node) + branch
                 self._nodes[node, char] = known
             node = known[0]

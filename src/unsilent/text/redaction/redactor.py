@@ -1,6 +1,7 @@
 """The one point that every input passes."""
 
 import json
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -8,10 +9,13 @@ import msgspec
 
 from unsilent.model import RedactSpec
 from unsilent.text.jsontext import loads
-from unsilent.text.redaction.documents import is_number, still_json
+from unsilent.text.redaction.documents import foreign_encoding, is_json, is_number, recoded, still_json
+from unsilent.text.redaction.echoes import Echoes
+from unsilent.text.redaction.escapes import Span
 from unsilent.text.redaction.placeholders import Keyed, Numbered, Placeholders
 from unsilent.text.redaction.scanner import Scanner, scanner_for
 from unsilent.text.redaction.streams import mask_deltas
+from unsilent.text.redaction.tokens import blank_tokens, has_logprobs, spells_a_secret
 
 _Value = TypeVar("_Value")
 _NO_RULES = RedactSpec()
@@ -32,22 +36,42 @@ class Redactor:
         return scanner_for(self._rules, self._personal)
 
     def text(self, text: str) -> str:
-        data = text.encode("utf-8", "surrogatepass")
+        data = _utf8(text)
         masked = self._mask(data)
         return text if masked is data else masked.decode("utf-8", "surrogatepass")
 
+    def texts(self, texts: Collection[str]) -> dict[str, str]:
+        """Those that change, with their masked forms. A credential found in one is also masked in the others."""
+        found = {text: spans for text in texts if (spans := self._scanner.spans(_utf8(text)))}
+        credentials = scanner_for(self._rules, False)
+        known: dict[bytes, None] = {}
+        for text, spans in found.items():
+            data = _utf8(text)
+            known |= {data[start:end]: None for start, end in (credentials.spans(data) if self._personal else spans)}
+        echoes = Echoes((value, self._placeholders.of(value)) for value in known)
+        changed = {}
+        for text in texts if known else found:
+            data = _utf8(text)
+            out = bytearray(data)
+            for start, placeholder in echoes.find(data):
+                out[start : start + len(placeholder)] = placeholder
+            self._write(out, data, found.get(text, []))
+            if out != data:
+                changed[text] = out.decode("utf-8", "surrogatepass")
+        return changed
+
     def body(self, data: bytes, name: str = "") -> bytes:
         """JSON, or text in any encoding. For a value cut out of a document, `name` is the key it stood under."""
-        if name and self._scanner.names.secrecy(name) != "none":
-            opening = b'"%s":' % name.encode("utf-8", "replace")
-            masked = self._mask(opening + data)[len(opening) :]
-        else:
-            masked = self._mask(data)
-        return data if masked == data else still_json(data, masked)
+        if encoding := foreign_encoding(data):
+            return recoded(data, encoding, lambda utf8: self._document(utf8, name))
+        return self._document(data, name)
 
     def stream(self, data: bytes) -> bytes:
         """A whole recorded stream: server-sent events, JSON Lines or a JSON array. It may end anywhere."""
-        return self._mask(mask_deltas(data, self._mask))
+        masked = self._mask(mask_deltas(data, self._mask))
+        if masked is not data or (has_logprobs(data) and spells_a_secret(data, self._mask)):
+            return blank_tokens(masked)
+        return data
 
     def value(self, value: _Value) -> _Value:
         """A parsed JSON value. It is not changed: if it holds a secret, a copy is returned."""
@@ -55,14 +79,32 @@ class Redactor:
         masked = self.body(data)
         return value if masked is data else cast(_Value, loads(masked))
 
+    def _document(self, data: bytes, name: str) -> bytes:
+        if name and self._scanner.names.secrecy(name) != "none":
+            opening = b'"%s":' % name.encode("utf-8", "replace") if is_json(data) else _utf8(f"{name}=")
+            masked = self._mask(opening + data)[len(opening) :]
+        else:
+            masked = self._mask(data)
+        if masked != data:
+            masked = still_json(data, masked)
+            return blank_tokens(masked) if has_logprobs(data) or b'"eval_count"' in data else masked
+        return blank_tokens(data) if has_logprobs(data) and spells_a_secret(data, self._mask) else data
+
     def _mask(self, data: bytes) -> bytes:
         if not (spans := self._scanner.spans(data)):
             return data
         out = bytearray(data)
+        self._write(out, data, spans)
+        return data if out == data else bytes(out)
+
+    def _write(self, out: bytearray, data: bytes, spans: list[Span]) -> None:
         for start, end in spans:
             placeholder = self._placeholders.of(data[start:end])
             out[start:end] = placeholder.replace(b"~", b" ") if is_number(data, (start, end)) else placeholder
-        return data if out == data else bytes(out)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _encoded(value: Any) -> bytes:

@@ -1,81 +1,90 @@
 """One pass for words that come with a secret, then a close look at each of them."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from unsilent.model import RedactSpec
-from unsilent.text.redaction import shapes
+from unsilent.text.redaction import hosts, personal, shapes
 from unsilent.text.redaction.escapes import ASCII_ESCAPES, Span, Unescaped
 from unsilent.text.redaction.fields import Fields
-from unsilent.text.redaction.names import CHINESE, LONG_WORDS, SHORT_WORDS, Names
+from unsilent.text.redaction.names import Names
+from unsilent.text.redaction.patterns import Patterns
 
 Finder = Callable[[bytes, int, int], Iterable[Span]]
-_NAME_ENDS = ('"', "'", "\\", "=", ":", ">", " ", "：", "是", "为", "*")
-_ESCAPED = -1
+"""Takes the data, and where its trigger word starts and ends."""
+
+_CREDENTIALS: tuple[tuple[bytes, Finder], ...] = (
+    *((prefix, partial(shapes.prefixed_key, prefix)) for prefix in shapes.PREFIXES),
+    (b"private key-", shapes.private_key),
+    (b"private key block-", shapes.private_key),
+    (b"://", shapes.url_password),
+    (b":\\/\\/", shapes.url_password),
+    (b"bearer ", shapes.bearer_token),
+    (b"@tcp(", shapes.dsn_password),
+    (b"hooks.slack.com/services/", shapes.webhook),
+    (b"/bot/v2/hook/", shapes.webhook),
+)
+_PERSONAL: tuple[tuple[bytes, Finder], ...] = (
+    (b"@", personal.email),
+    (b"://", hosts.in_url),
+    *((suffix.encode(), partial(hosts.under, suffix not in (".local", ".svc", ".lan"))) for suffix in hosts.SUFFIXES),
+    *((network.encode(), hosts.address) for network in hosts.NETWORKS),
+)
+_ESCAPED_ASCII = [b"\\u00%c" % digit for digit in b"234567"]
+_SHORTEST_UNPREFIXED = 37
 
 
 class Scanner:
-    def __init__(self, rules: RedactSpec, personal: bool) -> None:
+    def __init__(self, rules: RedactSpec, with_personal: bool) -> None:
         self.names = Names(rules.fields, rules.keep_fields)
-        self._fields = Fields(self.names)
-        self._finders: list[tuple[Finder | None, str, int]] = []
-        words: list[bytes] = []
-        for word, finder, text, overhang in self._triggers():
-            words.append(word.lower())
-            self._finders.append((finder, text, overhang))
-        self._search = BytesAhoCorasick(words, implementation=Implementation.DFA).find_matches_as_indexes
+        self._with_personal = with_personal
+        self._patterns = Patterns(rules.patterns) if rules.patterns else None
+        self._keeping = self._searcher(Fields(self.names, kept=True).triggers()) if rules.keep_fields else None
+        triggers = [*_CREDENTIALS, *Fields(self.names).triggers()]
+        if with_personal:
+            triggers += [*_PERSONAL, *((host.lstrip("*.").encode(), hosts.own) for host in rules.hosts)]
+        self._finding = self._searcher(triggers)
 
-    def _triggers(self) -> Iterator[tuple[bytes, Finder | None, str, int]]:
-        """A word, who looks at it (None for a name), its text if not ASCII, and how far it runs past the name."""
-        for prefix in shapes.PREFIXES:
-            yield prefix, partial(shapes.prefixed_key, prefix), "", 0
-        for word, finder in (
-            (b"private key", shapes.private_key),
-            (b"://", shapes.url_password),
-            (b":\\/\\/", shapes.url_password),
-            (b"bearer ", shapes.bearer_token),
-            (b"@tcp(", shapes.dsn_password),
-            (b"hooks.slack.com/services/", shapes.webhook),
-            (b"/bot/v2/hook/", shapes.webhook),
-        ):
-            yield word, finder, "", 0
-        for digit in b"234567":
-            yield b"\\u00%c" % digit, None, "", _ESCAPED
-        for name in sorted({*LONG_WORDS, *CHINESE, *self.names.own_words()}):
-            if name.isascii():
-                yield name.encode(), None, "", 0
-                continue
-            escaped = name.encode("unicode_escape")
-            for form in {name.encode(), *(escaped.replace(b"\\", b"\\" * n)[n - 1 :] for n in (1, 2, 4))}:
-                yield form, None, name, 0
-        for name in SHORT_WORDS:
-            for end in _NAME_ENDS:
-                yield (name + end).encode(), None, "", len(end.encode())
+    @staticmethod
+    def _searcher(triggers: Iterable[tuple[bytes, Finder]]) -> tuple[BytesAhoCorasick, list[Finder]]:
+        words, finders = zip(*triggers, strict=True)
+        lowered = [word.lower() for word in words]
+        return BytesAhoCorasick(lowered + _ESCAPED_ASCII, implementation=Implementation.DFA), list(finders)
 
-    def spans(self, data: bytes, unescape: bool = True) -> list[Span]:
+    def spans(self, data: bytes) -> list[Span]:
         """In order, and apart from each other. Placeholders are among them."""
-        found = list(shapes.zhipu_keys(data)) if len(data) > 36 else []
-        kept: list[Span] = []
-        reached = 0
-        for index, start, end in self._search(data.lower(), overlapping=True):
-            finder, text, overhang = self._finders[index]
-            if overhang == _ESCAPED:
-                if unescape:
-                    view = Unescaped(data, ASCII_ESCAPES)
-                    return list(map(view.original, self.spans(view.data, unescape=False)))
-            elif start < reached:
-                continue
-            elif finder:
-                for span in finder(data, start, end):
-                    found.append(span)
-                    reached = span[1]
-            else:
-                for span, secrecy in self._fields.find(data, start, end - overhang, text):
-                    (kept if secrecy == "kept" else found).append(span)
-                    reached = span[1]
+        found = self._found(data, self._finding, is_main=True)
+        if self._patterns:
+            found += self._patterns.find(data)
+        if found and self._keeping:
+            found = list(_outside(found, _merged(self._found(data, self._keeping, is_main=False))))
         return _merged(found) if found else found
+
+    def _found(
+        self, data: bytes, searcher: tuple[BytesAhoCorasick, list[Finder]], is_main: bool, is_plain: bool = False
+    ) -> list[Span]:
+        automaton, finders = searcher
+        found: list[Span] = []
+        covered = 0, 0
+        for index, start, end in automaton.find_matches_as_indexes(data.lower(), overlapping=True):
+            if index >= len(finders):
+                if not is_plain:
+                    view = Unescaped(data, ASCII_ESCAPES)
+                    return list(map(view.original, self._found(view.data, searcher, is_main, is_plain=True)))
+            # Looking again inside a secret would take quadratic time.
+            elif not covered[0] <= start < covered[1]:
+                for number, span in enumerate(finders[index](data, start, end)):
+                    found.append(span)
+                    if number == 0 and span[1] > end:
+                        covered = span
+        if is_main and len(data) >= _SHORTEST_UNPREFIXED:
+            found += shapes.zhipu_keys(data)
+        if is_main and self._with_personal:
+            found += personal.numbers(data)
+        return found
 
 
 def _merged(spans: list[Span]) -> list[Span]:
@@ -86,6 +95,14 @@ def _merged(spans: list[Span]) -> list[Span]:
         else:
             merged.append((start, end))
     return merged
+
+
+def _outside(spans: list[Span], kept: list[Span]) -> Iterator[Span]:
+    starts = [start for start, _ in kept]
+    for start, end in spans:
+        nearest = bisect_right(starts, start) - 1
+        if nearest < 0 or end > kept[nearest][1]:
+            yield start, end
 
 
 scanner_for = lru_cache(maxsize=16)(Scanner)

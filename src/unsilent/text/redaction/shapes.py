@@ -3,15 +3,15 @@
 import string
 from collections.abc import Iterator
 from functools import cache
-from os.path import commonprefix
 
+from unsilent.text.folding import shared_prefix
 from unsilent.text.redaction.escapes import BREAK, Span, compiled, is_cut, run_start, starts_word
 
 _WORD, _DASHED, _DOTTED = rb"[A-Za-z0-9]*", rb"[\w-]*", rb"[\w-]*(?:\.[\w-]+)*"
 _SHAPES = (
     # The prefixes, the rest, and the least length of the rest in a key that was not cut short.
     # `sk-` is also DeepSeek, DashScope, Moonshot, SiliconFlow, OpenRouter and LiteLLM.
-    ("sk- pk-lf- xai- pplx- nvapi- tvly- csk- glpat- GOCSPX- xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", _DASHED, 16),
+    ("sk- xai- pplx- nvapi- tvly- csk- glpat- GOCSPX- xoxb- xoxp- xoxa- xoxr- xoxs- xapp-", _DASHED, 16),
     ("sk_ rk_live_ rk_test_ whsec_ github_pat_ lsv2_ pcsk_ jina_ AIza pypi-AgE", _DASHED, 20),
     ("ghp_ gho_ ghu_ ghs_ ghr_ gsk_ hf_ r8_ npm_ pat_ fw_ shpat_ dop_v1_", _WORD, 20),
     ("AKIA ASIA", rb"[A-Z0-9]*", 16),
@@ -43,7 +43,7 @@ def shown_prefix(value: str) -> int:
     if not value.startswith(_prefix_texts()):
         return 0
     known = max(len(prefix) for prefix in _prefix_texts() if value.startswith(prefix))
-    return max(known, *(len(commonprefix([kind, value])) for kind in _KINDS))
+    return max(known, *(shared_prefix(kind, value) for kind in _KINDS))
 
 
 @cache

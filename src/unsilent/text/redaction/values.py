@@ -19,9 +19,9 @@ _LINE = rb"""(?:[^\r\n"'`\\.\x7f-\xff]|\.(?!\.\.)|\\{1,7}/|(?<==)\\{0,7}"[^"\r\n
 _LINE_END = rb"[ \t]*(?:\Z|%s|%s)|[;&]" % (BREAK, QUOTE)
 _SCHEME = rb"(?i:bearer|basic|token|digest|negotiate|bot|api-?key|aws4-hmac-sha256)(?: +|\Z)"
 _NO_SECRET = (
-    rb"(?i:null|none|nil|true|false|undefined|str|string|int|bool|boolean|bytes|any|text|optional|required|secretstr"
+    rb"(?i:null|none|nil|true|false|undefined|self|str|string|int|bool|boolean|bytes|any|text|optional|required|secretstr"
     rb"|n/a|empty|not[-_ ](?:needed|set)|\[?_*(?:redacted|filtered|hidden|masked)_*\]?|your[-_ ].*)"
-    rb"|[*.\s-]*|\$\{.*|\$[A-Z_]+|\{\{.*|\{[\w.]*\}|<[\w -]*>|%s|-----BEGIN.*|[\w-]{0,12}\*{3,}\w{0,4}"
+    rb"|[*.\s-]*|\$\{.*|\$[A-Z_]+|\{\{.*|\{[\w.]*\}|<[\w -]*>|\[[A-Za-z ]*\]|%s|-----BEGIN.*|[\w-]{0,12}\*{3,}\w{0,4}"
 )
 _CODE = rb"[A-Za-z]*(?:[_.][A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|(?i:password|passwd|pwd|token|key|apikey)"
 
