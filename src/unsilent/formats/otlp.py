@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from unsilent.formats.content import Content, Format
@@ -15,42 +15,67 @@ _HEX = re.compile(r"[0-9a-fA-F]+")
 _ID_BYTES = (8, 16)
 _ERROR_CODES = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _SpanKey = tuple[str | None, str | None]
+Logged = dict[_SpanKey, tuple[Span, list[list[Event]]]]
+"""For each span with log events: a stand-in for it, and the events batch by batch."""
 
 
 def _recognises(content: Content) -> bool:
-    return any(_is_body(entry.value) for entry in content.entries)
+    return any(is_body(entry.value) for entry in content.entries)
 
 
-def _is_body(body: Json) -> bool:
+def is_body(body: Json) -> bool:
     if any(isinstance(either_case(body, f"resource{signal}"), list) for signal in ("Spans", "Logs")):
         return True
     return any(_scopes(resource, "Spans") for resource in dicts(body.get("batches")))
 
 
 def _read(content: Content) -> tuple[list[Step], list[str]]:
-    spans: list[Span] = []
-    logged: dict[_SpanKey, tuple[Span, list[list[Event]]]] = {}
+    bodies: list[tuple[Json, int | None]] = []
     problems = [(item.first_line, str(item)) for item in content.breaks]
     for entry in content.entries:
-        line = None if content.is_one_document else entry.line
-        if not _is_body(entry.value):
-            if either_case(entry.value, "resourceMetrics") is None:
-                expected = "expected an object with `resourceSpans` or `resourceLogs`"
-                problems.append((entry.line, f"line {entry.line}: {expected}; it was skipped"))
-            continue
-        spans += [_span(raw, resource, scope, line) for raw, resource, scope in _records(entry.value, "Spans")]
-        batch: dict[_SpanKey, list[Event]] = {}
-        for raw, resource, scope in _records(entry.value, "Logs"):
-            if (event := _log_event(raw)).name.startswith("gen_ai."):
-                key = (_id(either_case(raw, "traceId")), _id(either_case(raw, "spanId")))
-                if key not in batch:
-                    stand_in = Span(trace=key[0], id=key[1] or "", resource=resource, library=scope, line=line)
-                    logged.setdefault(key, (stand_in, []))[1].append(batch.setdefault(key, []))
-                batch[key].append(event)
-    return read_spans(_with_logs(spans, logged)), [problem for _, problem in sorted(problems)]
+        if is_body(entry.value):
+            bodies.append((entry.value, None if content.is_one_document else entry.line))
+        elif either_case(entry.value, "resourceMetrics") is None:
+            expected = "expected an object with `resourceSpans` or `resourceLogs`"
+            problems.append((entry.line, f"line {entry.line}: {expected}; it was skipped"))
+    return read_bodies(bodies), [problem for _, problem in sorted(problems)]
 
 
-def _with_logs(spans: list[Span], logged: dict[_SpanKey, tuple[Span, list[list[Event]]]]) -> list[Span]:
+def read_bodies(bodies: Iterable[tuple[Json, int | None]]) -> list[Step]:
+    """Each body comes with its line."""
+    spans: list[Span] = []
+    logged: Logged = {}
+    for body, line in bodies:
+        spans += spans_in(body, line)
+        add_batch(logged, ((owner, event) for owner, event, _ in logs_in(body, line) if is_genai(event)))
+    return read_spans(with_logs(spans, logged))
+
+
+def spans_in(body: Json, line: int | None) -> list[Span]:
+    return [_span(raw, resource, scope, line) for raw, resource, scope in _records(body, "Spans")]
+
+
+def logs_in(body: Json, line: int | None) -> Iterator[tuple[Span, Event, Json]]:
+    """A stand-in for each record's span, the record, and all of its fields."""
+    for raw, resource, scope in _records(body, "Logs"):
+        trace, id = _id(either_case(raw, "traceId")), _id(either_case(raw, "spanId"))
+        yield Span(trace=trace, id=id or "", resource=resource, library=scope, line=line), _log_event(raw), raw
+
+
+def is_genai(event: Event) -> bool:
+    return event.name.startswith("gen_ai.")
+
+
+def add_batch(logged: Logged, records: Iterable[tuple[Span, Event]]) -> None:
+    batch: dict[_SpanKey, list[Event]] = {}
+    for stand_in, event in records:
+        key = (stand_in.trace, stand_in.id or None)
+        if key not in batch:
+            logged.setdefault(key, (stand_in, []))[1].append(batch.setdefault(key, []))
+        batch[key].append(event)
+
+
+def with_logs(spans: list[Span], logged: Logged) -> list[Span]:
     """Log events join their span. Those whose span is not in the file make one."""
     by_key: dict[_SpanKey, Span] = {(span.trace, span.id): span for span in reversed(spans)}
     for key, (stand_in, batches) in logged.items():

@@ -6,6 +6,8 @@ from importlib import import_module
 
 from unsilent.formats.content import Content, Format
 from unsilent.formats.gunzip import gunzip, is_gzip
+from unsilent.formats.otlp import read_bodies
+from unsilent.formats.otlp_protobuf import protobuf_in
 from unsilent.model import Recording, UnreadableInput
 from unsilent.text.decoding import decode
 from unsilent.text.phrasing import head, listed
@@ -22,6 +24,8 @@ def read_recording(source: str, data: bytes) -> Recording:
     damage = None
     if is_gzip(data):
         data, damage = gunzip(data)
+    if not damage and (body := protobuf_in(data)):
+        return Recording(source=source, format="otlp", steps=tuple(read_bodies([(body, None)])))
     content = Content(decode(data))
     try:
         found = next((candidate for candidate in _formats() if candidate.recognises(content)), None)

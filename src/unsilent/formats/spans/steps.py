@@ -13,7 +13,7 @@ from unsilent.formats.spans.span import Span
 from unsilent.formats.spans.tools import RESULTS, fill_plain_span, fill_tool_call
 from unsilent.model import Failure, Step
 from unsilent.protocols.pool import Pool
-from unsilent.protocols.values import as_count, as_dict, as_id, as_str, first
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, first
 
 _PROPERTY = "traceloop.association.properties."
 _USERS = ("user.id", "enduser.id", "gen_ai.user.id", f"{_PROPERTY}user_id", "llm.user")
@@ -71,10 +71,8 @@ def _step(holes: Holes, pool: Pool) -> Step:
         name=span.name,
         parent=span.parent,
         trace=span.trace,
-        user=as_id(span.get(*_USERS) or metadata.get("user_id") or first(span.resource, *_USERS)),
-        session=as_id(
-            span.get(*_SESSIONS) or first(metadata, "session_id", "thread_id") or first(span.resource, *_SESSIONS)
-        ),
+        user=user_of(span, metadata),
+        session=session_of(span, metadata),
         line=span.line,
         started=span.started,
         ended=span.ended,
@@ -92,6 +90,14 @@ def _step(holes: Holes, pool: Pool) -> Step:
     else:
         fill_retrieval(step, holes)
     return step
+
+
+def user_of(span: Span, metadata: Json) -> str | None:
+    return as_id(span.get(*_USERS) or metadata.get("user_id") or first(span.resource, *_USERS))
+
+
+def session_of(span: Span, metadata: Json) -> str | None:
+    return as_id(span.get(*_SESSIONS) or first(metadata, "session_id", "thread_id") or first(span.resource, *_SESSIONS))
 
 
 def _failure(span: Span) -> Failure | None:
