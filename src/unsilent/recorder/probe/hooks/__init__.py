@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 # The module that the program imports, and the function of ours that is then called with it. `sys` is always there.
 _HOOKS: tuple[tuple[str, str], ...] = (
     # HTTP clients
+    ("httpx", "http.httpx_client:install"),
+    ("httpx2", "http.httpx_client:install"),
+    ("openai._base_client", "http.refusals:install"),
+    ("anthropic._base_client", "http.refusals:install"),
     # The program's own functions
     # Threads, logs and exceptions
     # Web services
@@ -21,6 +25,13 @@ _HOOKS: tuple[tuple[str, str], ...] = (
     # LlamaIndex
     # Vector stores and rerankers
     # Other frameworks, and MCP
+    ("agents", "openai_agents:install"),
+    ("agents.extensions.tool_output_trimmer", "openai_agents.history:install_trimmer"),
+    ("pydantic_ai.agent", "pydantic_ai:install"),
+    ("pydantic_ai.capabilities.process_history", "pydantic_ai.history:install_processors"),
+    ("smolagents", "smolagents:install"),
+    ("mcp.client.session", "mcp:install_session"),
+    ("mcp.client.client", "mcp:install_client"),
     # Strict mode and the log of calls
 )
 

@@ -1,0 +1,59 @@
+"""What is kept of a request's or a response's body."""
+
+from __future__ import annotations
+
+import re
+
+from ...frames import MAX_BODY_BYTES
+from . import decoding
+
+_VECTOR_START = re.compile(rb'\[(?=\s*-?\d)|"embedding":\s*"')
+_MIN_VECTOR_BYTES = 32
+
+
+class Body:
+    """Gathers the pieces that go by, without their content encoding."""
+
+    def __init__(self, name: str, encoding: str | None = None) -> None:
+        self.problem = ""
+        """Why the body cannot be given."""
+        self._name, self._encoding = name, encoding
+        self._data = bytearray()
+        self._decoder: decoding.Decoder | None = None
+
+    def add(self, chunk: bytes) -> bytes:
+        """Returns the piece decoded."""
+        if self.problem:
+            return b""
+        if self._encoding:
+            try:
+                self._decoder = self._decoder or decoding.Decoder(self._encoding)
+                chunk = self._decoder.feed(chunk)
+            except Exception:  # each library has an error of its own
+                self.lose(f"the {self._name} could not be decoded from `{self._encoding}`")
+                return b""
+        self._data += chunk
+        if len(self._data) > MAX_BODY_BYTES:
+            self.lose(f"the {self._name} has more than {MAX_BODY_BYTES:,} bytes, which is the most that is recorded")
+        return chunk
+
+    def lose(self, problem: str) -> None:
+        self.problem = problem
+        self._data = bytearray()
+
+    def so_far(self) -> bytes:
+        return bytes(self._data)
+
+
+def without_vectors(body: bytes) -> bytes:
+    """An embedding response with each vector left empty. Only the text between vectors meets the pattern."""
+    kept, start, position = [], 0, 0
+    while found := _VECTOR_START.search(body, position):
+        position = found.end()
+        end = body.find(b"]" if found[0] == b"[" else b'"', position)
+        if end < 0:
+            break
+        if end - position >= _MIN_VECTOR_BYTES and body.find(b'"', position, end) < 0:
+            kept.append(body[start:position])
+            start = position = end
+    return b"".join([*kept, body[start:]])

@@ -1,0 +1,71 @@
+"""See a stream's last event go by. Only a line that looks like one is parsed."""
+
+from __future__ import annotations
+
+import json
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+OPEN, ANSWERED, ACTIONABLE, ENDED = range(4)
+"""`ANSWERED`: a stop reason or an error came, and token counts or an end marker may follow. `ACTIONABLE`: the same,
+and programs call their tools at this point without reading on."""
+
+_LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
+# Inside a JSON string a quote has a backslash before it, so the model's own words do not match.
+_SIGN = re.compile(
+    rb'"(?:finish_?[rR]eason": ?"(?!null"|")|stop_reason": ?"|(?:done|stop)": ?true|error"|jsonrpc"|blockReason"'
+    rb'|message_stop"|response\.(?:completed|incomplete|failed)")'
+)
+
+
+class Ending:
+    def __init__(self) -> None:
+        self.state = OPEN
+        self._line = bytearray()
+
+    def feed(self, data: bytes) -> int:
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+        if not end:
+            self._line += data
+            return self.state
+        lines = bytes(self._line) + data[:end] if self._line else data[:end]
+        self._line[:] = data[end:]
+        if b"[DONE]" in lines or _SIGN.search(lines):
+            self.state = max(self.state, *map(_state_after, lines.splitlines()))
+        return self.state
+
+
+def _state_after(line: bytes) -> int:
+    data = line.removeprefix(b"data:").strip()
+    if data == b"[DONE]":
+        return ENDED
+    if not _SIGN.search(data):
+        return OPEN
+    try:
+        event = json.loads(data)
+    except (ValueError, RecursionError):  # one line of an array that is laid out over many
+        return ANSWERED
+    return _state_after_event(event) if isinstance(event, dict) else ANSWERED
+
+
+def _state_after_event(event: dict[str, Any]) -> int:
+    if "jsonrpc" in event:
+        return ENDED if "result" in event or "error" in event else OPEN
+    if event.get("type") in _LAST_EVENTS or event.get("done") is True or event.get("stop") is True:
+        return ENDED
+    if _field_of_any(event.get("candidates"), "finishReason"):
+        return ACTIONABLE
+    holder = event["output"] if isinstance(event.get("output"), dict) else event  # DashScope's own API
+    reason = _field_of_any(holder.get("choices"), "finish_reason") or holder.get("finish_reason")
+    if reason in ("tool_calls", "function_call"):
+        return ACTIONABLE
+    has_stopped = reason not in (None, "", "null") or event.get("type") in ("message_delta", "error")
+    return ANSWERED if has_stopped or event.get("error") or "promptFeedback" in event else OPEN
+
+
+def _field_of_any(items: object, field: str) -> object:
+    found = (item.get(field) for item in items if isinstance(item, dict)) if isinstance(items, list) else ()
+    return next(filter(None, found), None)

@@ -1,0 +1,215 @@
+"""One request and its response, as a step. No method raises."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+from time import time
+from weakref import WeakSet
+
+from ... import calls, options, routes, steps
+from ...safety import guard
+from . import endings, headers
+from .bodies import Body, without_vectors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from ...scope import Scope
+
+_SSE_STARTS = (b"data:", b"event:", b"id:")
+_reading = guard("reading an HTTP response")
+_open: WeakSet[Exchange] = WeakSet()
+
+
+class Exchange:
+    def __init__(
+        self, kind: str, method: str, url: str, path: str, sent: bytes | None, scope: Scope, fields: dict[str, Any]
+    ) -> None:
+        self.step: steps.Step | None = None
+        self.kind, self.method, self.url, self.path, self.sent = kind, method, url, path, sent
+        self.call: calls.ModelCall | None = None
+        self.upload: Body | None = None
+        """Gathers a request body that is a stream."""
+        self.asks_usage = False
+        """`sent` is then not the program's own body, and the answer has a chunk to hide."""
+        self._scope, self._fields, self._pid = scope, fields, os.getpid()
+        self._keeps_bodies = kind != routes.OTHER or options.current.tool_bodies
+        self._request = b""
+        self._reset()
+
+    def _reset(self) -> None:
+        self.ended = self.streamed = False
+        self.status: int | None = None
+        self.response: Body | None = None
+        self._headers: dict[str, str] | None = None
+        self._ending: endings.Ending | None = None
+        self._interruption: dict[str, Any] = {}
+        self._received, self._expected, self._last_read = 0, -1, 0.0
+
+    def ask_usage(self, body: bytes | None) -> None:
+        if body is not None:
+            self.sent, self.asks_usage = body, True
+
+    def set_request(self, body: bytes | None, encoding: str | None) -> None:
+        self._request = body or b""
+        if body is None and self._keeps_bodies:
+            self.upload = Body("request", encoding)
+        if self.kind == routes.MODEL:
+            self.call = calls.ModelCall(self.url, self._request, self._scope, self._fields["site"])
+
+    def begin(self) -> None:
+        bodies = {"request": self._request} if self._request and self._keeps_bodies else None
+        fields = {"method": self.method, "url": self.url, "external": self.kind == routes.OTHER or None}
+        self.step = steps.begin(
+            "http", f"{self.method} {self.path}", bodies, within=self._scope, **fields, **self._fields
+        )
+        _open.add(self)
+
+    def begin_again(self, error: BaseException | None) -> None:
+        """The client tries once more by itself. To the listeners it is still one call."""
+        call, self.call = self.call, None
+        if error:
+            self.fail(error)
+        self.close()
+        with guard("starting an HTTP call"):
+            self._reset()
+            self.call = call
+            self.begin()
+
+    def uploaded(self, chunk: object) -> None:
+        with guard("reading an HTTP request"):
+            if self.upload and isinstance(chunk, bytes | bytearray | memoryview | str):
+                self.upload.add(chunk.encode() if isinstance(chunk, str) else bytes(chunk))
+
+    def responded(self, status: int, given: Iterable[tuple[str, str]], *, decoded: bool) -> None:
+        """`decoded` says whether the client undoes the content encoding before `feed`."""
+        with _reading:
+            self.status, self._last_read = status, time()
+            every = {name.lower(): value for name, value in given}
+            self._headers = headers.kept(every)
+            encoding, length = every.get("content-encoding"), every.get("content-length", "")
+            if self._keeps_bodies:
+                self.response = Body("response", None if decoded else encoding)
+            if headers.is_stream(every) or (status < 300 and self.path.endswith(":streamGenerateContent")):
+                self._expect_stream()
+            if length.isdecimal() and not (decoded and encoding):
+                self._expected = int(length)
+            if self._expected == 0 or status in (101, 204, 304) or self.method == "HEAD":
+                self._end({})
+
+    def _expect_stream(self) -> None:
+        self.streamed = True
+        self._ending = endings.Ending() if self.kind != routes.OTHER else None
+
+    def feed(self, chunk: bytes) -> None:
+        """Call it before the program gets the chunk."""
+        if self.ended or not chunk:
+            return
+        with _reading:
+            data = self.response.add(chunk) if self.response else b""
+            if not (self._received or self.streamed) and data.startswith(_SSE_STARTS):
+                self._expect_stream()
+            self._received += len(chunk)
+            self._last_read, self._interruption = time(), {}
+            state = self._ending.feed(data) if self._ending else endings.OPEN
+            if state == endings.ENDED:
+                self._end({})
+            elif self._received == self._expected:
+                self.finish()
+            elif state == endings.ACTIONABLE and self.call and b'"include_usage"' not in self._request:
+                self._notify(self.response.so_far() if self.response else b"")
+
+    def finish(self) -> None:
+        """The body came to its end."""
+        if not self.ended:
+            with _reading:
+                # An API that we do not know may have no end marker.
+                is_known = self.status == 200 and routes.kind_at(self.path, None) == routes.MODEL
+                is_cut = is_known and self.response and not self.response.problem and self._is_unanswered_stream()
+                self._end({"outcome": "cut"} if is_cut else {})
+
+    def fail(self, error: BaseException) -> None:
+        self.interrupt(error)
+        self.close()
+
+    def interrupt(self, error: BaseException) -> None:
+        """A read failed. It is how the call ended, unless the program reads on."""
+        if not self.ended:
+            with _reading:
+                self._last_read, self._interruption = time(), {"error": error}
+                if self.status is not None and _is_broken_connection(error):
+                    self._interruption["outcome"] = "cut"
+
+    def close(self) -> None:
+        """The program wants no more."""
+        if not self.ended:
+            with _reading:
+                handled = sys.exc_info()[1]
+                was_cancelled = type(handled).__name__ in ("CancelledError", "Cancelled")
+                self._give_up("cancelled" if was_cancelled else "abandoned")
+
+    def drop(self) -> None:
+        """The program has let go of the response without closing it, perhaps long ago."""
+        if not self.ended:
+            with _reading:
+                self._give_up("abandoned", ended=self._last_read or None)
+
+    __del__ = drop
+
+    def _give_up(self, outcome: str, **fields: Any) -> None:
+        has_answer = bool(self._ending and not self._is_unanswered_stream())
+        error = self._interruption.get("error")
+        # Nobody has to read what follows an answer, or the body of an error or a redirect.
+        if isinstance(error, Exception) or not (has_answer or (self.status or 0) >= 300):
+            fields.update(self._interruption or {"outcome": outcome})
+        self._interruption = {}
+        self._end(fields)
+
+    def _is_unanswered_stream(self) -> bool:
+        return self._ending is not None and self._ending.feed(b"\n") == endings.OPEN
+
+    def _end(self, fields: dict[str, Any]) -> None:
+        self.ended = True
+        _open.discard(self)
+        if self.step is None or self._pid != os.getpid():  # a forked child holds a copy of its parent's calls
+            return
+        bodies, gaps = {}, []
+        for part, body in (("input", self.upload), ("output", self.response)):
+            if body and body.problem:
+                gaps.append({"part": part, "reason": body.problem, "remedy": ""})
+        if self.upload and (request := self.upload.so_far()):
+            bodies["request"] = self._request = request
+        if response := self.response.so_far() if self.response else b"":
+            is_vectors = self.kind == routes.EMBEDDING and self.status == 200
+            bodies["stream" if self.streamed else "response"] = without_vectors(response) if is_vectors else response
+        self.response = self._ending = None
+        self.step.end(bodies=bodies, status=self.status, headers=self._headers, gaps=gaps, **fields)
+        self._notify(response)
+
+    def _notify(self, response: bytes) -> None:
+        call, self.call = self.call, None
+        if call:
+            call.request, call.status, call.response, call.streamed = (
+                self._request,
+                self.status,
+                response,
+                self.streamed,
+            )
+            calls.notify(calls.after_response, call)
+
+
+def _is_broken_connection(error: BaseException) -> bool:
+    """Not a timeout, which is the program's decision. `requests` reports one as a `ConnectionError` around it."""
+    names = [type(inner).__name__ for inner in (error, *error.args[:1])]
+    return isinstance(error, Exception) and not any("Timeout" in name or "Decod" in name for name in names)
+
+
+@atexit.register
+def _keep_what_was_read() -> None:
+    with _reading:
+        for exchange in list(_open):
+            exchange.drop()

@@ -1,0 +1,127 @@
+"""Decide whether a request is recorded, and start its step before it leaves."""
+
+from __future__ import annotations
+
+import re
+import sys
+from contextvars import ContextVar
+from weakref import ref
+
+from ... import calls, options, routes, scope, sites, usage
+from ...patching import library
+from ...safety import guard
+from . import refusals
+from .bodies import Body
+from .exchange import Exchange
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+_URL = re.compile(r"([^:/?#]+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)([^#]*)")
+_TRACEPARENT = re.compile(r"\s*[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-")
+_SDKS = {
+    "anthropic": "anthropic",
+    "dashscope": "dashscope",
+    "google.genai": "google-genai",
+    "langchain_openai": "langchain-openai",
+    "litellm": "litellm",
+    "ollama": "ollama",
+    "openai": "openai",
+}
+_SDK_PREFIXES = tuple(f"{module}." for module in _SDKS)
+_MAX_FRAMES = 40
+
+# Weak, because timers and tasks keep copies of the context.
+_in_flight: ContextVar[ref[Exchange] | None] = ContextVar("unsilent.http", default=None)
+
+
+def start(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:
+    """`body` is None for a stream. Raises only when a listener refuses the request."""
+    exchange, refusal = None, None
+    with guard("starting an HTTP call"):
+        exchange = _prepare(client, method, url, body, header)
+        if exchange and exchange.call and body is not None:
+            try:
+                calls.notify(calls.before_request, exchange.call)
+            except calls.Refusal as caught:
+                refusal = caught
+        if exchange:
+            exchange.begin()
+    if exchange and refusal:
+        exchange.call = None
+        exchange.fail(refusal.error)
+        raise refusal.error if in_flight() else refusals.to_raise(refusal)
+    return exchange if exchange and exchange.step else None
+
+
+def in_flight() -> Exchange | None:
+    """The call that the running code is sending."""
+    reference = _in_flight.get()
+    exchange = reference() if reference else None
+    return exchange if exchange and exchange.status is None and not exchange.ended else None
+
+
+class sending:
+    """`with sending(exchange):` around a client's own sending. What that raises ends the step."""
+
+    def __init__(self, exchange: Exchange) -> None:
+        self._exchange = exchange
+
+    def __enter__(self) -> None:
+        self._previous = _in_flight.get()
+        _in_flight.set(ref(self._exchange))
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not isinstance(error, GeneratorExit):  # a dropped coroutine is closed in somebody else's context
+            _in_flight.set(self._previous)
+        if error is not None:
+            self._exchange.fail(error)
+
+
+def _prepare(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:
+    if not (parts := _URL.match(url)):
+        return None
+    url, path, here = "".join(parts.groups()), parts[3], scope.current()
+    outer = in_flight()
+    # One client's transport may be another client. An application under test also runs here, with calls of its own.
+    if outer and (outer.url == url or (body and body == outer.sent)):
+        return None
+    sent = body
+    if body and (encoding := header("content-encoding")):
+        body = Body("request", encoding).add(body)
+    kind = routes.kind_of(method, path, body, header)
+    if kind == routes.NOISE or (kind == routes.OTHER and not here.open_step):
+        return None
+    trace = _TRACEPARENT.match(str(header("traceparent") or ""))
+    fields = {"site": sites.caller(), "library": _library(client), "trace": trace[1] if trace else None}
+    exchange = Exchange(kind, method, url, path, sent, here, fields)
+    if options.current.ask_usage and kind == routes.MODEL and sent and sent is body and not _is_signed(header):
+        exchange.ask_usage(usage.with_usage(path, sent))
+    exchange.set_request(exchange.sent if exchange.asks_usage else body, header("content-encoding"))
+    return exchange
+
+
+def _is_signed(header: Callable[[str], Any]) -> bool:
+    """Such a body cannot be changed."""
+    has_digest = any(header(name) for name in ("content-md5", "content-digest", "digest", "signature"))
+    return has_digest or "signature=" in str(header("authorization") or "").lower()
+
+
+def _library(client: str) -> str:
+    """The outermost SDK that made this request, since its settings are the ones that the user can change."""
+    found = None
+    frame: FrameType | None = sys._getframe(3)
+    for _ in range(_MAX_FRAMES):
+        if frame is None:
+            break
+        name = frame.f_globals.get("__name__")
+        if isinstance(name, str) and name.startswith(_SDK_PREFIXES):
+            found = name
+        elif sites.user_file(frame.f_code.co_filename):
+            break
+        frame = frame.f_back
+    module = next((module for module in _SDKS if found.startswith(f"{module}.")), client) if found else client
+    return library(_SDKS.get(module, module), module)
