@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
-from unsilent.text.redaction import tables, values
+from unsilent.text.redaction import values
 from unsilent.text.redaction.escapes import BREAK, QUOTE, Span, compiled, run_start
 from unsilent.text.redaction.names import CHINESE, COMPOUNDS, LONG_WORDS, SHORT_WORDS, Names, Secrecy
+from unsilent.text.redaction.tables import Heading
 
 _NAME_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
 _SPACE = rb"(?:[ \t]|%s){0,64}" % BREAK
@@ -30,11 +31,12 @@ _LINK = b"|".join(
     )
 )
 _OPENING = rb"(?:SecretStr\(|[bru])?(%s|`)" % QUOTE
+_AFTER_A_STRING = rb"[\s,:;)\]}+]|\\{1,8}[nr]|\Z"
 _LIST_OPENING = rb"\[%s(?=%s)" % (_SPACE, QUOTE)
 _NEXT_ITEM = rb"%s,%s(?=%s)" % (QUOTE, _SPACE, QUOTE)
 _NAMED_BY_CONTEXT = ("key", "sig", "signature")
 _PATH = rb"(?:%s)?(?:\\*/|[A-Z]:)" % QUOTE
-_CELL_END = rb'(?:\\{0,15}")?(?:[,;](?! )|[\t\r\n]|\\{1,8}[nrt]| ?\||  |</th)'
+_CELL_END = rb'(?:\\{0,15}")?(?:[,;](?! )| ?(?:[\t\r\n]|\\{1,8}[nrt])| ?\||  |</th)'
 _NAME_ENDS = ('"', "'", "\\", "=", ":", ">", " =", " :", " is", "：", "是", "为", " 是", "*")
 _COMPOUND_ENDS = (" ", ",", ";", "\t", "\r", "\n", "<", "|")
 
@@ -45,7 +47,7 @@ class Fields:
     def __init__(self, names: Names, kept: bool = False) -> None:
         self._names, self._kept = names, kept
 
-    def triggers(self) -> Iterator[tuple[bytes, Callable[[bytes, int, int], Iterator[Span]]]]:
+    def triggers(self) -> Iterator[tuple[bytes, Callable[[bytes, int, int], Iterator[Span | Heading]]]]:
         for name in sorted({*LONG_WORDS, *CHINESE, *self._names.own_words()}):
             if name.isascii():
                 yield name.encode(), partial(self._find, "", 0)
@@ -59,7 +61,7 @@ class Fields:
         for name, end in product(COMPOUNDS, _COMPOUND_ENDS):
             yield (name + end).encode(), partial(self._find, "", len(end))
 
-    def _find(self, word: str, overhang: int, data: bytes, start: int, after: int) -> Iterator[Span]:
+    def _find(self, word: str, overhang: int, data: bytes, start: int, after: int) -> Iterator[Span | Heading]:
         """`data[start:after]` may end a name, `overhang` bytes ago. `word` is its text, if that is not in ASCII."""
         after -= overhang
         if word:
@@ -87,7 +89,7 @@ class Fields:
         if link:
             yield from _values(data, link.end(), kind, secrecy, name, before)
         if kind in ("", "paired", "spaced") and compiled(_CELL_END).match(data, after):
-            yield from tables.column(data, opening, after, secrecy)
+            yield Heading(opening, after, secrecy)
 
 
 def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before: bytes) -> Iterator[Span]:
@@ -108,13 +110,18 @@ def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before
         yield from _items(data, items.end(), secrecy)
     elif quote := compiled(_OPENING).match(data, at):
         # In `input("password: ")` the quote closes a string.
-        if link in ("keyed", "listed", "paired") or not compiled(rb"[\s,:;)\]}+]|\\+[nr]|\Z").match(data, quote.end()):
+        is_like_the_name = link in ("keyed", "listed", "paired") and _last_quote(data, at) == quote[1]
+        if is_like_the_name or not compiled(_AFTER_A_STRING).match(data, quote.end()):
             yield from _quoted(data, quote.end(), quote[1], secrecy)
     elif link in ("keyed", "listed") and (number := compiled(rb"[0-9]{4,}(?![\w.])").match(data, at)):
         if data[at - 3 : at] != b"   ":  # the mark of a number
             yield from _judged(data, number.span(), secrecy)
     elif link not in ("keyed", "listed"):
         yield from _bare(data, at, link, secrecy, is_option)
+
+
+def _last_quote(data: bytes, at: int) -> bytes:
+    return [b"", *compiled(QUOTE).findall(data, max(0, at - 96), at)][-1]
 
 
 def _items(data: bytes, at: int, secrecy: Secrecy) -> Iterator[Span]:
@@ -139,14 +146,15 @@ def _quoted(data: bytes, at: int, quote: bytes, secrecy: Secrecy) -> Iterator[Sp
 
 def _bare(data: bytes, at: int, link: str, secrecy: Secrecy, is_option: bool) -> Iterator[Span]:
     start = values.after_scheme(data, at, at + values.JUDGED)
+    has_scheme = secrecy == "header" and start > at
     if secrecy == "header" and not compiled(rb"[\w.~-]{1,64}=").match(data, start):
-        secrecy = "secret" if start > at else "maybe"
+        secrecy = "secret" if has_scheme else "maybe"
     if not (span := values.bare(data, start, secrecy, values.JUDGED)):
         return
     value = data[start : span[1]]
     if link == "said" and (value.rstrip(b"?!:").isalpha() or len(value) < 6):
         return
-    if secrecy == "secret" and values.is_code_or_prose(data, span, link == "tight" or is_option):
+    if secrecy == "secret" and not has_scheme and values.is_code_or_prose(data, span, link == "tight" or is_option):
         return
     if values.is_credential(value, secrecy):
         yield values.bare(data, start, secrecy) or span

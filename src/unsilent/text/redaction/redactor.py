@@ -14,7 +14,7 @@ from unsilent.text.redaction.echoes import Echoes
 from unsilent.text.redaction.escapes import Span
 from unsilent.text.redaction.placeholders import Keyed, Numbered, Placeholders
 from unsilent.text.redaction.scanner import Scanner, scanner_for
-from unsilent.text.redaction.streams import mask_deltas
+from unsilent.text.redaction.streams import mask_stream
 from unsilent.text.redaction.tokens import blank_tokens, has_logprobs, spells_a_secret
 
 _Value = TypeVar("_Value")
@@ -68,7 +68,7 @@ class Redactor:
 
     def stream(self, data: bytes) -> bytes:
         """A whole recorded stream: server-sent events, JSON Lines or a JSON array. It may end anywhere."""
-        masked = self._mask(mask_deltas(data, self._mask))
+        masked = mask_stream(data, self._mask)
         if masked is not data or (has_logprobs(data) and spells_a_secret(data, self._mask)):
             return blank_tokens(masked)
         return data

@@ -12,8 +12,9 @@ from unsilent.text.redaction.escapes import ASCII_ESCAPES, Span, Unescaped
 from unsilent.text.redaction.fields import Fields
 from unsilent.text.redaction.names import Names
 from unsilent.text.redaction.patterns import Patterns
+from unsilent.text.redaction.tables import Heading, columns
 
-Finder = Callable[[bytes, int, int], Iterable[Span]]
+Finder = Callable[[bytes, int, int], Iterable[Span | Heading]]
 """Takes the data, and where its trigger word starts and ends."""
 
 _CREDENTIALS: tuple[tuple[bytes, Finder], ...] = (
@@ -68,6 +69,7 @@ class Scanner:
     ) -> list[Span]:
         automaton, finders = searcher
         found: list[Span] = []
+        headings: list[Heading] = []
         covered = 0, 0
         for index, start, end in automaton.find_matches_as_indexes(data.lower(), overlapping=True):
             if index >= len(finders):
@@ -76,10 +78,14 @@ class Scanner:
                     return list(map(view.original, self._found(view.data, searcher, is_main, is_plain=True)))
             # Looking again inside a secret would take quadratic time.
             elif not covered[0] <= start < covered[1]:
-                for number, span in enumerate(finders[index](data, start, end)):
-                    found.append(span)
-                    if number == 0 and span[1] > end:
-                        covered = span
+                for span in finders[index](data, start, end):
+                    if isinstance(span, Heading):
+                        headings.append(span)
+                    else:
+                        found.append(span)
+                        covered = span if span[1] > covered[1] else covered
+        if headings:
+            found += columns(data, headings)
         if is_main and len(data) >= _SHORTEST_UNPREFIXED:
             found += shapes.zhipu_keys(data)
         if is_main and self._with_personal:

@@ -1,0 +1,86 @@
+"""What masking costs on input with no secret, beside `json.loads` on the same bytes, and whether it stays linear.
+
+    python benchmarks/redaction.py
+
+Each figure is the best CPU time of several tries in one process. Exits 1 if time grows faster than the input.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from unsilent.model import RedactSpec
+from unsilent.text.redaction import Redactor
+
+MAX_GROWTH = 2.5
+PROSE = (Path(__file__).parents[1] / "docs" / "rules.md").read_text("utf-8")[:10_000]
+CHINESE = "仓库的订单延迟了，请检查库存和冷柜温度，再给门店客户退款。" * 115
+REPEATED = (
+    *("sk-", "sk-a1B2", "eyJ", "-eyJaaaaaaaa", "token=", 'token":"', "password: ", 'password="', "password,", "a" * 32 + "."),
+    *("cookie: a=", "://", "://a:", "bearer ", "\\", "\\u0041", "@", "a@", "a@a.", "1", "1 ", "+1 ", ".local", "10."),
+    *("-----BEGIN PRIVATE KEY-----", "a,password\n", "<th>password</th>", 'password":["a",', '"content":"', "密码"),
+    *('"logprob":"token":"', "a  password  b\n", "| password |\n|---|\n", "password: 'a\\\"", "hooks.slack.com/services/"),
+)  # fmt: skip
+
+
+def best_time(work: Callable[[], object], repeats: int, tries: int = 7) -> float:
+    times = []
+    for _ in range(tries):
+        started = time.process_time()
+        for _ in range(repeats):
+            work()
+        times.append((time.process_time() - started) / repeats)
+    return min(times)
+
+
+def request(text: str, ensure_ascii: bool = False) -> bytes:
+    body = {"model": "scripted", "max_tokens": 100, "messages": [{"role": "user", "content": text}]}
+    return json.dumps(body, ensure_ascii=ensure_ascii).encode()
+
+
+def chunks() -> list[bytes]:
+    opening = {"id": "chatcmpl-9x8Y7z", "object": "chat.completion.chunk", "created": 1767225600, "model": "scripted"}
+    choices = ([{"index": 0, "delta": {"content": f" {word}"}, "finish_reason": None}] for word in PROSE.split()[:50])
+    return [json.dumps({**opening, "choices": choice}).encode() for choice in choices]
+
+
+def main() -> int:
+    redactor = Redactor(b"key")
+    bodies = {
+        "one short message": b'{"role": "user", "content": "Hello"}',
+        "English request": request(PROSE),
+        "Chinese request": request(CHINESE),
+        "Chinese request, escaped": request(CHINESE, ensure_ascii=True),
+    }
+    cases = [
+        (name, len(data), partial(redactor.body, data), partial(json.loads, data)) for name, data in bodies.items()
+    ]
+    pieces = chunks()
+    stream = b"".join(b"data: %s\n\n" % piece for piece in pieces)
+    cases.append(
+        ("stream of 50 chunks", len(stream), partial(redactor.stream, stream), lambda: [*map(json.loads, pieces)])
+    )
+    for name, size, masking, parsing in cases:
+        masked, parsed = best_time(masking, 200), best_time(parsing, 200)
+        figures = f"{masked * 1e6:6.1f} us, {size / masked / 1e6:4.0f} MB/s, {masked / parsed:4.1f} times json.loads"
+        print(f"{name:<25} {size:>6,} bytes: {figures}")
+
+    thorough = Redactor(b"key", RedactSpec(patterns=("(a+)+$",), keep_fields=("note",)), personal=True)
+    growths = {}
+    for piece in REPEATED:
+        small, large = ((piece * (size // len(piece))).encode() for size in (10_000, 80_000))
+        times = [best_time(partial(thorough.stream, data), 1, tries=3) for data in (small, large)]
+        growths[piece] = times[1] / times[0] / 8, times[1] / len(large)
+    worst, slowest = (max(growths, key=lambda piece: growths[piece][column]) for column in (0, 1))
+    print(
+        f"one piece repeated, 8 times as often: time per byte grows {growths[worst][0]:.2f} times at most ({worst!r})"
+    )
+    print(f"the slowest takes {growths[slowest][1] * 1e6:.1f} us a byte ({slowest!r})")
+    return int(growths[worst][0] > MAX_GROWTH)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
