@@ -1,0 +1,1 @@
+"""LlamaIndex: what tools, retrievers and postprocessors returned, and the limits that cut."""
