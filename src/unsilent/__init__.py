@@ -3,16 +3,39 @@
 Only the names here are public. They load on first use, so importing the package costs a program nothing.
 """
 
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
     from unsilent.checking import check
     from unsilent.config import ConfigError
     from unsilent.model import Finding, UnreadableInput
+    from unsilent.recorder.probe.sdk.approvals import approval
+    from unsilent.recorder.probe.sdk.errors import RecordsLost
+    from unsilent.recorder.probe.sdk.marks import step, tool
+    from unsilent.recorder.probe.sdk.records import dropped, source, stage
+    from unsilent.recorder.probe.sdk.runs import record, tag
+    from unsilent.recorder.probe.sdk.starting import init
     from unsilent.report import Report
 
-__all__ = ["ConfigError", "Finding", "Report", "UnreadableInput", "check"]
+__all__ = [
+    "ConfigError",
+    "Finding",
+    "RecordsLost",
+    "Report",
+    "UnreadableInput",
+    "approval",
+    "check",
+    "dropped",
+    "init",
+    "record",
+    "source",
+    "stage",
+    "step",
+    "tag",
+    "tool",
+]
 
 _HOMES = {
     "ConfigError": "config",
@@ -21,12 +44,36 @@ _HOMES = {
     "UnreadableInput": "model",
     "check": "checking",
 }
+_SDK_HOMES = {
+    "RecordsLost": "errors",
+    "approval": "approvals",
+    "dropped": "records",
+    "init": "starting",
+    "record": "runs",
+    "source": "records",
+    "stage": "records",
+    "step": "marks",
+    "tag": "runs",
+    "tool": "marks",
+}
+_INJECTED_PROBE = "_unsilent_recorder"
 
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
+def _home_of(name: str) -> str:
+    if name in _HOMES:
+        return f"unsilent.{_HOMES[name]}"
+    if name not in _SDK_HOMES:
         raise AttributeError(f"module 'unsilent' has no attribute {name!r}")
-    return getattr(import_module(f"unsilent.{_HOMES[name]}"), name)
+    # `unsilent run` has loaded a copy of the probe already, and a process must have one recorder.
+    probe = _INJECTED_PROBE if _INJECTED_PROBE in sys.modules else "unsilent.recorder.probe"
+    return f"{probe}.sdk.{_SDK_HOMES[name]}"
+
+
+if not TYPE_CHECKING:  # or a type checker would accept a misspelt name
+
+    def __getattr__(name: str) -> object:
+        value = globals()[name] = getattr(import_module(_home_of(name)), name)
+        return value
 
 
 def __dir__() -> list[str]:

@@ -54,7 +54,7 @@ def _records(value: dict[str, Any] | list[Any]) -> list[Record]:
     items = _map_items(value) if isinstance(value, dict) else _list_items(value)
     if len(items) < 2 and not (items and isinstance(value, _OPEN)):
         return []
-    return [_record(item) for item in _members_of_groups(items) or items]
+    return [record_of(item) for item in _members_of_groups(items) or items]
 
 
 def _list_items(items: list[Any]) -> list[Any]:
@@ -144,7 +144,7 @@ def _with_named_rows(mapping: dict[str, Any]) -> dict[str, Any]:
     return mapping
 
 
-def _record(item: Any) -> Record:
+def record_of(item: Any) -> Record:
     if not isinstance(item, dict | list):
         return text_record(_text(item))
     if isinstance(item, dict) and _FLAT.issuperset(map(type, item.values())):
@@ -185,11 +185,11 @@ def single_row(value: Any) -> Record | None:
                 value = {MAP_KEY: next(iter(value)), **only} if isinstance(only, dict) else only
                 continue
             if not nested or not isinstance(nested[0][0], dict):
-                return _record(value)
+                return record_of(value)
             value = nested[0]
         if not isinstance(value, list) or not value:
             return None
         if len(value) > 1 or not isinstance(value[0], dict):
-            return _record(value[0] if len(value) == 1 else value)
+            return record_of(value[0] if len(value) == 1 else value)
         value = value[0]
     return None

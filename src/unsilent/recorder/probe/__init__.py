@@ -15,7 +15,7 @@ _started = False
 def start() -> None:
     """Turn the hooks on. Calling it again does nothing."""
     global _started
-    if not _started:
+    if not _started and not options.is_disabled():
         _started = True
         options.load()
         link.prepare()

@@ -7,6 +7,7 @@ import os
 
 COLLECTOR_VARIABLE = "UNSILENT_COLLECTOR"
 OPTIONS_VARIABLE = "UNSILENT_OPTIONS"
+DISABLED_VARIABLE = "UNSILENT_DISABLED"
 
 
 class Options:
@@ -23,6 +24,10 @@ class Options:
 
 
 current = Options()
+
+
+def is_disabled() -> bool:
+    return os.environ.get(DISABLED_VARIABLE, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def load() -> None:

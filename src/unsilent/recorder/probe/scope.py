@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
     from .steps import Step
 
+process_tags: dict[str, str] = {}
+"""Of every run, and of every step outside one."""
+
 
 def new_id() -> str:
     """Not from `random`, whose sequence belongs to the program."""
@@ -24,7 +27,7 @@ class Run:
 
     def __init__(self, name: str, tags: Mapping[str, str] | None = None, **fields: Any) -> None:
         self.id, self.name, self.fields = new_id(), name, fields
-        self.tags = dict(tags or {})
+        self.tags = {**process_tags, **(tags or {})}
         self.started = time()
         self.announced = self.ended = False
         self.state: dict[str, Any] = {}

@@ -25,7 +25,7 @@ observers: list[Callable[[Step, Mapping[str, Any], Mapping[str, bytes]], None]] 
 
 
 class Step:
-    __slots__ = ("__weakref__", "ended", "id", "kind", "name", "parent", "run", "site", "tags")
+    __slots__ = ("__weakref__", "ended", "id", "is_marked", "kind", "name", "parent", "run", "site", "tags")
 
     def __init__(self, kind: str, name: str, within: Scope) -> None:
         self.id, self.kind, self.name = scope.new_id(), kind, name
@@ -33,6 +33,8 @@ class Step:
         self.tags = within.tags if self.run is within.run else {}
         self.site: str | None = None
         self.ended = False
+        self.is_marked = False
+        """A function under `@tool` has taken this step for its own."""
 
     @property
     def inside(self) -> Scope:
@@ -111,8 +113,8 @@ def _opening(step: Step) -> dict[str, Any]:
     head: dict[str, Any] = {"name": step.name, "started": time(), "lane": lane()}
     if step.parent:
         head["parent"] = step.parent.id
-    if step.tags:
-        head["tags"] = step.tags
+    if tags := step.tags if step.run else {**scope.process_tags, **step.tags}:
+        head["tags"] = tags
     return head
 
 

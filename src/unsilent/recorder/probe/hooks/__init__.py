@@ -22,7 +22,34 @@ _HOOKS: tuple[tuple[str, str], ...] = (
     ("anthropic._base_client", "http.refusals:install"),
     # The program's own functions
     # Threads, logs and exceptions
+    ("threading", "threads:install"),
+    ("concurrent.futures.thread", "threads:install_executor"),
+    ("concurrent.futures.process", "threads:install_process_executor"),
+    ("multiprocessing.pool", "threads:install_pool"),
+    ("logging", "logs:install"),
+    ("loguru._handler", "logs:install_loguru"),
+    ("sys", "crashes:install"),
+    ("threading", "crashes:install_threads"),
+    ("subprocess", "crashes:install_subprocess"),
+    ("asyncio.base_subprocess", "crashes:install_asyncio_subprocess"),
+    ("multiprocessing.process", "crashes:install_processes"),
+    ("multiprocessing.popen_fork", "crashes:install_multiprocessing"),
+    ("multiprocessing.popen_forkserver", "crashes:install_multiprocessing"),
     # Web services
+    ("uvicorn.protocols.http.h11_impl", "web.asgi:install_uvicorn"),
+    ("uvicorn.protocols.http.httptools_impl", "web.asgi:install_uvicorn"),
+    ("uvicorn.middleware.proxy_headers", "web.asgi:install_uvicorn_middleware"),
+    ("starlette.applications", "web.asgi:install_starlette"),
+    ("starlette.background", "web.asgi:install_background_tasks"),
+    ("django.core.handlers.asgi", "web.asgi:install_django"),
+    ("quart.app", "web.asgi:install_quart"),
+    ("gunicorn.workers.sync", "web.wsgi:install_gunicorn"),
+    ("gunicorn.workers.gthread", "web.wsgi:install_gunicorn"),
+    ("gunicorn.workers.base_async", "web.wsgi:install_gunicorn"),
+    ("flask.app", "web.wsgi:install_flask"),
+    ("django.core.handlers.wsgi", "web.wsgi:install_django"),
+    ("django.core.handlers.exception", "web.wsgi:install_django_errors"),
+    ("aiohttp.web_protocol", "web.aiohttp_server:install"),
     # LangChain and LangGraph
     ("langchain_core.tools.base", "langchain.tools:install"),
     ("langchain_core.retrievers", "langchain.retrieval:retrievers"),
@@ -68,6 +95,7 @@ _HOOKS: tuple[tuple[str, str], ...] = (
     ("mcp.client.session", "mcp:install_session"),
     ("mcp.client.client", "mcp:install_client"),
     # Strict mode and the log of calls
+    ("sys", "on_request:install"),
 )
 
 
