@@ -1,0 +1,1 @@
+"""Each request to a web service is a run."""
