@@ -1,0 +1,1 @@
+"""The gateway and the OTLP receiver: one process on one port."""
