@@ -8,7 +8,7 @@ from typing import Any
 from unsilent.config import load_settings, settings_from
 from unsilent.diagnosis import diagnose
 from unsilent.formats import Input, UnknownFormat, find_inputs, read_recording
-from unsilent.model import Settings, UnreadableInput
+from unsilent.model import Recording, Settings, UnreadableInput
 from unsilent.report import InputProblem, Report
 from unsilent.text.jsontext import dumps
 
@@ -67,7 +67,11 @@ def add_trace(report: Report, source: str, data: bytes, settings: Settings, name
         else:
             report.unreadable.append(InputProblem(source, str(error)))
         return
-    report.damaged += [InputProblem(source, problem) for problem in recording.problems]
+    add_recording(report, recording, settings)
+
+
+def add_recording(report: Report, recording: Recording, settings: Settings) -> None:
+    report.damaged += [InputProblem(recording.source, problem) for problem in recording.problems]
     report.runs += diagnose(recording, settings)
     if not recording.steps:
-        report.unreadable.append(InputProblem(source, "it holds no steps"))
+        report.unreadable.append(InputProblem(recording.source, "it holds no steps"))

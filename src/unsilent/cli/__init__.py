@@ -7,7 +7,7 @@ import click
 
 from unsilent.cli.crashes import CRASH, report_crash
 
-_COMMANDS = ("check", "explain", "budget", "demo")
+_COMMANDS = ("run", "check", "explain", "budget", "demo")
 
 
 class _Commands(click.Group):
@@ -26,6 +26,7 @@ def unsilent() -> None:
     \b
     Start with:
       unsilent demo
+      unsilent run -- python app.py
       unsilent check trace.json
     """
 

@@ -19,19 +19,20 @@ _STYLES: dict[str, dict[str, Any]] = {
 _MIN_COLUMNS = 40
 
 
-def emit(text: str, *, as_utf8: bool = False) -> None:
+def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
     """`as_utf8` is for formats that programs read. People get their console's encoding, with escapes for the rest."""
     text = text if text.endswith("\n") else text + "\n"
-    encoding = "utf-8" if as_utf8 else sys.stdout.encoding or "utf-8"
+    stream = sys.stderr if err else sys.stdout
+    encoding = "utf-8" if as_utf8 else stream.encoding or "utf-8"
     data = text.encode(encoding, "backslashreplace")
     try:
-        click.echo(data if as_utf8 else data.decode(encoding), nl=False)
+        click.echo(data if as_utf8 else data.decode(encoding), nl=False, err=err)
     except BrokenPipeError:  # the reader has had enough, which changes nothing about the exit status
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def text_report(verbose: bool = False) -> TextReport:
-    is_terminal = sys.stdout.isatty()
+def text_report(verbose: bool = False, *, err: bool = False) -> TextReport:
+    is_terminal = (sys.stderr if err else sys.stdout).isatty()
     columns = max(_MIN_COLUMNS, min(COLUMNS, shutil.get_terminal_size().columns)) if is_terminal else COLUMNS
     has_colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return TextReport(verbose=verbose, columns=columns, paint=_paint if has_colour else plain)

@@ -15,12 +15,24 @@ from unsilent.model.messages import (
     ToolSpec,
     Usage,
 )
-from unsilent.model.runs import Document, Failure, Gap, Layer, Recording, Run, Step, StepKind, UnreadableInput
+from unsilent.model.runs import (
+    Document,
+    Failure,
+    Gap,
+    Layer,
+    Outcome,
+    Recording,
+    Run,
+    SettingInForce,
+    Step,
+    StepKind,
+    UnreadableInput,
+)
 from unsilent.model.settings import Grade, MarkerSpec, RedactSpec, Settings
 
 __all__ = [
     "SEVERITIES", "ContextEdit", "Document", "Endpoint", "Event", "Evidence", "Failure", "Finding", "Gap", "Grade",
-    "Layer", "Limit", "Loss", "LossKind", "MarkerSpec", "Message", "Recording", "RedactSpec", "Reply", "Request",
-    "Role", "Run", "Settings", "Severity", "Skipped", "Stage", "Step", "StepKind", "Stop", "ToolCall", "ToolSpec",
-    "UnreadableInput", "Usage",
+    "Layer", "Limit", "Loss", "LossKind", "MarkerSpec", "Message", "Outcome", "Recording", "RedactSpec", "Reply",
+    "Request", "Role", "Run", "SettingInForce", "Settings", "Severity", "Skipped", "Stage", "Step", "StepKind", "Stop",
+    "ToolCall", "ToolSpec", "UnreadableInput", "Usage",
 ]  # fmt: skip

@@ -7,7 +7,11 @@ from msgspec import Struct
 from unsilent.model.messages import Endpoint, Reply, Request
 
 Layer = Literal["input", "orchestration", "tool", "external", "model", "parse", "output", "runtime"]
-StepKind = Literal["model", "tool", "retrieval", "rerank", "embedding", "span"]
+StepKind = Literal[
+    "model", "tool", "retrieval", "rerank", "embedding", "span", "node", "source", "stage", "dropped", "approval",
+    "external", "log", "exception", "exit",
+]  # fmt: skip
+Outcome = Literal["cancelled", "abandoned", "disconnected", "cut", "unfinished"]
 
 
 class Document(Struct, frozen=True):
@@ -23,6 +27,18 @@ class Failure(Struct, frozen=True, kw_only=True):
     prompt_tokens: int | None = None
     window: int | None = None
     """This and `prompt_tokens` are set where the error body has fields for them."""
+    stack: str = ""
+
+
+class SettingInForce(Struct, frozen=True, kw_only=True):
+    """A limit, as the recorder read it from the running program."""
+
+    setting: str
+    value: int
+    unit: str
+
+    def __str__(self) -> str:
+        return f"{self.setting}={self.value}"
 
 
 class Gap(Struct, frozen=True, kw_only=True):
@@ -48,6 +64,8 @@ class Step(Struct, kw_only=True, eq=False):
     trace: str | None = None
     user: str | None = None
     session: str | None = None
+    request_id: str | None = None
+    release: str | None = None
     line: int | None = None
     started: float | None = None
     """Seconds since the epoch."""
@@ -56,6 +74,17 @@ class Step(Struct, kw_only=True, eq=False):
     gaps: tuple[Gap, ...] = ()
     library: str = ""
     """The instrumentation or framework that wrote the step, where the recording names it."""
+    site: str = ""
+    """A place in the user's code, as `app.py:41`."""
+    lane: str = ""
+    """The process, then `-` and its task or thread. Only our own recorder knows it."""
+    layer: Layer | None = None
+    """Where the program named one."""
+    outcome: Outcome | None = None
+    status: int | None = None
+    limits: tuple[SettingInForce, ...] = ()
+    remark: str = ""
+    """Why records were dropped, a log record's level, an approval's decision or a process's exit status."""
 
     endpoint: Endpoint = Endpoint()
     request: Request | None = None
@@ -73,6 +102,12 @@ class Step(Struct, kw_only=True, eq=False):
     candidates: tuple[Document, ...] = ()
     """What a reranker was given."""
     top_k: int | None = None
+    total: int | None = None
+    """How many records the index or the declared source has in all."""
+    key: str = ""
+    """The field that names each declared record."""
+    keys: tuple[str, ...] = ()
+    """Their names, where a function gave them."""
 
     def has_gap(self, part: Literal["input", "output"]) -> bool:
         return any(gap.part == part for gap in self.gaps)

@@ -26,18 +26,25 @@ class TextReport:
         self._verbose, self._columns, self._paint = verbose, columns, paint
 
     def render(self, result: Result) -> str:
+        return "\n\n".join([*self.blocks(result), self.closing(result)]) + "\n"
+
+    def blocks(self, result: Result) -> list[str]:
         runs_in = Counter(run.source for run in result.runs)
         blocks = [block for run in result.runs for block in self._run(run, several=runs_in[run.source] > 1)]
         blocks += [self._headed("warning", "damaged", f"{p.source}: {p.reason}") for p in result.damaged]
         blocks += [self._headed("error", "unreadable", f"{p.source}: {p.reason}") for p in result.unreadable]
+        return ["\n".join(block) for block in blocks]
+
+    def closing(self, result: Result) -> str:
         closing = [line for text in summary(result) for line in wrapped(printable(text), self._columns, "  ")]
         if alarms := [finding for finding in result.findings if finding.severity != "note"]:
             hint = f"for more on a rule: unsilent explain {alarms[0].rule}"
             closing += [self._paint(line, "faint") for line in wrapped(hint, self._columns, "  ")]
-        return "\n\n".join("\n".join(block) for block in (*blocks, closing)) + "\n"
+        return "\n".join(closing)
 
     def _run(self, run: Diagnosis, several: bool) -> Iterator[list[str]]:
         name = f", run {run.id[:12]}" if several else ""
+        name += f", user {run.user}" if run.user and run.format == "unsilent" else ""
         brief = []
         for finding in run.findings:
             if finding.severity != "note" or self._verbose:

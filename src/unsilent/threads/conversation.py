@@ -88,7 +88,8 @@ class Conversation:
         if call.user and self.user and call.user != self.user:
             return None
         sent = [message for message in messages_of(call) if message.role != "system"]
-        same_place = bool((call.trace and call.trace == last.trace) or (call.session and call.session == last.session))
+        places = ((call.trace, last.trace), (call.session, last.session), (call.lane, last.lane))
+        same_place = any(mine and mine == theirs for mine, theirs in places)
         shared = sum(map(_weight, set(sent).intersection(self.sent)))
         position = self._reply_position(sent)
         if position is None:

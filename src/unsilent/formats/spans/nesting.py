@@ -9,6 +9,7 @@ from unsilent.formats.spans.gaps import Part
 from unsilent.model import Reply, Step, Usage
 
 _Tree = dict[str, Step]
+_LAYERED = ("model", "tool", "retrieval", "rerank", "embedding")
 _PARTS: tuple[Part, ...] = ("input", "output")
 
 
@@ -69,7 +70,7 @@ def _nested(top_down: list[Step], tree: _Tree) -> dict[Step, list[Step]]:
     for step in top_down:
         parent = tree.get(step.parent or "")
         outer = above[step] = above[parent] if parent and parent.kind == "span" else parent
-        if outer and outer.kind == step.kind:
+        if outer and outer.kind == step.kind and step.kind in _LAYERED:
             inside.setdefault(outer, []).append(step)
     return inside
 
@@ -150,6 +151,8 @@ def _inherit_content(inner: Step, outer: Step) -> None:
         inner.output, inner.documents, inner.output_path = outer.output, outer.documents, outer.output_path
     inner.input = outer.input if inner.input is None or "input" in taken else inner.input
     inner.call_id, inner.top_k = inner.call_id or outer.call_id, inner.top_k or outer.top_k
+    inner.site, inner.total = outer.site or inner.site, inner.total or outer.total
+    inner.limits = tuple(dict.fromkeys((*outer.limits, *inner.limits)))
     inner.candidates = inner.candidates or outer.candidates
     inner.failure = inner.failure or outer.failure
     inner.gaps = tuple(gap for step in (inner, outer) for gap in step.gaps if (gap.part in taken) == (step is outer))

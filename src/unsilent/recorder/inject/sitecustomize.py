@@ -21,6 +21,7 @@ def _start_probe():  # type: ignore[no-untyped-def]
     probe.__package__, probe.__file__ = _PROBE, path
     loader.exec_module(probe)
     probe.start()
+    probe.link.leave_a_mark()
 
 
 def _hand_over():  # type: ignore[no-untyped-def]

@@ -21,6 +21,7 @@ MAX_WAIT = 1.0
 """Seconds that one event may hold the program up."""
 PATIENCE_RETURNS = 30.0
 """After one such wait, events that cannot leave at once are dropped for this many seconds."""
+LOADED_MARK = "loaded"
 _SEND_BUFFER = 8 << 20
 _MAX_LOSS_KINDS = 1000
 _NO_SIGNAL = getattr(_socket, "MSG_NOSIGNAL", 0)
@@ -28,10 +29,12 @@ _Socket = _socket.socket
 
 starter: Callable[[], None] | None = None
 """Starts a collector and sets its address. It is called once, for the first event."""
+restarter: Callable[[], None] | None = None
+"""Does the same when the collector has gone."""
 
 
-def connect(timeout: float) -> _socket.socket:
-    address = options.current.collector
+def connect(timeout: float, address: str = "") -> _socket.socket:
+    address = address or options.current.collector
     is_tcp = address.startswith("tcp:")
     connection = _Socket(_socket.AF_INET if is_tcp else _socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
@@ -55,7 +58,7 @@ class _Link:
         self.owner: int | None = None
         self.socket: _socket.socket | None = None
         self.identity: tuple[int, int] | None = None
-        self.impatient_until = 0.0
+        self.impatient_until = self.next_restart = 0.0
         self.deferred: list[tuple[bytes, str | None]] = []
         self.losses: dict[tuple[str | None, str], int] = {}
 
@@ -115,7 +118,14 @@ class _Link:
         if self.socket is not None and not self._is_still_ours(self.socket):
             self.close()
         if self.socket is None:
-            self.socket = connect(wait)
+            try:
+                self.socket = connect(wait)
+            except (ConnectionRefusedError, FileNotFoundError):
+                if restarter is None or monotonic() < self.next_restart:
+                    raise
+                self.next_restart = monotonic() + PATIENCE_RETURNS
+                restarter()
+                self.socket = connect(wait)
             self.identity = _identity(self.socket)
         return self.socket
 
@@ -154,6 +164,15 @@ def prepare() -> None:
         os.register_at_fork(after_in_child=_start_afresh)
 
 
+def leave_a_mark() -> None:
+    """If nothing is recorded, `unsilent run` can then tell a probe that saw nothing from one that never started."""
+    if os.path.isabs(options.current.collector):
+        try:  # noqa: SIM105
+            os.mkdir(os.path.join(os.path.dirname(options.current.collector), LOADED_MARK))
+        except OSError:
+            pass
+
+
 def send(head: Mapping[str, Any], bodies: Mapping[str, bytes] | None = None) -> None:
     ensure_collector()
     if options.current.collector:
@@ -176,9 +195,9 @@ def count_loss(run: str | None, reason: str) -> None:
     _link.count(run, reason)
 
 
-def ask(question: Mapping[str, Any], timeout: float) -> dict[str, Any]:
+def ask(question: Mapping[str, Any], timeout: float, address: str = "") -> dict[str, Any]:
     """The collector answers once it has stored all that was sent before. Raises `OSError` if it does not."""
-    connection = connect(timeout)
+    connection = connect(timeout, address)
     try:
         connection.sendall(frames.pack(question), _NO_SIGNAL)
         data = b"".join(iter(lambda: connection.recv(1 << 20), b""))

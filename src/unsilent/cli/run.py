@@ -1,0 +1,143 @@
+"""`unsilent run`."""
+
+import os
+import re
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from unsilent.cli.crashes import report_crash
+from unsilent.cli.output import emit
+from unsilent.cli.telling import Teller
+from unsilent.config import ConfigError, load_settings
+from unsilent.model import Settings
+from unsilent.recorder.process import end_like
+from unsilent.recorder.redirection import GATEWAY_VARIABLE, redirected
+from unsilent.recorder.session import Session
+from unsilent.recorder.silence import why_nothing
+from unsilent.report import Threshold
+from unsilent.text.terminal import printable
+
+FINDINGS, NOTHING_CHECKED, CANNOT_EXECUTE, NOT_FOUND = 1, 2, 126, 127
+_WATCHED = re.compile(r"([^=\s]+=)?[\w.]+:[\w.]+")
+
+
+def _watched(context: click.Context, parameter: click.Parameter, entries: tuple[str, ...]) -> tuple[str, ...]:
+    if bad := [entry for entry in entries if not _WATCHED.fullmatch(entry)]:
+        raise click.BadParameter(f"{bad[0]!r} is not module:function, module:Class.method or tool=module:function")
+    return entries
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@click.option(
+    "--fail-on",
+    type=click.Choice(get_args(Threshold)),
+    default="never",
+    show_default=True,
+    help="The least severe finding that turns an exit status of 0 into 1.",
+)
+@click.option(
+    "--watch",
+    multiple=True,
+    callback=_watched,
+    metavar="[TOOL=]MODULE:FUNCTION",
+    help="Record what this function returns: a tool that was not seen, or any other source of records.",
+)
+@click.option("--ask-usage", is_flag=True, help="Ask streams for their token counts, and hide the extra chunk.")
+@click.option("--tool-bodies", is_flag=True, help="Also keep the bodies of HTTP calls that tools make.")
+@click.option("--strict", is_flag=True, help="Stop a request that lacks declared records; in a gateway, one too large.")
+@click.option("--gateway", metavar="UPSTREAM", help="Record through a gateway to this URL, and not with hooks.")
+@click.option("--gateway-var", multiple=True, metavar="NAME", help="Give the gateway's URL to the program in NAME.")
+@click.option("--store", type=click.Path(path_type=Path), help="Use this folder, not the project's .unsilent.")
+@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
+@click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and the evidence for each finding.")
+def run(
+    command: tuple[str, ...],
+    fail_on: Threshold,
+    watch: tuple[str, ...],
+    ask_usage: bool,
+    tool_bodies: bool,
+    strict: bool,
+    gateway: str | None,
+    gateway_var: tuple[str, ...],
+    store: Path | None,
+    config: Path | None,
+    verbose: bool,
+) -> None:
+    """Run a program unchanged, record it, and say what it lost.
+
+    Its input, output, signals and exit status are its own. The diagnosis goes to standard error.
+
+    \b
+      unsilent run -- python app.py
+      unsilent run -- uvicorn app:app --workers 2
+      unsilent run --gateway http://localhost:8000/v1 -- ./agent
+    """
+    if not command:
+        raise click.UsageError("name a command, as in `unsilent run -- python app.py`")
+    if gateway_var and not gateway:
+        raise click.UsageError("--gateway-var needs --gateway")
+    if gateway and (watch or tool_bodies):
+        raise click.UsageError("a gateway sees only requests, so --watch and --tool-bodies cannot go with it")
+    try:
+        settings = load_settings(config)
+    except ConfigError as error:
+        raise click.UsageError(printable(str(error))) from None
+    teller = Teller(verbose)
+    with Session(command, settings, store, config) as session:
+        with ExitStack() as running:
+            if gateway:
+                address = _start_gateway(running, session, gateway, settings, strict=strict, ask_usage=ask_usage)
+                environment = _sent_to_gateway(gateway, address, gateway_var)
+            else:
+                options = {"watch": watch, "ask_usage": ask_usage, "tool_bodies": tool_bodies, "strict": strict}
+                environment = session.environment_with_probe(options)
+            try:
+                ending = session.run(environment, teller.tell)
+            except OSError as error:
+                hint = f"; try `unsilent run -- python {command[0]}`" if command[0].endswith(".py") else ""
+                _say(f"cannot run {command[0]}: {error.strerror}{hint}")
+                sys.exit(NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_EXECUTE)
+        try:
+            rest = session.rest()
+            if ending.signal and ending.signal not in ("SIGINT", "SIGPIPE"):
+                _say(f"the program was killed by {ending.signal}" + " for lack of memory" * ending.out_of_memory)
+            teller.finish(rest, is_kept=not session.troubles)
+        except Exception as error:  # the program's status is still passed on
+            report_crash(error)
+        for trouble in session.troubles:
+            _say(trouble)
+        if not teller.whole.runs and not session.troubles:
+            first, *more = why_nothing(command, was_loaded=session.was_loaded, through_gateway=bool(gateway))
+            _say(f"no model call was recorded: {first}", *more)
+    if ending.status or fail_on == "never":
+        end_like(ending)
+    sys.exit(FINDINGS * teller.whole.failed(fail_on) if teller.whole.runs else NOTHING_CHECKED)
+
+
+def _start_gateway(
+    running: ExitStack, session: Session, upstream: str, settings: Settings, *, strict: bool, ask_usage: bool
+) -> str:
+    from unsilent.server.background import gateway_in_thread  # aiohttp is slow to import
+
+    try:
+        return running.enter_context(
+            gateway_in_thread(upstream, session.send, settings=settings, strict=strict, ask_usage=ask_usage)
+        )
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint="--gateway") from None
+
+
+def _sent_to_gateway(upstream: str, address: str, named: tuple[str, ...]) -> dict[str, str]:
+    changed = redirected(os.environ, upstream, address, named)
+    settings = ", ".join(f"{name}={value}" for name, value in changed.items())
+    _say(f"set {settings}" if changed else f"the gateway is at {address}; name a variable for it with --gateway-var")
+    return {**os.environ, **changed, GATEWAY_VARIABLE: address}
+
+
+def _say(text: str, *details: str) -> None:
+    emit("\n".join([f"unsilent: {printable(text)}", *(f"  {printable(line)}" for line in details)]), err=True)

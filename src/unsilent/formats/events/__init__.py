@@ -1,0 +1,67 @@
+"""Our own events, as steps. `docs/events.md` gives their fields."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from unsilent.formats.events.merging import merged
+from unsilent.formats.events.steps import read_step
+from unsilent.formats.otlp_events import steps_of_span_events
+from unsilent.formats.spans.nesting import without_duplicates
+from unsilent.formats.times import in_order
+from unsilent.model import Event, Recording, Step
+from unsilent.protocols import Pool, share_server_facts
+from unsilent.protocols.values import as_count, as_dict, as_id, as_str
+from unsilent.text.phrasing import counted
+
+__all__ = ["FORMAT_NAME", "read_events", "recording_of"]
+
+FORMAT_NAME = "unsilent"
+_SPAN_KINDS = ("span", "span-log")
+_TAGS = ("user", "session", "request_id", "release")
+
+
+def recording_of(source: str, events: Sequence[Event], run: str) -> Recording:
+    """One run, whatever conversations and traces it holds."""
+    steps, problems = read_events(events)
+    for step in steps:
+        step.trace = run
+    return Recording(source=source, format=FORMAT_NAME, steps=tuple(steps), problems=tuple(problems))
+
+
+def read_events(events: Sequence[Event]) -> tuple[list[Step], list[str]]:
+    """The steps in order of start, and what is known to be missing."""
+    spans = [event for event in events if event.head.get("kind") in _SPAN_KINDS]
+    whole = merged(event for event in events if event.head.get("kind") not in _SPAN_KINDS)
+    pool = Pool()
+    read = {step: event for event in whole if (step := read_step(event, pool))}
+    _tag_from_runs(read, whole)
+    steps = _without_transport_copies(read)
+    share_server_facts(steps)
+    steps = without_duplicates(in_order([*steps, *(steps_of_span_events(spans) if spans else ())]))
+    lost: Counter[str] = Counter()
+    for head in (event.head for event in whole if event.head.get("kind") == "lost"):
+        lost[as_str(head.get("name"))] += as_count(head.get("count")) or 1
+    return steps, [f"{counted(count, 'event')} could not be recorded: {reason}" for reason, count in lost.items()]
+
+
+def _tag_from_runs(read: dict[Step, Event], events: Sequence[Event]) -> None:
+    """A run's tags outrank those that were read from a request or a framework."""
+    runs = {event.head["id"]: as_dict(event.head.get("tags")) for event in events if event.head.get("kind") == "run"}
+    for step, event in read.items():
+        tags = {**as_dict(event.head.get("tags")), **runs.get(as_str(event.head.get("run")), {})}
+        for tag in _TAGS:
+            setattr(step, tag, as_id(tags.get(tag)) or getattr(step, tag))
+
+
+def _without_transport_copies(read: dict[Step, Event]) -> list[Step]:
+    """An MCP call is seen in its client, and again as an HTTP request in another task."""
+    in_client: dict[str, list[Step]] = {}
+    for step, event in read.items():
+        if event.head["kind"] == "tool":
+            in_client.setdefault(step.name, []).append(step)
+
+    def is_copy(step: Step) -> bool:
+        sent = step.started or 0
+        return any((call.started or 0) <= sent <= (call.ended or sent) for call in in_client.get(step.name, ()))
+
+    return [s for s, event in read.items() if not (s.kind == "tool" and event.head["kind"] == "http" and is_copy(s))]

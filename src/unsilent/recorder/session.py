@@ -1,0 +1,117 @@
+"""One `unsilent run`: a collector, the command, and the findings of what it recorded."""
+
+import os
+import shlex
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from unsilent.model import Event, Settings
+from unsilent.recorder.environment import with_probe
+from unsilent.recorder.news import News
+from unsilent.recorder.probe import frames, launch, link
+from unsilent.recorder.process import Ending, run_to_end
+from unsilent.report import Report
+from unsilent.store import StoreError, open_store
+
+POLL_SECONDS = 0.5
+FLUSH_SECONDS = 120.0
+_LABEL_CHARS = 500
+
+
+class Session:
+    def __init__(self, command: Sequence[str], settings: Settings, folder: Path | None, config: Path | None) -> None:
+        self._command, self._settings = command, settings
+        self._label = shlex.join([Path(command[0]).name, *command[1:]])[:_LABEL_CHARS]
+        self._origin = launch.new_origin(self._label)
+        self._cleanup = ExitStack()
+        self._address, lifeline = launch.spawn(str(folder or ""), str(config or ""), self._origin)
+        self._cleanup.enter_context(lifeline)
+        self._sending = threading.Lock()
+        self._connection: Any = None
+        self._news: News | None = None
+        self._runs_ended = 0
+        self.troubles: list[str] = []
+        """What kept the recording from being whole."""
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def was_loaded(self) -> bool:
+        """Whether a probe started in any process."""
+        return Path(self._address).with_name(link.LOADED_MARK).exists()
+
+    def send(self, events: Sequence[Event]) -> None:
+        """Events of our own, which take the same way as the program's."""
+        with self._sending:
+            try:
+                if self._connection is None:
+                    self._connection = self._cleanup.enter_context(closing(link.connect(link.MAX_WAIT, self._address)))
+                self._connection.sendall(b"".join(frames.pack(event.head, event.bodies) for event in events))
+            except OSError as error:
+                self._connection = None
+                self._note([f"some events did not reach the collector: {error}"])
+
+    def environment_with_probe(self, options: Mapping[str, object]) -> dict[str, str]:
+        return with_probe(os.environ, self._address, {"root": os.getcwd(), **options})
+
+    def run(self, environment: Mapping[str, str], tell: Callable[[Report], None]) -> Ending:
+        """`tell` gets the runs that end while the command is still going."""
+        over = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=(over, tell), daemon=True)
+        ending = run_to_end(self._command, environment, watcher.start)
+        over.set()
+        watcher.join()
+        if ending.status:
+            self._flush()  # so that the program's last words come first
+            self.send([self._exit_event(ending)])
+        return ending
+
+    def rest(self) -> Report:
+        """What has not been told yet."""
+        self._flush()
+        return self._take(final=True)
+
+    def _watch(self, over: threading.Event, tell: Callable[[Report], None]) -> None:
+        while not over.wait(POLL_SECONDS):
+            before = self._runs_ended
+            self._flush()
+            if self._runs_ended != before:
+                tell(self._take(final=False))
+
+    def _take(self, *, final: bool) -> Report:
+        try:
+            return self._news.take(final=final, quiet=None) if self._news else Report()
+        except StoreError as error:
+            self._note([str(error)])
+            return Report()
+
+    def _flush(self) -> None:
+        try:
+            answer = link.ask({"ask": "flush"}, FLUSH_SECONDS, self._address)
+            self._runs_ended = answer.get("ended", 0)
+            self.troubles = [line for line in self.troubles if "could not be stored" not in line]
+            self._note(launch.troubles(answer))
+            if self._news is None and answer.get("store"):
+                store = self._cleanup.enter_context(open_store(Path(answer["store"]), self._settings))
+                self._news = News(store, self._settings, self._origin)
+        except OSError as error:
+            self._note([f"the collector did not answer, so the recording may be incomplete: {error}"])
+        except StoreError as error:
+            self._note([str(error)])
+
+    def _note(self, lines: Sequence[str]) -> None:
+        self.troubles = list(dict.fromkeys([*self.troubles, *lines]))
+
+    def _exit_event(self, ending: Ending) -> Event:
+        now = time.time()
+        how = {"signal": ending.signal, "out_of_memory": ending.out_of_memory} if ending.signal else {}
+        where = {"id": os.urandom(8).hex(), "name": self._label, "lane": f"{ending.pid}-exit"}
+        return Event({"kind": "exit", **where, "started": now, "ended": now, **(how or {"status": ending.status})})

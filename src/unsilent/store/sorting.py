@@ -1,0 +1,109 @@
+"""Which run each event belongs to."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from unsilent.formats.events import read_events
+from unsilent.model import Step
+from unsilent.protocols.values import as_count, as_dict, as_id, as_str
+from unsilent.store.entries import RunEntry, question_in
+from unsilent.store.rows import Stored
+from unsilent.threads import is_active, lent_indexes, sort_steps
+
+
+class SortedRun(Struct):
+    entry: RunEntry
+    own: list[Stored]
+    lent: list[Stored] = []
+    """The indexing of documents that it searched, which belongs to another run."""
+    traces: set[str] = set()
+
+
+def marked_run(run: str, events: list[Stored]) -> SortedRun:
+    steps, _ = read_events([stored.event for stored in events])
+    return SortedRun(_entry(run, events, steps, marked=True), events)
+
+
+def by_conversation(events: Sequence[Stored], known: Mapping[int, str]) -> list[SortedRun]:
+    """For events that name no run. `known` has the runs that some were in before, whose ids are kept."""
+    steps, _ = read_events([stored.event for stored in events])
+    groups = sort_steps(steps) or [[]]
+    members = _members(events, groups)
+    lent = lent_indexes(steps, groups)
+    runs, taken = [], set[str]()
+    for group, own, indexing in zip(groups, members, lent, strict=True):
+        if own:
+            taken.add(run := _run_id(group, own, known, taken))
+            wanted = {step.id.rpartition(":")[2] for step in indexing}
+            borrowed = [stored for stored in events if stored.event.head.get("id") in wanted] if wanted else []
+            traces = {trace for stored in own if (trace := as_id(stored.event.head.get("trace")))}
+            entry = _entry(run, own, [*indexing, *group], marked=False)
+            entry.started = min((step.started for step in group if step.started), default=entry.started)
+            runs.append(SortedRun(entry, own, borrowed, traces))
+    return runs
+
+
+def _members(events: Sequence[Stored], groups: list[list[Step]]) -> list[list[Stored]]:
+    """An event that makes no step of its own goes with its parent, or else with the event before it."""
+    by_trace = {step.trace: number for number, group in enumerate(groups) for step in group if step.trace}
+    by_id = {step.id: number for number, group in enumerate(groups) for step in group}
+    members: list[list[Stored]] = [[] for _ in groups]
+    last = 0
+    for stored in events:
+        head = stored.event.head
+        own, parent = as_str(head.get("id")), as_str(head.get("parent"))
+        last = by_trace.get(as_str(head.get("trace")), by_id.get(own, by_id.get(parent, last)))
+        by_id.setdefault(own, last)
+        members[last].append(stored)
+    return members
+
+
+def _run_id(group: list[Step], own: list[Stored], known: Mapping[int, str], taken: set[str]) -> str:
+    calls = {step.id for step in group if step.kind == "model"}
+    ranked = sorted(own, key=lambda stored: stored.event.head.get("id") not in calls)
+    if kept := next((known[s.seq] for s in ranked if s.seq in known and known[s.seq] not in taken), None):
+        return kept
+    first = ranked[0]
+    seed = f"{first.origin} {first.seq} {first.event.head.get('id')}"
+    return hashlib.sha256(seed.encode(errors="replace")).hexdigest()[:16]
+
+
+def _entry(run: str, events: list[Stored], steps: Sequence[Step], *, marked: bool) -> RunEntry:
+    heads = [stored.event.head for stored in events]
+    bounds = [head for head in heads if head.get("kind") == "run"]
+    tags = {name: value for head in bounds for name, value in as_dict(head.get("tags")).items()}
+    times = [time for head in heads for time in (head.get("started"), head.get("ended")) if type(time) in (int, float)]
+    named = (_text(head.get("name")) for head in bounds)
+
+    def tag(name: str) -> str | None:
+        return _text(tags.get(name) or next(filter(None, (getattr(step, name) for step in steps)), None)) or None
+
+    return RunEntry(
+        id=run,
+        origin=events[0].origin,
+        name=next(filter(None, named), ""),
+        question=_text(question_in(steps)),
+        user=tag("user"),
+        session=tag("session"),
+        request_id=tag("request_id"),
+        release=tag("release"),
+        started=min(filter(None, times), default=events[0].received),
+        ended=max(filter(None, times), default=events[-1].received),
+        marked=marked,
+        open=bool(bounds) and not any("ended" in head for head in bounds),
+        active=any(map(is_active, steps)),
+        steps=len(steps),
+        calls=sum(step.kind == "model" for step in steps),
+        failures=sum(step.failure is not None for step in steps),
+        lost=sum(as_count(head.get("count")) or 1 for head in heads if head.get("kind") == "lost"),
+        events=len(events),
+        last_seq=max(stored.seq for stored in events),
+        received=max(stored.received for stored in events),
+    )
+
+
+def _text(value: object) -> str:
+    """SQLite takes no lone surrogate."""
+    return (as_id(value) or "").encode(errors="replace").decode()

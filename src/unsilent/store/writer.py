@@ -1,0 +1,123 @@
+"""Storing in the background, many events to a transaction."""
+
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future
+
+from msgspec import Struct
+
+from unsilent.model import Event
+from unsilent.protocols.values import as_id
+from unsilent.store.errors import StoreError
+from unsilent.store.packing import Row
+from unsilent.store.store import Store
+
+LINGER_SECONDS = 0.02
+MAX_WAITING_BYTES = 512 << 20
+_HEAD_BYTES = 500
+_MAX_LOSS_KINDS = 1000
+
+
+class _Job(Struct):
+    events: Sequence[Event]
+    size: int
+    will_be_resent: bool
+    done: "Future[None]"
+
+
+class Writer:
+    """What it cannot store is counted in `lost`, and noted in the store as soon as that can be written again."""
+
+    def __init__(self, store: Store, origin: str) -> None:
+        self._store, self._origin = store, store.masked(origin)
+        self._changed = threading.Condition()
+        self._jobs: list[_Job] = []
+        self._waiting_bytes = 0
+        self._closed = False
+        self._unnoted: Counter[tuple[str | None, str]] = Counter()
+        self.lost: Counter[str] = Counter()
+        """Events, by reason."""
+        self._thread = threading.Thread(target=self._work, name="unsilent-writer", daemon=True)
+        self._thread.start()
+
+    def submit(self, events: Sequence[Event], *, will_be_resent: bool = False) -> "Future[None]":
+        """Never blocks. The result comes once these and all earlier events are committed, or is a `StoreError`.
+
+        `will_be_resent`: the sender is told of a failure and tries again, so nothing counts as lost.
+        """
+        size = sum(_HEAD_BYTES + sum(map(len, event.bodies.values())) for event in events)
+        job = _Job(events, size, will_be_resent, Future())
+        job.done.set_running_or_notify_cancel()
+        with self._changed:
+            if self._closed or (size and self._waiting_bytes + size > MAX_WAITING_BYTES):
+                self._fail([job], "the store is closed" if self._closed else "the store could not keep up")
+            else:
+                self._waiting_bytes += size
+                self._jobs.append(job)
+                self._changed.notify()
+        return job.done
+
+    def close(self) -> None:
+        """Stores what is waiting."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _work(self) -> None:
+        is_last = False
+        while not is_last:
+            with self._changed:
+                self._changed.wait_for(lambda: self._jobs or self._closed)
+                is_awaited = self._closed or self._jobs[0].will_be_resent or not self._jobs[0].events
+            if not is_awaited:
+                time.sleep(LINGER_SECONDS)
+            with self._changed:
+                jobs, self._jobs, is_last = self._jobs, [], self._closed
+            self._write(jobs)
+            with self._changed:
+                self._waiting_bytes -= sum(job.size for job in jobs)
+
+    def _write(self, jobs: list[_Job]) -> None:
+        packed = [row for job in jobs for event in job.events if (row := self._pack(event))]
+        with self._changed:
+            noted = self._unnoted.copy()
+        packed += [row for key, count in noted.items() if (row := self._pack(_loss(*key, count)))]
+        try:
+            if packed:
+                self._store.add_rows(packed, self._origin)
+        except Exception as error:
+            with self._changed:
+                self._fail(jobs, str(error) if isinstance(error, StoreError) else f"storing failed: {error!r}")
+            return
+        with self._changed:
+            self._unnoted -= noted
+        for job in jobs:
+            job.done.set_result(None)
+
+    def _pack(self, event: Event) -> Row | None:
+        try:
+            return self._store.pack(event)
+        except Exception as error:  # one odd event must not cost the others
+            with self._changed:
+                self._count(event, f"{type(error).__name__} while masking it")
+            return None
+
+    def _fail(self, jobs: list[_Job], reason: str) -> None:
+        for job in jobs:
+            for event in () if job.will_be_resent else job.events:
+                self._count(event, reason)
+            job.done.set_exception(StoreError(reason))
+
+    def _count(self, event: Event, reason: str) -> None:
+        self.lost[reason] += 1
+        run = as_id(event.head.get("run")) if len(self._unnoted) < _MAX_LOSS_KINDS else None
+        self._unnoted[run, reason] += 1
+
+
+def _loss(run: str | None, reason: str, count: int) -> Event:
+    head = {"kind": "lost", "id": os.urandom(8).hex(), "started": time.time(), "name": reason, "count": count}
+    return Event({**head, "run": run} if run else head)

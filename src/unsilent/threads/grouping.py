@@ -1,0 +1,127 @@
+"""Which steps belong together: those of one trace or conversation, and the steps around their calls."""
+
+from collections.abc import Hashable, Sequence
+
+from unsilent.model import Step
+from unsilent.text.folding import fold
+from unsilent.threads.conversation import reply_of
+from unsilent.threads.joining import Joiner
+
+_FEEDS_A_CALL = ("retrieval", "rerank", "source", "stage", "node")
+_FOLLOWS_A_CALL = ("exception", "exit")
+
+
+class _Groups:
+    """Disjoint sets."""
+
+    def __init__(self) -> None:
+        self._parent: dict[Hashable, Hashable] = {}
+
+    def find(self, item: Hashable) -> Hashable:
+        while (parent := self._parent.setdefault(item, item)) != item:
+            item = self._parent[item] = self._parent[parent]
+        return item
+
+    def join(self, one: Hashable, other: Hashable) -> None:
+        self._parent[self.find(one)] = self.find(other)
+
+
+def is_active(step: Step) -> bool:
+    return step.kind in ("model", "tool", "retrieval")
+
+
+def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
+    """Every step in one group, in order. Each model call is also given its thread."""
+    groups = _Groups()
+    by_id = {step.id: step for step in steps}
+    for step in steps:
+        if step.trace:
+            groups.join(step, step.trace)
+        if step.lane and step.parent in by_id:
+            groups.join(step, by_id[step.parent])
+    for number, thread in enumerate(Joiner([step for step in steps if step.kind == "model"]).threads):
+        for call in thread.calls:
+            call.thread = number
+            groups.join(call, thread.calls[0])
+        if thread.helps:
+            groups.join(thread.calls[0], thread.helps.calls[0])
+    _join_tools(steps, groups)
+    _join_the_rest(steps, groups)
+    _join_batches(steps, groups)
+    members: dict[Hashable, list[Step]] = {}
+    for step in steps:
+        members.setdefault(groups.find(step), []).append(step)
+    return list(members.values())
+
+
+def _join_tools(steps: Sequence[Step], groups: _Groups) -> None:
+    """A tool call goes with the model call that asked for it: best, one in its own task or thread."""
+    with_calls = {step.trace for step in steps if step.kind == "model"}
+    asked: dict[tuple[str, str], Step] = {}
+    for step in steps:
+        if step.kind == "model" and (reply := reply_of(step)):
+            for call in reply.tool_calls:
+                for key in (call.name, _request_key(call.name, call.arguments), call.id or ""):
+                    asked[key, ""] = asked[key, step.lane] = step
+        elif step.kind == "tool" and (not step.trace or step.trace not in with_calls):
+            keys = (step.call_id, _request_key(step.name, step.input or ""), None if step.trace else step.name)
+            found = (asked.get((key, lane)) for key in keys if key for lane in (step.lane, ""))
+            if asker := next(filter(None, found), None):
+                groups.join(step, asker)
+
+
+def _request_key(tool: str, arguments: str) -> str:
+    return f"{tool} {sorted(fold(arguments[:500]).split())}"
+
+
+def _join_the_rest(steps: Sequence[Step], groups: _Groups) -> None:
+    """What is in no trace and with no call goes with the nearest call: of its own lane, else its process, else any."""
+    placed = {groups.find(step) for step in steps if step.kind == "model"}
+    loose = [step for step in steps if not step.trace and groups.find(step) not in placed]
+    if not loose:
+        return
+    before, after = _nearest_calls(steps, set(loose)), _nearest_calls(steps[::-1], set(loose))
+    nearest: dict[Hashable, Step] = {}
+    for step in loose:
+        sides = (before[step], after[step]) if step.kind in _FOLLOWS_A_CALL else (after[step], before[step])
+        calls = (call for pair in zip(*sides, strict=True) for call in pair if call and _same_person(step, call))
+        nearest.setdefault(groups.find(step), next(calls, loose[0]))
+    for group, call in nearest.items():
+        groups.join(group, call)
+
+
+def _nearest_calls(steps: Sequence[Step], wanted: set[Step]) -> dict[Step, list[Step | None]]:
+    latest: dict[str, Step] = {}
+    found = {}
+    for step in steps:
+        places = (step.lane, _process(step), "")
+        if step.kind == "model":
+            latest.update(dict.fromkeys(places, step))
+        elif step in wanted:
+            found[step] = [latest.get(place) for place in places]
+    return found
+
+
+def _join_batches(steps: Sequence[Step], groups: _Groups) -> None:
+    """Records may be read by many calls that share no history. Apart, each would seem to have lost the others'."""
+    fed = {groups.find(step) for step in steps if step.kind in _FEEDS_A_CALL}
+    latest: dict[str, Step] = {}
+    pairs: dict[Hashable, Step | None] = {}
+    for step in steps:
+        if step.lane and step.kind in _FEEDS_A_CALL:
+            latest[step.lane] = latest[_process(step)] = step
+        elif step.lane and step.kind == "model" and not step.trace and groups.find(step) not in fed:
+            source = latest.get(step.lane) or latest.get(_process(step))
+            pairs.setdefault(groups.find(step), source if source and _same_person(source, step) else None)
+    for group, source in pairs.items():
+        if source:
+            groups.join(group, source)
+
+
+def _process(step: Step) -> str:
+    return step.lane.partition("-")[0]
+
+
+def _same_person(one: Step, other: Step) -> bool:
+    pairs = ((one.user, other.user), (one.session, other.session))
+    return not one.lane or all(mine == theirs or not mine or not theirs for mine, theirs in pairs)
