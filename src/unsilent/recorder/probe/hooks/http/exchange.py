@@ -15,7 +15,7 @@ from .bodies import Body, without_vectors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from ...scope import Scope
@@ -47,7 +47,9 @@ class Exchange:
         self.response: Body | None = None
         self._headers: dict[str, str] | None = None
         self._ending: endings.Ending | None = None
-        self._interruption: dict[str, Any] = {}
+        self.read_was_cancelled = False
+        """It is how the call ended, unless more arrives: a program may poll with a timeout."""
+        self.is_read_unseen: Callable[[], object] | None = None
         self._received, self._expected, self._last_read = 0, -1, 0.0
 
     def ask_usage(self, body: bytes | None) -> None:
@@ -69,21 +71,26 @@ class Exchange:
         )
         _open.add(self)
 
-    def begin_again(self, error: BaseException | None) -> None:
+    def begin_again(self, error: BaseException | None, status: int | None, given: Iterable[tuple[str, str]]) -> None:
         """The client tries once more by itself. To the listeners it is still one call."""
         call, self.call = self.call, None
+        if status:
+            self.responded(status, given, decoded=True)
         if error:
             self.fail(error)
         self.close()
-        with guard("starting an HTTP call"):
-            self._reset()
-            self.call = call
-            self.begin()
+        self._reset()
+        self.call = call
+        self.begin()
 
     def uploaded(self, chunk: object) -> None:
         with guard("reading an HTTP request"):
             if self.upload and isinstance(chunk, bytes | bytearray | memoryview | str):
                 self.upload.add(chunk.encode() if isinstance(chunk, str) else bytes(chunk))
+
+    def miss_upload(self) -> None:
+        if self.upload:
+            self.upload.lose("the request was sent from a file or a form, which is not read twice")
 
     def responded(self, status: int, given: Iterable[tuple[str, str]], *, decoded: bool) -> None:
         """`decoded` says whether the client undoes the content encoding before `feed`."""
@@ -114,7 +121,7 @@ class Exchange:
             if not (self._received or self.streamed) and data.startswith(_SSE_STARTS):
                 self._expect_stream()
             self._received += len(chunk)
-            self._last_read, self._interruption = time(), {}
+            self._last_read, self.read_was_cancelled = time(), False
             state = self._ending.feed(data) if self._ending else endings.OPEN
             if state == endings.ENDED:
                 self._end({})
@@ -133,40 +140,36 @@ class Exchange:
                 self._end({"outcome": "cut"} if is_cut else {})
 
     def fail(self, error: BaseException) -> None:
-        self.interrupt(error)
-        self.close()
-
-    def interrupt(self, error: BaseException) -> None:
-        """A read failed. It is how the call ended, unless the program reads on."""
         if not self.ended:
             with _reading:
-                self._last_read, self._interruption = time(), {"error": error}
-                if self.status is not None and _is_broken_connection(error):
-                    self._interruption["outcome"] = "cut"
+                if isinstance(error, Exception):
+                    is_cut = self.status is not None and _is_broken_connection(error)
+                    self._end({"error": error, "outcome": "cut" if is_cut else None})
+                else:
+                    self._give_up({"error": error})
 
     def close(self) -> None:
         """The program wants no more."""
         if not self.ended:
             with _reading:
-                handled = sys.exc_info()[1]
-                was_cancelled = type(handled).__name__ in ("CancelledError", "Cancelled")
-                self._give_up("cancelled" if was_cancelled else "abandoned")
+                self.read_was_cancelled |= type(sys.exc_info()[1]).__name__ in ("CancelledError", "Cancelled")
+                self._give_up()
 
     def drop(self) -> None:
         """The program has let go of the response without closing it, perhaps long ago."""
         if not self.ended:
             with _reading:
-                self._give_up("abandoned", ended=self._last_read or None)
+                self._give_up(ended=self._last_read or None)
 
     __del__ = drop
 
-    def _give_up(self, outcome: str, **fields: Any) -> None:
-        has_answer = bool(self._ending and not self._is_unanswered_stream())
-        error = self._interruption.get("error")
+    def _give_up(self, how: dict[str, Any] | None = None, **fields: Any) -> None:
+        if not self._received and self.is_read_unseen and self.is_read_unseen():
+            if self.response:
+                self.response.lose("the program read the response from `raw`, where it is not seen")
         # Nobody has to read what follows an answer, or the body of an error or a redirect.
-        if isinstance(error, Exception) or not (has_answer or (self.status or 0) >= 300):
-            fields.update(self._interruption or {"outcome": outcome})
-        self._interruption = {}
+        elif (self.status or 0) < 300 and (self._ending is None or self._is_unanswered_stream()):
+            fields.update(how or {"outcome": "cancelled" if self.read_was_cancelled else "abandoned"})
         self._end(fields)
 
     def _is_unanswered_stream(self) -> bool:
@@ -186,7 +189,7 @@ class Exchange:
         if response := self.response.so_far() if self.response else b"":
             is_vectors = self.kind == routes.EMBEDDING and self.status == 200
             bodies["stream" if self.streamed else "response"] = without_vectors(response) if is_vectors else response
-        self.response = self._ending = None
+        self.response = self._ending = self.is_read_unseen = None
         self.step.end(bodies=bodies, status=self.status, headers=self._headers, gaps=gaps, **fields)
         self._notify(response)
 

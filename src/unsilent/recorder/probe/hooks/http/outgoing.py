@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from contextvars import ContextVar
+from io import BytesIO
 from weakref import ref
 
 from ... import calls, options, routes, scope, sites, usage
@@ -65,20 +66,48 @@ def in_flight() -> Exchange | None:
 
 
 class sending:
-    """`with sending(exchange):` around a client's own sending. What that raises ends the step."""
+    """`with sending(exchange, request, changes):` around a client's own sending. What that raises ends the step.
 
-    def __init__(self, exchange: Exchange) -> None:
-        self._exchange = exchange
+    The request has the attributes that `changes` gives only meanwhile, since the program and its retries keep it.
+    """
+
+    def __init__(self, exchange: Exchange, request: Any, changes: Callable[[Any, Exchange], dict[str, Any]]) -> None:
+        self._exchange, self._request, self._changes = exchange, request, changes
+        self._before: dict[str, Any] = {}
 
     def __enter__(self) -> None:
         self._previous = _in_flight.get()
         _in_flight.set(ref(self._exchange))
+        if self._exchange.asks_usage or self._exchange.upload:
+            with guard("reading an HTTP request"):
+                state, changes = vars(self._request), self._changes(self._request, self._exchange)
+                self._before = {name: state[name] for name in changes if name in state}
+                state.update({name: changes[name] for name in self._before})
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._before:
+            vars(self._request).update(self._before)
         if not isinstance(error, GeneratorExit):  # a dropped coroutine is closed in somebody else's context
             _in_flight.set(self._previous)
         if error is not None:
             self._exchange.fail(error)
+
+
+def fit_headers(headers: Any, body: bytes) -> Any:
+    """For a body that asks for usage. The answer has to be filtered, so it should come uncompressed."""
+    headers["Accept-Encoding"] = "identity"
+    if "content-length" in headers:
+        headers["Content-Length"] = str(len(body))
+    return headers
+
+
+def bytes_in(body: Any) -> bytes | None:
+    """None for a stream, or a file on disk."""
+    if isinstance(body, str):
+        return body.encode("utf-8", "backslashreplace")
+    if type(body) is BytesIO:
+        return body.getvalue()[body.tell() :]
+    return b"" if body is None else bytes(body) if isinstance(body, bytes | bytearray | memoryview) else None
 
 
 def _prepare(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:

@@ -34,17 +34,18 @@ class Uploading:
 
 
 class Reading(Uploading):
-    """Watches a response's body. With a decoder, it also hides the usage that we asked for."""
+    """Watches a response's body. It also hides the usage that we asked for."""
 
     def __init__(self, exchange: Exchange, decoder: Decoder | None = None) -> None:
         self.exchange, self._decoder = exchange, decoder
-        self._filter = UsageFilter() if decoder else None
+        self._filter = UsageFilter() if exchange.asks_usage and exchange.status == 200 else None
+        self.hides_usage = self._filter is not None
 
     def passing(self, chunk: bytes) -> bytes | None:
         self.exchange.feed(chunk)
-        if self._filter and self._decoder:
+        if self._filter:
             with guard("hiding a stream's usage"):
-                return self._filter.feed(self._decoder.feed(chunk)) or None
+                return self._filter.feed(self._decoder.feed(chunk) if self._decoder else chunk) or None
         return chunk
 
     def ending(self, error: BaseException | None = None) -> bytes:
