@@ -28,8 +28,9 @@ def install() -> None:
     """An agent combines its toolsets, so every call passes `CombinedToolset`, also those of the user's own classes."""
     for module, name, is_last in (("combined", "CombinedToolset", False), ("function", "FunctionToolset", True)):
         wrap_if_there(loaded(f"pydantic_ai.toolsets.{module}", name), "call_tool", partial(_calling, is_last))
-    for module in ("pydantic_ai.tool_manager", "pydantic_ai._tool_manager"):
-        wrap_if_there(loaded(module, "ToolManager"), "execute_tool_call", _executing)
+    manager = loaded("pydantic_ai.tool_manager", "ToolManager")
+    wrap_if_there(manager, "execute_tool_call", _executing)
+    wrap_if_there(manager, "_make_validation_failure", _refusing)
     processor = loaded("pydantic_ai._tool_execution", "_ToolCallProcessor")
     wrap_if_there(processor, "_route_deferred_call", _deferring)
     wrap_if_there(processor, "_call_tool", _resuming)
@@ -102,19 +103,29 @@ def _without_media(value: Any) -> Any:
 
 
 def _executing(original: Any) -> Any:
+    """A validator of the arguments may ask for approval too."""
+
     async def execute_tool_call(*args: Any, **kwargs: Any) -> Any:
-        with guard("reading a call that was refused"):
+        with guard("reading an approval"):
             validated = argument(args, kwargs, 1, "validated")
             if getattr(validated, "deferral", None) is not None:
                 steps.emit("approval", validated.call.tool_name, **_fields(validated.call))
-            elif error := validated.validation_error:
-                is_answer = validated.tool is not None and validated.tool.tool_def.kind == "output"
-                if not is_answer:
-                    fields = {**_fields(validated.call), **steps.ending(error.__cause__ or error)}
-                    steps.emit("tool", validated.call.tool_name, site=_site(validated.tool), **fields)
         return await original(*args, **kwargs)
 
     return execute_tool_call
+
+
+def _refusing(original: Any) -> Any:
+    """A call with a wrong name or wrong arguments."""
+
+    def refuse(*args: Any, **kwargs: Any) -> Any:
+        with guard("reading a call that was refused"):
+            call, tool, error = (argument(args, kwargs, *place) for place in ((2, "call"), (3, "tool"), (5, "error")))
+            if tool is None or tool.tool_def.kind != "output":
+                steps.emit("tool", call.tool_name, site=_site(tool), **_fields(call), **steps.ending(error))
+        return original(*args, **kwargs)
+
+    return refuse
 
 
 def _deferring(original: Any) -> Any:
