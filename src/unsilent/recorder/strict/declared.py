@@ -52,9 +52,15 @@ class Declared:
         return self._keys(self.records)
 
     @cached_property
+    def cells(self) -> list[list[tuple[str, bytes]]]:
+        """For each record, its fields' names and their folded values."""
+        folded = iter(fold_all([value for record in self.records for value in record.values]))
+        return [[(name, value) for name in record.names if (value := next(folded))] for record in self.records]
+
+    @cached_property
     def own_values(self) -> list[list[bytes]]:
         """For each record, folded, the values that set it apart."""
-        rows = [set(fold_all(record.values)) - {b""} for record in self.records]
+        rows = [{value for _, value in cells} for cells in self.cells]
         uses = Counter(value for row in set(map(frozenset, rows)) for value in row)
         return [[value for value in row if uses[value] == 1] for row in rows]
 

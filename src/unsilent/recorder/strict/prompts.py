@@ -8,6 +8,7 @@ from unsilent.ledger.match.anchors import LONG_VALUE, is_rare, is_volatile
 from unsilent.model import Request
 from unsilent.protocols import Exchange, Pool, read_exchange
 from unsilent.recorder.strict.declared import Declared
+from unsilent.recorder.strict.proof import surely_lacking
 from unsilent.text.folding import fold, has_phrase
 from unsilent.text.jsontext import dumps, parsed
 
@@ -16,6 +17,7 @@ MORE_THAN_NAMED = 5
 MORE_THAN_A_NAME = 80
 """Bytes of the records' own text that show the same."""
 _SMALLEST_ROW = 12
+_SAMPLE = 200
 
 
 def read_prompt(url: str, body: bytes) -> "Prompt | None":
@@ -44,7 +46,7 @@ class Prompt:
         account = self._in_new(declared)
         if account.empty or (account.complete and not account.inexact):
             return not account.empty
-        seen = [self._seen(declared, number) for number in self.brought(declared)]
+        seen = {self._seen(declared, number) for number in sorted(self.brought(declared))[:_SAMPLE]}
         names = [[value for value in values if is_rare(value) and not is_volatile(value)] for values in seen]
         if sum(map(bool, seen if not account.reordered else names)) >= MORE_THAN_NAMED:
             return True
@@ -52,7 +54,7 @@ class Prompt:
         if stubs + sum(len(value) for values in names for value in values) >= MORE_THAN_A_NAME:
             return True
         in_substance = declared.account(self._new, self._folded, elsewhere=True).fates
-        rows = [self._seen(declared, number) for number, fate in enumerate(in_substance) if fate == WHOLE]
+        rows = (self._seen(declared, number) for number, fate in enumerate(in_substance) if fate == WHOLE)
         return any(len(values) > 1 and sum(map(len, values)) >= _SMALLEST_ROW for values in rows)
 
     def brought(self, declared: Declared) -> set[int]:
@@ -69,10 +71,11 @@ class Prompt:
             return []
         settled = {number for number, fate in enumerate(account.fates) if fate == WHOLE} | declared.dropped()
         keys = {declared.keys[number] for number in settled} - {None}
-        return [number for number, key in enumerate(declared.keys) if number not in settled and key not in keys]
+        suspects = [number for number, key in enumerate(declared.keys) if number not in settled and key not in keys]
+        return list(surely_lacking(declared, account.fates, suspects, self._all_folded)) if suspects else []
 
-    def _seen(self, declared: Declared, number: int) -> list[bytes]:
-        return [value for value in declared.own_values[number] if has_phrase(self._folded, value)]
+    def _seen(self, declared: Declared, number: int) -> frozenset[bytes]:
+        return frozenset(value for value in declared.own_values[number] if has_phrase(self._folded, value))
 
     def _account_new(self, declared: Declared) -> Account:
         return declared.account(self._new, self._folded)
@@ -82,9 +85,13 @@ class Prompt:
 
     def _accounts(self, declared: Declared) -> Iterator[Account]:
         yield self._in_new(declared)
-        yield declared.account("\n\n".join(self._texts))
+        yield declared.account("\n\n".join(self._texts), self._all_folded)
         for text in self._texts:
             yield declared.account(text, elsewhere=True)
+
+    @cached_property
+    def _all_folded(self) -> bytes:
+        return fold("\n\n".join(self._texts))
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -48,7 +48,7 @@ def install() -> None:
 
 
 def _observe(step: steps.Step, head: Mapping[str, Any], bodies: Mapping[str, bytes]) -> None:
-    if step.kind not in ("source", "stage", "dropped") or "started" not in head:
+    if not head.get("declared"):  # hooks record sources too, but the program promised nothing of those
         return
     pool = step.run.state.setdefault("strict", []) if step.run else _outside_runs
     records = None if head.get("gaps") else bodies.get("output")

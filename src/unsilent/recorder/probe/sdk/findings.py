@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 CHECK_WAIT = 60.0
 EXIT_WAIT = 10.0
 POLL_EVERY = 1.0
-KEEP_POLLING = 120.0
+KEEP_POLLING = 30.0
 """Seconds after the last event. A conversation is checked only once it has been quiet for a while."""
 
 _log = logging.getLogger("unsilent")
@@ -39,7 +39,7 @@ def check_run(run: scope.Run) -> Report:
             answer = link.ask({"ask": "check", "run": run.id}, CHECK_WAIT)
             if (report := _report(answer)).runs or report.unreadable:
                 return report
-            reason = str(answer.get("error") or "it is not in the store")
+            reason = "; ".join(answer.get("problems", ())) or "it is not in the store"
         except Exception as error:
             reason = f"the collector gave no report: {error!r}"
     return Report(unreadable=[InputProblem(run.id, reason)])

@@ -46,7 +46,7 @@ def dropped(records: object, *, reason: str) -> None:
     require_text("dropped", "reason", reason)
     if is_started():
         with guard("declaring dropped records"):
-            steps.emit("dropped", "dropped", site=sites.caller(), reason=reason, **_contents(records))
+            steps.emit("dropped", "dropped", site=sites.caller(), declared=True, reason=reason, **_contents(records))
 
 
 def _require(function: str, name: object, key: object) -> None:
@@ -60,7 +60,7 @@ def _declare(kind: str, name: str, records: object, key: Key, batches: bool, tot
         naming: dict[str, Any] = {"keys": _keys(name, records, key)} if callable(key) else {"key": key}
         count = None if total is None else int(total)
         fields = {**naming, **_contents(records), "total": count, "batches": True if batches else None}
-        steps.emit(kind, name, site=sites.caller(), **fields)
+        steps.emit(kind, name, site=sites.caller(), declared=True, **fields)
 
 
 def _contents(records: object) -> dict[str, Any]:
