@@ -15,6 +15,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__fil
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _INSTALLED = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _TYPED_IN = ("<stdin>", "<string>", "<ipython-input", "<python-input")
+_EVENT_LOOP = ("asyncio.events", "asyncio.runners")
 _MAX_FILES = 20_000
 _names: dict[str, str] = {}
 
@@ -41,16 +42,17 @@ def _short_name(filename: str) -> str:
 
 def caller() -> str | None:
     """The innermost line of the user's code on the stack; in a library's own task or thread, the enclosing step's."""
+    step = scope.current().step
+    while step and not step.site:
+        step = step.parent
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
+    # Past the event loop there is only the line that started it.
+    while frame is not None and not (step and frame.f_globals.get("__name__") in _EVENT_LOOP):
         name = user_file(frame.f_code.co_filename)
         # Libraries generate functions from strings too; of such code, only a `-c` program is the user's.
         if name and (name != "<string>" or frame.f_globals.get("__name__") == "__main__"):
             return f"{name}:{frame.f_lineno}"
         frame = frame.f_back
-    step = scope.current().step
-    while step and not step.site:
-        step = step.parent
     return step.site if step else None
 
 

@@ -83,7 +83,7 @@ def note_cut(name: str, library: str, limits: list[dict[str, Any]]) -> None:
 def tagged(tags: Mapping[str, object]) -> scope.Scope:
     """The current scope, with those of these tags that are not set yet."""
     now = scope.current()
-    known = {**(now.live_run.tags if now.live_run else {}), **now.tags}
+    known = {**(now.live_run.tags if now.live_run else scope.process_tags), **now.tags}
     new = {name: str(value) for name, value in tags.items() if name not in known and value and _is_id(value)}
     return scope.Scope(now.run, now.step, {**now.tags, **new}) if new else now
 

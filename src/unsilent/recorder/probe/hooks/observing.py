@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import partial
 from types import FunctionType
 
-from .. import scope, sites, steps
+from .. import scope
 from ..patching import wrap
 from ..safety import guard
 
@@ -109,17 +109,6 @@ def fields(value: object) -> dict[str, Any]:
         except AttributeError:
             continue
     return found
-
-
-def limit(setting: str, value: object, unit: str) -> list[dict[str, Any]]:
-    """For a step's `limits`: empty unless the setting holds a count."""
-    return [{"setting": setting, "value": value, "unit": unit}] if type(value) is int and value >= 0 else []
-
-
-def report_cut(name: str, library: str, limits: list[dict[str, Any]]) -> None:
-    """A limit has just cut something, outside any step of its own."""
-    if limits:
-        steps.emit("step", name, limits=limits, library=library, site=sites.caller())
 
 
 def fault(error: BaseException) -> BaseException | None:

@@ -7,6 +7,7 @@ from functools import partial
 
 from ... import scope, sites, steps, values
 from ...patching import library
+from ..agent_steps import tagged
 from ..observing import Call, Result, fault, fields, is_a, observe
 
 TYPE_CHECKING = False
@@ -84,15 +85,8 @@ def _function(runnable: object) -> object:
 
 
 def _tagged(config: Any) -> scope.Scope:
-    """The current scope with the invocation's session and user, where nobody has set them."""
-    now = scope.current()
     given = {**(config.get("metadata") or {}), **(config.get("configurable") or {})}
-    tags = dict(now.tags) if now.live_run is now.run else {}
-    for tag, key in (("session", "thread_id"), ("user", "user_id")):
-        is_taken = tag in tags or (now.live_run is not None and tag in now.live_run.tags)
-        if not is_taken and type(value := values.plain(given.get(key))) in (str, int) and value != "":
-            tags[tag] = str(value)
-    return scope.Scope(now.live_run, now.step, tags)
+    return tagged({"session": given.get("thread_id"), "user": given.get("user_id")})
 
 
 def _output(node: str, writes: list[tuple[str, Any]]) -> dict[str, Any]:

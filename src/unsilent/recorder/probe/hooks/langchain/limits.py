@@ -6,7 +6,8 @@ from functools import partial
 
 from ... import sites, steps
 from ...patching import library
-from ..observing import Call, Result, enclosing, fields, limit, observe, report_cut
+from ..agent_steps import limit, note_cut
+from ..observing import Call, Result, enclosing, fields, observe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def trimming(module: ModuleType) -> None:
 
 
 def summarization(module: ModuleType) -> None:
-    observe(module.SummarizationMiddleware, ["_partition_messages"], _summarize)
+    observe(module.SummarizationMiddleware, ["_create_summary", "_acreate_summary"], _summarize)
     observe(module.SummarizationMiddleware, ["_trim_messages_for_summary"], _trim_for_summary)
 
 
@@ -47,7 +48,7 @@ class _Edit(Call):
     """A call that returns a list of messages, or changes one in place."""
 
     def __init__(self, name: str, library: str, limits: list[dict[str, Any]], messages: list[Any]) -> None:
-        self._report = partial(report_cut, name, library, limits)
+        self._report = partial(note_cut, name, library, limits)
         self._messages, self._before = messages, list(messages)
 
     def returned(self, value: Any) -> None:
@@ -71,13 +72,12 @@ def _trim_for_summary(arguments: Arguments) -> Call:
 
 
 def _summarize(arguments: Arguments) -> None:
-    """The history is split only in order to replace its older part."""
     settings = fields(arguments[0])
     limits = [
         *_sizes("SummarizationMiddleware(trigger=)", settings.get("trigger")),
         *_sizes("SummarizationMiddleware(keep=)", settings.get("keep")),
     ]
-    report_cut("SummarizationMiddleware", library("langchain", "langchain"), limits)
+    note_cut("SummarizationMiddleware", library("langchain", "langchain"), limits)
 
 
 def _sizes(setting: str, size: object) -> list[dict[str, Any]]:
@@ -99,7 +99,7 @@ def _load_window(arguments: Arguments) -> None:
     messages = fields(memory.chat_memory).get("messages")  # a history kept elsewhere is not fetched again
     if isinstance(messages, list) and len(messages) > 2 * memory.k:
         limits = limit("ConversationBufferWindowMemory(k=), which counts pairs", 2 * memory.k, "messages")
-        report_cut("ConversationBufferWindowMemory", library("langchain-core", "langchain_core"), limits)
+        note_cut("ConversationBufferWindowMemory", library("langchain-core", "langchain_core"), limits)
 
 
 def _evict(arguments: Arguments) -> Call:
@@ -108,7 +108,7 @@ def _evict(arguments: Arguments) -> Call:
 
     def compare(result: Any) -> None:
         if isinstance(result, tuple) and result[0] is not message:
-            report_cut("FilesystemMiddleware", library("deepagents", "deepagents"), limits)
+            note_cut("FilesystemMiddleware", library("deepagents", "deepagents"), limits)
 
     return Result(compare)
 

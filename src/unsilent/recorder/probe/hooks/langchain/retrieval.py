@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from ...patching import library
-from ..observing import fields, is_a, limit, observe_family
+from ..agent_steps import limit
+from ..observing import fields, is_a, observe_family
 from ..vectorstores.searches import Retrieval, StoreSearch, first_limit, is_narrowed, rerank
 
 TYPE_CHECKING = False

@@ -6,7 +6,8 @@ import inspect
 
 from ... import sites, steps
 from ...patching import library
-from ..observing import Call, enclosing, fault, fields, is_a, limit, observe
+from ..agent_steps import limit
+from ..observing import Call, enclosing, fault, fields, is_a, observe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

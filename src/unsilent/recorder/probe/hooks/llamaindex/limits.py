@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ... import sites, steps
-from ..observing import Call, Result, enclosing, fields, limit, observe, report_cut
+from ..agent_steps import limit, note_cut
+from ..observing import Call, Result, enclosing, fields, observe
 from .retrieval import core_library
 
 TYPE_CHECKING = False
@@ -45,7 +46,7 @@ class _BufferRead(Call):
 
     def returned(self, value: Any) -> None:
         if len(value) < self.stored:
-            report_cut("ChatMemoryBuffer", core_library(), self._limits)
+            note_cut("ChatMemoryBuffer", core_library(), self._limits)
 
 
 def _note_history(arguments: Arguments) -> None:
@@ -61,7 +62,7 @@ class _Flush(Call):
 
     def returned(self, value: Any) -> None:
         if self.has_archived:
-            report_cut("Memory", core_library(), self._limits)
+            note_cut("Memory", core_library(), self._limits)
 
 
 def _note_archiving(_: Arguments) -> None:
@@ -75,7 +76,7 @@ def _truncate(arguments: Arguments) -> Call:
     def compare(result: Any) -> None:
         if _length(result) < before:
             limits = limit("the LLM's context_window", helper.context_window, "tokens")
-            report_cut(f"{type(helper).__name__}.truncate", core_library(), limits)
+            note_cut(f"{type(helper).__name__}.truncate", core_library(), limits)
 
     return Result(compare)
 

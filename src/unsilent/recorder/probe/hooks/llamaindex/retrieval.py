@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from ...patching import library
-from ..observing import enclosing, fields, is_a, limit, observe_family
+from ..agent_steps import limit
+from ..observing import enclosing, fields, is_a, observe_family
 from ..vectorstores.searches import Retrieval, Search, StoreSearch, first_limit, is_narrowed, is_set, rerank
 
 TYPE_CHECKING = False

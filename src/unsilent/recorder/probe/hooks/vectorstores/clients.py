@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 
 from ...patching import library
-from ..observing import fields, is_a, limit, observe
+from ..agent_steps import limit
+from ..observing import fields, is_a, observe
 from .searches import StoreSearch, is_narrowed
 
 TYPE_CHECKING = False

@@ -6,7 +6,8 @@ from time import time
 
 from ... import sites, steps, values
 from ...safety import guard
-from ..observing import Call, enclosing, fault, limit
+from ..agent_steps import limit
+from ..observing import Call, enclosing, fault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
