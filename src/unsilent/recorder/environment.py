@@ -16,6 +16,14 @@ def with_probe(environment: Mapping[str, str], collector: str, options: Mapping[
     return {
         **environment,
         "PYTHONPATH": os.pathsep.join([str(INJECTED), *(path for path in paths if path != str(INJECTED))]),
+        "NODE_OPTIONS": _preloading(environment.get("NODE_OPTIONS", ""), INJECTED / "node-probe" / "preload.cjs"),
         COLLECTOR_VARIABLE: collector,
         OPTIONS_VARIABLE: json.dumps(options),
     }
+
+
+def _preloading(node_options: str, hook: Path) -> str:
+    """Ours comes first, so that it sees a request as it leaves, after the user's own wrappers of `fetch`."""
+    escaped = str(hook).replace("\\", "\\\\").replace('"', '\\"')
+    option = f'--require "{escaped}"'
+    return node_options if option in node_options else f"{option} {node_options}".strip()
