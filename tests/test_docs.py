@@ -1,13 +1,17 @@
 """Every example in the README and the manual is run."""
 
+import os
 import re
 import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from frameworks import QUIET, scripted_model
 
 from unsilent.cli import unsilent
 from unsilent.config import load_settings
@@ -42,9 +46,22 @@ def test_a_command_prints_what_the_page_shows(block):
 
 @pytest.mark.parametrize("block", blocks("python"))
 def test_python_prints_its_closing_comments(block, capsys):
-    exec(block, {})
+    if re.search(r"unsilent\.(init|record)\(", block):
+        print(output_of_program(block), end="")
+    else:
+        exec(block, {})
     closing = re.search(r"(?:^# .*\n)*\Z", block, re.M)[0]
     assert capsys.readouterr().out == re.sub(r"(?m)^# ", "", closing)
+
+
+def output_of_program(block):
+    """Hooks stay on for the life of a process."""
+    Path("app.py").write_text(block, "utf-8")
+    with scripted_model({"steps": [{"text": "That is all 20 of them."}]}, Path.cwd()) as url:
+        environment = {**os.environ, **QUIET, "OPENAI_BASE_URL": url}
+        done = subprocess.run([sys.executable, "app.py"], env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 @pytest.mark.parametrize("block", blocks("toml"))

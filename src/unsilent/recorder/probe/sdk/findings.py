@@ -101,6 +101,7 @@ class _Courier:
         if options.current.collector and self._delivering.acquire(timeout=wait):
             try:
                 if (report := self._fetch(question, wait)) and report.findings:
+                    report.runs = [run for run in report.runs if run.findings]
                     self.callback(report)
             except (Exception, SystemExit):
                 _log.exception("unsilent: the `on_findings` callback raised")
