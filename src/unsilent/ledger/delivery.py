@@ -6,6 +6,7 @@ from itertools import chain, takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from unsilent.ledger.declared import excused, without
 from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of, uniform
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tasks import Task, Thread, is_code
@@ -44,12 +45,19 @@ class Delivery(Struct, kw_only=True, eq=False):
     """Code that the model wrote called it."""
     chooser: Step | None = None
     """The model call that ranked or graded the records."""
+    excused: int = 0
+    """Records that the program declared as dropped. If others went too, these are not in the collection."""
+    excuse: str = ""
+    is_all_excused: bool = False
+    is_reworked: bool = False
+    """A declared stage with other records came between."""
 
 
 class Follower:
     def __init__(self, run: Run, thread_of: Mapping[Step, Thread], task_of: Mapping[Step, Task]) -> None:
         self._run, self._thread_of, self._task_of = run, thread_of, task_of
         self._by_id = {step.id: step for step in run.steps}
+        self._drops = [step for step in run.steps if step.kind == "dropped" and step.output]
 
     def deliveries(self, source: Source) -> Iterator[Delivery]:
         if source.kind == "index":
@@ -134,6 +142,14 @@ class Follower:
         ):
             return None
         matcher, account, place = (partial or short)[0]
+        drops = [drop for drop in self._drops if drop.number > source.step.number]
+        numbers, excuse = excused(matcher, account, drops) if drops else (set(), "")
+        is_all_excused = bool(numbers) and len(numbers) == len(account.fates) - account.whole
+        if numbers and not is_all_excused:
+            matcher = without(matcher, numbers)
+            account = best_of(len(matcher.collection.records), (matcher.account(place.text) for place in first))
+            if account.complete:
+                return None
         asker = self._asker(source)
         elsewhere = (
             matcher.account(other.text, fold_cached(other.text), elsewhere=source.arrival is not None)
@@ -152,13 +168,21 @@ class Follower:
             final=final,
             asked_for=bool(source.arrival or (asker and self._owes_result(source, asker, place.step))),
             by_code=bool(not source.arrival and asker and (reply := reply_of(asker)) and is_code(reply.text)),
+            excused=len(numbers),
+            excuse=excuse,
+            is_all_excused=is_all_excused,
+            is_reworked=account.empty and self._is_reworked(source, matcher, place.step),
         )
 
+    def _is_reworked(self, source: Source, matcher: Matcher, end: Step) -> bool:
+        stages = (step.output or "" for step in self._since(source.step, end) if step.kind == "stage")
+        return any(len(text) > len("[]") and matcher.account(text).empty for text in stages)
+
     def _next_stage(self, source: Source, call: Step) -> list[Place]:
-        """A reranker, or the tool that a retriever ran in."""
-        if not source.documents:
+        """A reranker, or the tool that a retriever or a declared source ran in."""
+        if not source.documents and source.kind != "declared":
             return []
-        for step in self._run.steps[source.step.number - 1 : call.number]:
+        for step in self._run.steps[source.step.number - 1 : call.number] if source.documents else ():
             if step.kind == "rerank" and step.documents and step.documents is not source.documents:
                 return [_documents_of(step)]
         tool = self._enclosing_tool(source.step, call)

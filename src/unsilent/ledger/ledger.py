@@ -3,6 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
+from unsilent.ledger.declared import with_own_stages
 from unsilent.ledger.delivery import Delivery, Follower
 from unsilent.ledger.history import Contents, Departure, HistoryAudit
 from unsilent.ledger.knowledge import KnownLimits
@@ -77,7 +78,7 @@ class Ledger:
     def sources(self) -> list[Source]:
         """What tools and retrievers returned, where the recording has that apart from the requests."""
         results = sorted((result for task in self.tasks for result in task.results), key=lambda r: r.call.number)
-        sources = recorded_sources(self.run, results)
+        sources = with_own_stages(self.run.steps, recorded_sources(self.run, results))
         return sources if sources or results else list(span_sources(self.run.steps))
 
     @cached_property
@@ -121,7 +122,10 @@ class Ledger:
     def explained(self) -> set[Arrival]:
         """Results whose cut is counted from their source, so that no rule need guess at it from the text."""
         places = {(found.place.step, found.place.path) for found in self.deliveries if found.first.certain}
-        return {result for task in self.tasks for result in task.arrivals if (result.call, result.path) in places}
+        tools = {step for step, _ in places if step.kind == "tool"}
+        cut_inside = {source.arrival for source in self.sources if source.arrival and source.step in tools}
+        arrivals = (result for task in self.tasks for result in task.arrivals)
+        return cut_inside | {result for result in arrivals if (result.call, result.path) in places}
 
     @cached_property
     def departures(self) -> dict[HistoryAudit, Departure | None]:

@@ -17,7 +17,7 @@ from unsilent.ledger.tally import Tally, where_lost
 from unsilent.ledger.weighing import Aim, Proof, aim_of, marked_severity, opened_one
 from unsilent.model import Severity
 
-How = Literal["dropped", "shortened", "fitted", "unit", "ranked", "filtered", "covered", "code", "replaced"]
+How = Literal["dropped", "shortened", "fitted", "unit", "ranked", "filtered", "covered", "code", "replaced", "declared"]
 
 _SCORE_FIELD = re.compile(r"(?i)score|similarity|relevance|distance|^rank$|相似度|相关度")
 _SEARCH = re.compile(r"(?i)search|retriev|rank|similar|recall|检索|召回|搜索")
@@ -29,7 +29,9 @@ MIN_PROSE_LOSS = 200
 class Shortfall:
     def __init__(self, deliveries: Sequence[Delivery], whole_pages: Sequence[Source], markers: MarkerTable) -> None:
         self.deliveries = deliveries
-        self.delivery = next((found for found in deliveries if not found.final.complete), deliveries[0])
+        self.delivery = next(
+            (found for found in deliveries if not (found.final.complete or found.is_all_excused)), deliveries[0]
+        )
         self.source, self.task, self.place = self.delivery.source, self.delivery.task, self.delivery.place
         self.collection = self.delivery.matcher.collection
         self.remnant = Remnant(self.delivery, markers)
@@ -55,6 +57,8 @@ class Shortfall:
         remnant = self.remnant
         if self.tally.after == self.tally.before:
             return "covered"
+        if all(found.is_all_excused or found.final.complete for found in self.deliveries):
+            return "declared"
         if self.delivery.by_code and not remnant.marker:
             return "code"
         if self.delivery.first.empty:
@@ -62,6 +66,8 @@ class Shortfall:
         is_summed_up = remnant.states_total and states_a_sum(self.place.text, self.tally.records)
         if is_summed_up or remnant.is_masked or remnant.is_reworded:
             return "replaced"
+        if self.source.is_promised:
+            return self._how_it_was_cut() or "dropped"
         if self.filter and self.filter.is_wanted:
             return "filtered"
         return self._how_it_was_cut() or self._how_whole_records_went()
@@ -69,6 +75,8 @@ class Shortfall:
     def _how_nothing_arrived(self) -> How:
         if self.source.documents:
             return "ranked"
+        if self.source.is_promised and not self.delivery.is_reworked:
+            return "dropped"
         if not self.delivery.asked_for:
             return "replaced"
         sent = self.place.text.strip()
@@ -116,7 +124,7 @@ class Shortfall:
 
     @cached_property
     def severity(self) -> Severity:
-        if self.how in ("covered", "code", "replaced") or self.aim == "kept":
+        if self.how in ("covered", "code", "replaced", "declared") or self.aim == "kept":
             return "note"
         if self.how in ("ranked", "filtered"):
             is_harmless = self.aim == "other" or (self.filter and self.filter.is_wanted) or self._is_page_furniture

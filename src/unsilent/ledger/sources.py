@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from unsilent.ledger.match import Matcher
-from unsilent.ledger.split import split_documents, split_records
+from unsilent.ledger.split import Collection, split_documents, split_records
 from unsilent.ledger.tasks import Arrival
 from unsilent.model import Document, Run, Step
 from unsilent.text.folding import fold
@@ -22,8 +22,8 @@ _PAGING_WORDS = frozenset(
 )
 _DECORATION = re.compile(r"^execute_task |\.(?:_?a?retrieve|_?postprocess_nodes|run|task|workflow)$")
 
-Kind = Literal["tool", "retrieval", "rerank", "index", "message", "input", "output"]
-"""`input` and `output` are those of a plain span."""
+Kind = Literal["tool", "retrieval", "rerank", "index", "message", "declared", "input", "output"]
+"""`input` and `output` are those of a plain span or a graph's node."""
 
 
 class Source:
@@ -56,6 +56,11 @@ class Source:
     @property
     def is_span(self) -> bool:
         return self.kind in ("input", "output")
+
+    @property
+    def is_promised(self) -> bool:
+        """The program itself declared that these records are for the model. A hook or a watch only saw them."""
+        return self.kind == "declared" and not self.step.library and self.step.input is None
 
     @property
     def name(self) -> str:
@@ -92,6 +97,8 @@ class Source:
         if self.documents:
             return [Matcher(split_documents(self.documents))]
         found = split_records(self.text)[:MAX_COLLECTIONS]
+        if self.kind == "declared" and found:
+            _name_by_key(found[0], self.step)
         return [Matcher(collection) for collection in found if collection.size >= MIN_SHARE * found[0].size]
 
     @cached_property
@@ -110,7 +117,15 @@ class Source:
 
 def step_name(step: Step) -> str:
     """Without what instrumentations add, as in `execute_task load` or `VectorIndexRetriever._retrieve`."""
-    return step.name if step.kind == "tool" else _DECORATION.sub("", step.name)
+    return step.name if step.kind == "tool" or step.lane else _DECORATION.sub("", step.name)
+
+
+def _name_by_key(collection: Collection, step: Step) -> None:
+    records = collection.records
+    names = step.keys or [record.values[record.names.index(step.key)] for record in records if step.key in record.names]
+    if len(names) == len(records):
+        for record, name in zip(records, names, strict=True):
+            record.label = name
 
 
 def _turns_pages(argument: str) -> bool:

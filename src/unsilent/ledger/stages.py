@@ -29,11 +29,16 @@ def span_sources(steps: Sequence[Step]) -> Iterator[Source]:
     seen: set[str] = set()
     for time, kind, text, span in sorted(values, key=lambda value: value[0] or 0):
         if time and calls and time <= (calls[-1].started or 0) and text and len(text) >= MIN_CHARS:
-            for data in _data_in(parsed(text) or text, 0):
+            for data in data_of(text):
                 # What opens like a value already seen is that value, further along.
                 if data[:MIN_CHARS] not in seen and data not in replies:
                     seen.add(data[:MIN_CHARS])
                     yield Source(kind, span, text=data)
+
+
+def data_of(text: str) -> Iterator[str]:
+    """The long texts and the lists in a span's input or output."""
+    return _data_in(parsed(text) or text, 0)
 
 
 def _data_in(value: Any, depth: int) -> Iterator[str]:

@@ -38,7 +38,10 @@ class SettingInForce(Struct, frozen=True, kw_only=True):
     unit: str
 
     def __str__(self) -> str:
-        return f"{self.setting}={self.value}"
+        """`setting` is a name, or a call with the value left out, as in `trim_messages(max_tokens=)`."""
+        if "=)" in self.setting:
+            return self.setting.replace("=)", f"={self.value})", 1)
+        return f"{self.setting}{' of ' if ' ' in self.setting else '='}{self.value}"
 
 
 class Gap(Struct, frozen=True, kw_only=True):

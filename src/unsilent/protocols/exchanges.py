@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from unsilent.model import Endpoint, Failure, Gap, Reply, Step, Usage
-from unsilent.protocols import embeddings, mcp
+from unsilent.protocols import embeddings, mcp, rerank
 from unsilent.protocols.api import Api, build_request
 from unsilent.protocols.choosing import api_at, api_of_bodies, api_of_reply, with_model_from
 from unsilent.protocols.failures import read_failure
@@ -71,6 +71,8 @@ def read_exchange(exchange: Exchange, pool: Pool) -> Step:
         step = mcp.read_call(exchange.id, body, parts or one_or_many(exchange.response), exchange.status)
     elif _generates_nothing(exchange.method, path, body):
         step = _plain_step(exchange, path)
+    elif rerank.ROUTE.search(path):
+        step = rerank.read_call(exchange.id, body, exchange.response) or _plain_step(exchange, path)
     elif not api and (embeddings.ROUTE.search(path) or embeddings.fits(body, as_dict(exchange.response))):
         step = _embedding_step(exchange, path, pool)
     elif api := api or api_of_bodies(body, parts):

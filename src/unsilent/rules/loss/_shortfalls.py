@@ -10,6 +10,7 @@ from unsilent.ledger.match import WHOLE
 from unsilent.ledger.shortfalls import How, Shortfall
 from unsilent.ledger.sources import Source, step_name
 from unsilent.model import SEVERITIES, Evidence, Finding, LossKind, Stage, Step
+from unsilent.rules.loss._settings import placed
 from unsilent.text.phrasing import counted, head, tail
 from unsilent.text.tokens import estimate_tokens
 
@@ -22,7 +23,7 @@ def worst_of_each(ledger: Ledger, *hows: How) -> Iterator[tuple[Shortfall, int]]
     groups: dict[str, list[Shortfall]] = {}
     for found in ledger.shortfalls:
         if found.how in hows:
-            groups.setdefault(found.source.name if found.source.kind == "tool" else "", []).append(found)
+            groups.setdefault(found.source.name if found.source.kind in ("tool", "declared") else "", []).append(found)
     for group in groups.values():
         worst = min(group, key=lambda found: (SEVERITIES.index(found.severity), -found.tally.before))
         yield worst, len({found.task for found in group}) - 1
@@ -75,9 +76,11 @@ def between(ledger: Ledger, found: Shortfall) -> str:
     if chooser := found.delivery.chooser:
         return f"after the model call at step {chooser.number} ranked them"
     if span := culprit(ledger, found):
-        return f"in {step_name(span)}"
+        return f"{'before' if span.kind == 'stage' else 'in'} {placed(step_name(span), span)}"
     step = found.place.step
-    return f"between {found.source.name} and the request" if step.kind == "model" else f"by {step_name(step)}"
+    if step.kind != "model":
+        return f"by {placed(step_name(step), step)}"
+    return f"between {placed(found.source.name, found.source.step)} and {placed('the request', step)}"
 
 
 def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
@@ -88,7 +91,8 @@ def culprit(ledger: Ledger, found: Shortfall) -> Step | None:
         return None
     if found.delivery.chooser or (found.remnant.marker and found.remnant.marker.spec.source):
         return None
-    spans = [s for s in ledger.run.steps if s.kind == "span" and s.output and s.ended and start <= s.ended <= end]
+    passed = (step for step in ledger.run.steps if step.kind in ("span", "node", "stage") and step.output)
+    spans = [step for step in passed if step.ended and start <= step.ended <= end]
     for span in sorted(spans, key=lambda span: (span.ended, -span.number))[:_MAX_SPANS_TRIED]:
         if found.delivery.matcher.account(span.output or "").fates == found.delivery.first.fates:
             return span
@@ -103,6 +107,8 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
         first = group[0]
         if first.kind == "index":
             label = "indexed"
+        elif first.is_promised:
+            label = f"{first.name} had"
         elif first.is_span:
             label = f"{step_name(first.step)} {'was given' if first.kind == 'input' else 'returned'}"
         elif first.kind == "message" and not (first.arrival and first.arrival.is_result):
@@ -146,14 +152,14 @@ def _stages(ledger: Ledger, found: Shortfall) -> Iterator[Stage]:
     stages = source_stages(found.sources, found.tally.before)
     span = culprit(ledger, found)
     if span:
-        stages.append(
-            text_stage(span, f"{step_name(span)} returned", span.output or "", found.delivery.first.whole, True)
-        )
+        label = f"{step_name(span)} {'had' if span.kind == 'stage' else 'returned'}"
+        stages.append(text_stage(span, label, span.output or "", found.delivery.first.whole, True))
     for delivery in found.deliveries[:MAX_SOURCE_ROWS]:
         place = delivery.place
         label = in_request(place.path) if place.step.kind == "model" else f"{step_name(place.step)} returned"
         stages.append(text_stage(place.step, label, place.text, delivery.first.whole, span is None))
-    yield from stages if span else sorted(stages, key=lambda stage: stage.step)
+    is_nested = found.place.step.number < found.source.step.number
+    yield from stages if span or is_nested else sorted(stages, key=lambda stage: stage.step)
     is_sum = len(found.sources) > 1 and found.how != "covered"
     yield from closing_stages(ledger, found.task.last, found.tally.after if is_sum else None)
 

@@ -1,5 +1,7 @@
 """How `window-cut` words a cut, its remedy and the reasons that it cannot tell."""
 
+from collections.abc import Sequence
+
 from unsilent.ledger.reconcile import Cut, Reading
 from unsilent.ledger.reconcile.servers import overflow_of
 from unsilent.ledger.reconcile.signs import OLLAMA_DEFAULT_WINDOWS, is_round
@@ -13,6 +15,13 @@ _OPT_INS = {
     "truncation_auto": ('the request sets truncation: "auto"', 'set truncation: "disabled"'),
     "middle_out": ("the request turns on OpenRouter's middle-out compression", "turn the compression off"),
 }
+
+_USAGE_SETTINGS = (
+    ("langchain", "set ChatOpenAI(stream_usage=True)"),
+    ("langgraph", "set ChatOpenAI(stream_usage=True)"),
+    ("openai-agents", "set ModelSettings(include_usage=True)"),
+    ("llama-index", 'set additional_kwargs={"stream_options": {"include_usage": True}} on the LLM'),
+)
 
 
 def headline(step: Step, reading: Reading, cut: Cut) -> str:
@@ -87,7 +96,16 @@ def remedy(step: Step, reading: Reading) -> str:
     return larger
 
 
-def why_unknown(step: Step, reading: Reading) -> tuple[str, str] | None:
+def how_to_ask_for_usage(steps: Sequence[Step]) -> str:
+    libraries = " ".join({step.library for step in steps}).lower().replace("_", "-")
+    setting = next((setting for name, setting in _USAGE_SETTINGS if name in libraries), "")
+    if not any(step.lane for step in steps):
+        return setting or 'send stream_options: {"include_usage": true}'
+    plain = 'pass stream_options={"include_usage": True} (in LangChain, ChatOpenAI(stream_usage=True))'
+    return f"{setting or plain}, or record with --ask-usage"
+
+
+def why_unknown(step: Step, reading: Reading, usage_help: str) -> tuple[str, str] | None:
     """Why this call cannot be checked for a cut, and how to record one that can."""
     request = calls.request_of(step)
     if reading.cut or calls.reply_of(step).edits:
@@ -97,7 +115,7 @@ def why_unknown(step: Step, reading: Reading) -> tuple[str, str] | None:
         and request.streamed
         and step.endpoint.protocol in ("openai-chat", "openai-completions")
     ):
-        return "the stream carries no token counts", 'send stream_options: {"include_usage": true}'
+        return "the stream carries no token counts", usage_help
     if reading.reported is None:
         return "the recording has no count of input tokens", "record the usage that the server returns"
     if gap := next((gap for gap in step.gaps if gap.part == "input"), None):

@@ -24,6 +24,7 @@ from unsilent.ledger.history import Departure, Trimming, trimming_of
 from unsilent.model import Evidence, Finding, Loss, Skipped
 from unsilent.rules.loss._history import departures, finding
 from unsilent.rules.loss._marker_words import marker_help, who_marked
+from unsilent.rules.loss._settings import seen_to_cut
 from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted, head, listed
 
@@ -65,7 +66,10 @@ def _diagnose(ledger: Ledger, found: Departure) -> tuple[str, str]:
             "or give the next agent the tool"
         )
     trimming = trimming_of(found.thread, lambda call: ledger.reading(call).size)
-    return _words(trimming) + "; no marker", _help(ledger, trimming)
+    setting = seen_to_cut(ledger, found.thread.calls[-1])
+    return _words(trimming) + "; no marker", f"it was cut by {setting}; raise that" if setting else _help(
+        ledger, trimming
+    )
 
 
 def _describe(ledger: Ledger, thread: Thread) -> str:

@@ -44,7 +44,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _limits(ledger: Ledger, step: Step) -> Iterator[str]:
-    if step.top_k:
+    yield from map(str, step.limits)
+    if step.top_k and all(limit.value != step.top_k for limit in step.limits):
         yield f"top-k {step.top_k:,}" + (f" ({step.name})" if step.name else "")
     if step.kind != "model":
         return

@@ -3,6 +3,7 @@
 ## What it finds
 A tool's result has a `total` above the records fetched, `has_more`, a cursor for the next page, or words such as
 "page 1 of 3", and no later call fetched the rest. Pages count together when only paging arguments differ.
+So do the parts of a source that the program declared with a `total`.
 
 ## Severity
 A warning when the question is about all the records, or the answer adds up those that arrived. A note when it is not,
@@ -27,6 +28,8 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, states_only
 from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.rules.loss import _totals
+from unsilent.rules.loss._settings import placed
 from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, source_stages
 from unsilent.text.phrasing import counted, head, listed
 
@@ -37,7 +40,14 @@ _OPEN_LISTINGS = 8
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    yield from once_per_tool(_unfinished(ledger))
+    declared = list(_totals.parts_of_wholes(ledger, "declared"))
+    for part in declared:
+        cause = f"{placed(part.source.name, part.source.step)} was declared with total={part.total}"
+        help = "fetch the other pages too, or tell the model how many records there are"
+        yield _totals.finding(ledger, part, "pagination", cause=cause, help=help)
+    told = {(part.total, part.tally.before) for part in declared}
+    unfinished = once_per_tool(_unfinished(ledger))
+    yield from (found for found in unfinished if found.loss and (found.loss.before, found.loss.after) not in told)
 
 
 def _unfinished(ledger: Ledger) -> Iterator[Finding]:

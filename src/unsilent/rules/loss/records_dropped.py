@@ -11,6 +11,7 @@ Records are followed by their values, so reformatting, reordering, renaming and 
 | The model was not told | warning |
 | A marker told the model, and it answered straight from the cut result or never looked again | warning |
 | The question names a record that arrived; other calls or the model's code covered the rest | note |
+| The program declared them as `dropped` | note |
 | The program sent its own text instead: a sum, a translation, a masked copy | note |
 
 ## What to do
@@ -25,6 +26,7 @@ from unsilent.ledger.caps import is_round
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.model import Finding, Skipped
 from unsilent.rules.loss._marker_words import marker_help, who_marked
+from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
 from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted, head, listed
@@ -32,9 +34,11 @@ from unsilent.text.tokens import estimate_tokens
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
-    for found, more in worst_of_each(ledger, "dropped", "covered", "code", "replaced"):
+    for found, more in worst_of_each(ledger, "dropped", "covered", "code", "replaced", "declared"):
         if found.how == "dropped":
             message, (cause, help) = saw(found), _diagnose(ledger, found)
+            if excused := found.delivery.excused:
+                cause += f"; {excused:,} more were dropped on purpose, and are not counted"
         else:
             message, cause, help = *_harmless(found), ""
         yield finding(
@@ -50,6 +54,8 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         size = f" at {cap}" if cap else ""
         limit = f"; look for a limit of {cap.value}" if cap and not found.remnant.marker.spec.source else ""
         return f"cut{size} {where}; {who_marked(found.remnant.marker)}", marker_help(found.remnant.marker) + limit
+    if cap and (setting := set_to(ledger, cap.value, cap.unit)):
+        return f"cut at exactly {cap}, {where}", f"the limit is {setting}; raise it"
     if cap:
         known = ledger.known_limits.with_default("result", cap.unit, cap.value, found.source.name)
         help = f"look for a limit of {cap.value}" + (f" {cap.unit}" if cap.unit in ("tokens", "lines") else "")
@@ -58,6 +64,11 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         if cap.unit in ("characters", "bytes"):
             help += f"; if it was meant as tokens, it is being applied to {cap.unit}"
         return f"cut at exactly {cap}, {where}", help
+    if found.delivery.first.empty and found.source.is_promised:
+        return f"none is in any request, {where}", (
+            "look for an empty or misnamed variable in the prompt's template; "
+            "if they are not meant for the model, say so with `unsilent.dropped`"
+        )
     if found.delivery.first.empty:
         sent = f'"{head(found.place.text, 40)}"' if found.place.text.strip() else "an empty result"
         what = f"{sent} was sent in its place" if found.source.arrival else "the result is in no request"
@@ -103,6 +114,8 @@ def _rounded(number: int) -> str:
 
 def _harmless(found: Shortfall) -> tuple[str, str]:
     records = f"{counted(found.tally.before, found.tally.noun)} from {found.source.name}"
+    if found.how == "declared":
+        return saw(found), f"the program dropped the others on purpose: {found.delivery.excuse or 'no reason given'}"
     if found.how == "covered":
         return f"no one request held all {records}, but together they did", "read in batches, or fetched again"
     if found.how == "code":
@@ -112,9 +125,29 @@ def _harmless(found: Shortfall) -> tuple[str, str]:
     return saw(found), f'the program sent its own text instead: "{head(found.place.text, 60)}"'
 
 
+def _unseen_tools(ledger: Ledger) -> Iterator[Skipped]:
+    """Our own recorder was there, and looked for each tool that the model asked for."""
+    ran = {step.name for step in ledger.run.steps if step.kind == "tool"}
+    unseen: dict[str, list[int]] = {}
+    for result in (result for task in ledger.tasks for result in task.results):
+        # A result in a thread's first request was fetched before the recording began.
+        is_new = result.call is not ledger.thread_of(result.call).calls[0]
+        if is_new and result.tool and result.tool not in ran and not ledger.origin_of(result):
+            unseen.setdefault(result.tool, []).append(result.call.number)
+    for tool, steps in unseen.items():
+        yield Skipped(
+            reason=f"the model asked for {tool}, and no function of that name was seen to return, "
+            "so a cut that left no sign is invisible",
+            help=f"in Python, name the function: --watch {tool}=module:function, or mark it with @unsilent.tool",
+            steps=tuple(dict.fromkeys(steps)),
+        )
+
+
 def _cannot_tell(ledger: Ledger) -> Iterator[Skipped]:
     has_tool_steps = any(step.kind == "tool" for step in ledger.run.steps)
-    if not has_tool_steps and any(task.results for task in ledger.tasks):
+    if any(call.lane for call in ledger.run.calls):
+        yield from _unseen_tools(ledger)
+    elif not has_tool_steps and any(task.results for task in ledger.tasks):
         yield Skipped(
             reason="what the tools returned is not recorded, so a cut that left no sign is invisible",
             help="trace the tool calls too, as OTLP spans with their output",

@@ -26,6 +26,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, opened_one
 from unsilent.model import Evidence, Finding
+from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import (
     also_in,
     between,
@@ -66,6 +67,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 def _help(ledger: Ledger, cap: Cap | None, has_ellipsis: bool) -> str:
     if cap is None:
         return "look for a slice or a `truncate` on each record, in the tool's wrapper or the prompt template"
+    if setting := set_to(ledger, cap.value, cap.unit):
+        return f"the limit is {setting}; raise it"
     search = f"look for a limit of {cap.value} on each value"
     if not has_ellipsis:
         return f"{search}, such as `[:{cap.value}]`"

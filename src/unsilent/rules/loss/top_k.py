@@ -2,7 +2,8 @@
 
 ## What it finds
 Whole records were selected between an index, a retriever or a tool and the request. That is how retrieval works, and
-it cannot answer "how many" or "list all". The size of the index is known only when it was built in the same recording.
+it cannot answer "how many" or "list all". The size of the index is known when it was built in the same recording,
+or when `unsilent run` can read it from a local store.
 
 ## Severity
 A note. A warning when the question counts or lists the very things that the records are, or names one that went.
@@ -19,6 +20,8 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source
 from unsilent.model import Finding, Skipped
+from unsilent.rules.loss import _totals
+from unsilent.rules.loss._settings import placed, set_to
 from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
 from unsilent.text.phrasing import counted, head, listed
 
@@ -37,9 +40,22 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
             cause=cause + (f'; asked: "{head(found.task.question.text, 60)}"' if matters else ""),
             help=_help(ledger, found) if matters else "",
         )
+    if not any(source.kind == "index" for source in ledger.sources):
+        yield from _of_a_known_size(ledger)
     is_explained = any(found.source.documents and found.severity != "note" for found in ledger.shortfalls)
     if not is_explained and not any(source.kind == "index" for source in ledger.sources):
-        yield from _index_unknown(ledger, [source for source in ledger.sources if source.kind == "retrieval"])
+        yield from _index_unknown(ledger, [s for s in ledger.sources if s.kind == "retrieval" and not s.step.total])
+
+
+def _of_a_known_size(ledger: Ledger) -> Iterator[Finding]:
+    for part in _totals.parts_of_wholes(ledger, "retrieval"):
+        step, kept = part.source.step, len(part.source.documents)
+        setting = set_to(ledger, kept, "records", at=step) or f"k or top_k of {placed(part.source.name, step)}"
+        yield _totals.finding(ledger, part, "top_k", cause=f"retrieval kept the top {kept:,}", help=_raise(setting))
+
+
+def _raise(setting: str) -> str:
+    return f"the limit is {setting}; raise it, or answer questions about the whole without ranking"
 
 
 def _cause(ledger: Ledger, found: Shortfall) -> str:
@@ -56,6 +72,8 @@ def _help(ledger: Ledger, found: Shortfall) -> str:
     kept = found.delivery.first.whole
     if found.how == "filtered":
         return "check that the filter suits the question, or tell the model that it has a selection"
+    if setting := set_to(ledger, kept, "records"):
+        return _raise(setting)
     known = ledger.known_limits.with_default("retrieval", "records", kept) if found.source.kind == "index" else []
     setting = f"{kept} is the default of {listed([limit.setting for limit in known], 'and of')}"
     search = f"look for k, top_k, top_n or a slice of {kept}" if kept else "look for a score threshold"

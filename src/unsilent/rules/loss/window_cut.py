@@ -47,7 +47,8 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
     for group in calls.grouped(cuts, lambda pair: (model_key(pair[0]), ledger.reading(pair[0]).window)):
         step, cut = max(group, key=lambda pair: _weight(ledger, *pair))
         yield _finding(ledger, step, cut, [step for step, _ in group])
-    unknown = [(step, why) for step in answered if (why := words.why_unknown(step, ledger.reading(step)))]
+    usage_help = words.how_to_ask_for_usage(ledger.run.steps)
+    unknown = [(step, why) for step in answered if (why := words.why_unknown(step, ledger.reading(step), usage_help))]
     for same in calls.grouped(unknown, lambda pair: pair[1]):
         reason, remedy = same[0][1]
         yield Skipped(reason=reason, help=remedy, steps=tuple(step.number for step, _ in same))
