@@ -39,7 +39,9 @@ if RECORDED := "_unsilent_recorder" in sys.modules:
 
     calls.before_request.append(before)
     calls.after_response.append(
-        lambda call: heard.append([call.url.split("/")[3], call.status, call.streamed, call.response.decode()])
+        lambda call: heard.append(
+            [call.url.split("/")[3], call.status, call.streamed, call.response.decode(errors="replace")]
+        )
     )
 
 

@@ -12,7 +12,6 @@ from types import SimpleNamespace
 import brotli
 import pytest
 from backports import zstd
-
 from frameworks import PROGRAMS
 from probing import probed
 from scripted_http import CUT, HANG, SSE, WAIT, Answer, encoded, events, scripted_http
