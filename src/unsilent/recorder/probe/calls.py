@@ -29,6 +29,8 @@ class Refusal(BaseException):
 
 before_request: list[Callable[[ModelCall], None]] = []
 """Called in the caller's thread and context, before anything is sent. May raise `Refusal`."""
+while_streaming: list[Callable[[ModelCall, bytes], None]] = []
+"""Called with each decoded piece of a stream, before the program gets it."""
 after_response: list[Callable[[ModelCall], None]] = []
 """Called once, when the response is whole, has failed or is given up. The context may be another by then."""
 

@@ -21,6 +21,7 @@ _HOOKS: tuple[tuple[str, str], ...] = (
     ("openai._base_client", "http.refusals:install"),
     ("anthropic._base_client", "http.refusals:install"),
     # The program's own functions
+    ("sys", "watch:install"),
     # Threads, logs and exceptions
     ("threading", "threads:install"),
     ("concurrent.futures.thread", "threads:install_executor"),

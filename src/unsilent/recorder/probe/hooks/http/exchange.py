@@ -122,13 +122,14 @@ class Exchange:
                 self._expect_stream()
             self._received += len(chunk)
             self._last_read, self.read_was_cancelled = time(), False
-            state = self._ending.feed(data) if self._ending else endings.OPEN
-            if state == endings.ENDED:
+            if self.call and self.streamed:
+                for listener in calls.while_streaming:
+                    with guard("reading a model call"):
+                        listener(self.call, data)
+            if self._ending and self._ending.feed(data) == endings.ENDED:
                 self._end({})
             elif self._received == self._expected:
                 self.finish()
-            elif state == endings.ACTIONABLE and self.call and b'"include_usage"' not in self._request:
-                self._notify(self.response.so_far() if self.response else b"")
 
     def finish(self) -> None:
         """The body came to its end."""
@@ -191,9 +192,6 @@ class Exchange:
             bodies["stream" if self.streamed else "response"] = without_vectors(response) if is_vectors else response
         self.response = self._ending = self.is_read_unseen = None
         self.step.end(bodies=bodies, status=self.status, headers=self._headers, gaps=gaps, **fields)
-        self._notify(response)
-
-    def _notify(self, response: bytes) -> None:
         call, self.call = self.call, None
         if call:
             call.request, call.status, call.response, call.streamed = (
