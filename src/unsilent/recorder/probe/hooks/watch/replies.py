@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SIGN = re.compile(rb"tool_call|tool_use|function_?[cC]all|partial_json")
-_TEXT_PROTOCOL = re.compile(rb"Action ?(?::|Input)|tool_call(?:>|\\u003e)")
+_TEXT_PROTOCOL = re.compile(rb"Action[ \d]{0,4}(?::|Input)|tool_call(?:>|\\u003e)")
 _ACTION = re.compile(r"^[ *]*Action[ \d*]*:[ *`]*([\w.-]+)`?(?:\s*[ *]Action[ \d]*Input[ *]*:|\s*Action Input:)?", re.M)
 _TAG = re.compile(r"<tool_call>\s*(?:<function=([\w.-]+)>)?")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>([^<]*)")
