@@ -31,6 +31,10 @@ def test_a_local_index_is_counted_unless_it_is_filtered(scene, setting, total):
     assert [bool(gaps) for (gaps,) in table(scene, "gaps")] == [False, False, True]
 
 
+def test_a_collection_that_is_slow_to_count_is_counted_once():
+    assert table("large_chroma", "total") == [(10_002,), (None,)]
+
+
 @pytest.mark.parametrize(("scene", "total"), [("async_qdrant", 8), ("milvus", None)])
 def test_the_text_is_found_whatever_its_field_is_called(scene, total):
     assert table(scene, "documents top_k total") == [(NEAREST, 3, total)]

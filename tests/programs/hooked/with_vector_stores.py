@@ -22,6 +22,15 @@ def chroma():
     return [reports.query([VECTORS[0]], n_results=3, **each)["ids"] for each in options]
 
 
+@scene
+def large_chroma():
+    _, reports = chroma_collection("large")
+    for start in range(0, 10_002, 5001):
+        keys = [str(number) for number in range(start, start + 5001)]
+        reports.add(keys, [[1.0, float(key)] for key in keys], documents=keys)
+    return [len(reports.query([VECTORS[0]])["ids"][0]) for _ in range(2)]
+
+
 def fill_qdrant(client):
     from qdrant_client import models
 

@@ -98,7 +98,7 @@ def _load_window(arguments: Arguments) -> None:
     memory = arguments[0]
     messages = fields(memory.chat_memory).get("messages")  # a history kept elsewhere is not fetched again
     if isinstance(messages, list) and len(messages) > 2 * memory.k:
-        limits = limit("ConversationBufferWindowMemory(k=), which counts pairs", 2 * memory.k, "messages")
+        limits = limit("ConversationBufferWindowMemory's 2*k", 2 * memory.k, "messages")
         note_cut("ConversationBufferWindowMemory", library("langchain-core", "langchain_core"), limits)
 
 

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ..observing import Arguments
     from .searches import Documents
 
+MAX_CHROMA_COUNT = 10_000
+"""Counting takes time in proportion, and about as long as a search at this size. A larger one is counted once."""
+_too_large: set[object] = set()
 _TEXT_FIELDS = ("page_content", "text", "content", "document", "chunk")
 _CHROMA_HARMLESS = ("query_embeddings", "query_texts", "query_images", "query_uris", "n_results", "include")
 _QDRANT_HARMLESS = (
@@ -53,9 +56,18 @@ def _chroma_search(arguments: Arguments) -> StoreSearch:
         "\n".join(texts) if isinstance(texts, list) and all(isinstance(text, str) for text in texts) else texts,
         _chroma_documents,
         limit("n_results", arguments.get("n_results"), "records"),
-        size=collection.count if is_local else None,
+        size=partial(_chroma_size, collection) if is_local else None,
         narrowed=is_narrowed(arguments, _CHROMA_HARMLESS),
     ).start()
+
+
+def _chroma_size(collection: Any) -> int | None:
+    if collection.id in _too_large:
+        return None
+    size: int = collection.count()
+    if size > MAX_CHROMA_COUNT:
+        _too_large.add(collection.id)
+    return size
 
 
 def _chroma_documents(result: Any) -> Documents:
