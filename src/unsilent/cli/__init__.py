@@ -2,12 +2,13 @@
 
 import sys
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
 from unsilent.cli.crashes import CRASH, report_crash
 
-_COMMANDS = ("run", "check", "explain", "budget", "demo")
+_COMMANDS = ("run", "check", "ls", "show", "export", "import", "rm", "serve", "explain", "budget", "demo")
 
 
 class _Commands(click.Group):
@@ -15,7 +16,8 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+        name = cmd_name + "_" * iskeyword(cmd_name)
+        return getattr(import_module(f"{__name__}.{name}"), name) if cmd_name in _COMMANDS else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

@@ -1,27 +1,48 @@
 """`unsilent check`."""
 
+import os
+import re
 import sys
-from contextlib import nullcontext
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
 from typing import get_args
 
 import click
+from msgspec.structs import replace
 
-from unsilent.checking import add_input
+from unsilent.checking import add_input, add_recording
 from unsilent.cli.crashes import CRASH, report_crash
-from unsilent.cli.output import emit, text_report
-from unsilent.config import ConfigError, load_settings
+from unsilent.cli.output import emit, progress, text_report
+from unsilent.cli.selecting import (
+    LAST,
+    LAST_COMMAND,
+    SELECTING,
+    Choice,
+    NoSuchRun,
+    Refusal,
+    described,
+    named,
+    none_found,
+    opened,
+    selection_options,
+    tell,
+)
 from unsilent.formats import find_inputs
-from unsilent.report import Format, InputProblem, Report, Threshold
+from unsilent.formats.inputs import STANDARD_INPUT
+from unsilent.report import Format, InputProblem, Report, Threshold, for_sharing
+from unsilent.store import RunEntry, Selection, Store, StoreError
+from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
 from unsilent.text.tokens import TokenizerUnavailable
 
 FINDINGS, BAD_INPUT = 1, 2
-_MANY_INPUTS = 20
+_LIKE_AN_ID = re.compile(r"[0-9a-f-]+")
+_Job = tuple[str, Callable[[], None]]
 
 
-@click.command()
-@click.argument("traces", nargs=-1, metavar="TRACE...")
+@click.command(epilog=SELECTING)
+@click.argument("names", nargs=-1, metavar="[TRACE | RUN]...")
 @click.option("--format", "format_", type=click.Choice(get_args(Format)), default="text", show_default=True)
 @click.option(
     "--fail-on",
@@ -30,12 +51,23 @@ _MANY_INPUTS = 20
     show_default=True,
     help="The least severe finding that makes the exit status 1.",
 )
-@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
+@click.option("--mask/--no-mask", default=None, help="Hide personal data. By default, Markdown and JUnit do.")
 @click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and the evidence for each finding.")
-def check(traces: tuple[str, ...], format_: Format, fail_on: Threshold, config: Path | None, verbose: bool) -> None:
+@click.option("--all", "everything", is_flag=True, help="Every run in the store.")
+@selection_options
+def check(
+    names: tuple[str, ...],
+    format_: Format,
+    fail_on: Threshold,
+    mask: bool | None,
+    verbose: bool,
+    everything: bool,
+    choice: Choice,
+) -> None:
     """Say which records were lost, where, and why.
 
-    A TRACE is a wire log or an OTLP/JSON file (gzipped or not), a folder, a glob, or - for standard input.
+    A TRACE is a wire log, OTLP or a black-box file (gzipped or not), a folder, a glob, or - for standard input.
+    With no TRACE, RUN or selection, the last stored run is checked.
 
     \b
     Exit status:
@@ -44,29 +76,78 @@ def check(traces: tuple[str, ...], format_: Format, fail_on: Threshold, config: 
       2  bad usage, an unreadable input, or no runs
       3  a bug in unsilent
     """
-    if not traces:
-        raise click.UsageError("name a trace to check, or - for standard input; `unsilent demo` shows an example")
+    if everything and names:
+        raise click.UsageError("give either traces and runs, or --all")
     report, crashed = Report(), False
-    try:
-        settings = load_settings(config)
-        inputs = list(find_inputs(traces))
-        quiet = len(inputs) < _MANY_INPUTS or not sys.stderr.isatty()
-        with nullcontext(inputs) if quiet else click.progressbar(inputs, label="checking", file=sys.stderr) as pending:
-            for found in pending:
+    with ExitStack() as cleanup:
+        store = cache(lambda: cleanup.enter_context(opened(choice)))
+        paths, runs = _named(names, store, choice, report) if names else ([], _selected(store, choice, everything))
+        jobs: list[_Job] = [
+            (one.source, partial(add_input, report, one, choice.settings)) for one in find_inputs(paths)
+        ]
+        jobs += [(f"run {run.id[:16]}", partial(_add_run, report, store(), run, choice)) for run in runs]
+        with progress(jobs, "checking") as pending:
+            for source, job in pending:
                 try:
-                    add_input(report, found, settings)
-                except TokenizerUnavailable:
-                    raise
+                    job()
+                except TokenizerUnavailable as error:
+                    raise click.UsageError(printable(str(error))) from None
+                except StoreError as error:
+                    report.unreadable.append(InputProblem(source, str(error)))
                 except Exception as error:  # one input's crash must not cost the others their report
                     crashed = True
                     report_crash(error)
-                    report.unreadable.append(InputProblem(found.source, f"unsilent crashed on it: {error!r}"))
-    except (ConfigError, TokenizerUnavailable) as error:
-        raise click.UsageError(printable(str(error))) from None
+                    report.unreadable.append(InputProblem(source, f"unsilent crashed on it: {error!r}"))
     if format_ == "text":
-        emit(text_report(verbose).render(report))
+        emit(text_report(verbose).render(for_sharing(report) if mask else report))
     else:
-        emit(report.render(format_, fail_on=fail_on), as_utf8=True)
+        emit(report.render(format_, fail_on=fail_on, mask=mask), as_utf8=True)
     if crashed:
         sys.exit(CRASH)
     sys.exit(BAD_INPUT if report.unreadable or not report.runs else FINDINGS * report.failed(fail_on))
+
+
+def _add_run(report: Report, store: Store, run: RunEntry, choice: Choice) -> None:
+    add_recording(report, store.recording(run.id), choice.settings)
+
+
+def _named(
+    names: Sequence[str], store: Callable[[], Store], choice: Choice, report: Report
+) -> tuple[list[str], list[RunEntry]]:
+    """A path that exists outranks a run. What is neither is left for the search for files to explain."""
+    paths, runs = [], dict[str, RunEntry]()
+    for name in names:
+        if name == STANDARD_INPUT or os.path.lexists(name) or not next(find_inputs([name])).problem:
+            if choice.has_conditions:
+                raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {name}`"))
+            paths.append(name)
+            continue
+        try:
+            if not (found := named(store(), name, choice.conditions)):
+                raise Refusal(none_found(store(), choice))
+            runs |= {run.id: run for run in reversed(found)}
+        except (Refusal, StoreError) as error:
+            reason = error.message if isinstance(error, Refusal) else str(error)
+            if not isinstance(error, NoSuchRun) or name in (LAST, LAST_COMMAND):
+                report.unreadable.append(InputProblem(name, reason))
+            elif _LIKE_AN_ID.fullmatch(name):
+                report.unreadable.append(InputProblem(name, f"no such file or folder, and {reason}"))
+            else:
+                paths.append(name)
+    return paths, list(runs.values())
+
+
+def _selected(store: Callable[[], Store], choice: Choice, everything: bool) -> list[RunEntry]:
+    is_last = not everything and not choice.has_conditions
+    try:
+        runs = store().runs(replace(choice.conditions, limit=1 if is_last else None))
+    except NoSuchRun as error:
+        raise click.UsageError(f"name a trace to check, or - for standard input: {error.message}") from None
+    if not runs:
+        tell(none_found(store(), choice))
+    elif is_last:
+        tell(f"the last run is {described(store(), runs[0])}")
+        if (together := len(store().runs(Selection(origin=runs[0].origin)))) > 1:
+            recorded = f"{counted(together, 'run')} came from {runs[0].recorded_by}"
+            tell(f"{recorded}; to check them all: unsilent check {LAST_COMMAND}")
+    return runs[::-1]

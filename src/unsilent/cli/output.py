@@ -3,11 +3,13 @@
 import os
 import shutil
 import sys
-from typing import Any
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
 import click
 
-from unsilent.report.text import COLUMNS, TextReport, plain
+from unsilent.report.text import COLUMNS, Paint, TextReport, plain
 
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
@@ -17,6 +19,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "faint": {"dim": True},
 }
 _MIN_COLUMNS = 40
+_MANY_ITEMS = 20
+_Item = TypeVar("_Item")
 
 
 def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
@@ -32,10 +36,23 @@ def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
 
 
 def text_report(verbose: bool = False, *, err: bool = False) -> TextReport:
+    return TextReport(verbose=verbose, columns=min(COLUMNS, columns_for_tables(err=err)), paint=painter(err=err))
+
+
+def columns_for_tables(*, err: bool = False) -> int:
     is_terminal = (sys.stderr if err else sys.stdout).isatty()
-    columns = max(_MIN_COLUMNS, min(COLUMNS, shutil.get_terminal_size().columns)) if is_terminal else COLUMNS
-    has_colour = is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return TextReport(verbose=verbose, columns=columns, paint=_paint if has_colour else plain)
+    return max(_MIN_COLUMNS, shutil.get_terminal_size().columns) if is_terminal else COLUMNS
+
+
+def painter(*, err: bool = False) -> Paint:
+    is_terminal = (sys.stderr if err else sys.stdout).isatty()
+    return _paint if is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" else plain
+
+
+def progress(items: Sequence[_Item], label: str) -> AbstractContextManager[Iterable[_Item]]:
+    if len(items) < _MANY_ITEMS or not sys.stderr.isatty():
+        return nullcontext(items)
+    return click.progressbar(items, label=label, file=sys.stderr)
 
 
 def _paint(text: str, role: str) -> str:

@@ -1,13 +1,14 @@
 """What a format module is given, and what it provides."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from unsilent.formats.entries import Break, Entry, scan
-from unsilent.model import Step
+from unsilent.model import Event, Step
 
 _JSON_START = re.compile(r"\s*(?:\[\s*)*\{")
 _STRAY_LINES = 3
@@ -43,6 +44,16 @@ class Content:
         return scan(self.text)
 
 
+class EventLog(Struct):
+    """A file as the store keeps it."""
+
+    events: list[Event] = []
+    problems: list[str] = []
+    """The parts that could not be read, each with its place."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """What is readable and not worth keeping, by its description."""
+
+
 class Format(Struct, frozen=True, kw_only=True):
     """A module of this package is a format if it has one of these under the name `FORMAT`."""
 
@@ -54,3 +65,5 @@ class Format(Struct, frozen=True, kw_only=True):
     recognises: Callable[[Content], bool]
     read: Callable[[Content], tuple[list[Step], list[str]]]
     """The steps in order of start, and the parts that could not be read, each with its place."""
+    events: Callable[[Content], EventLog] | None = None
+    """For the store, which can then read them again in a later release. Without it, the steps are kept as read."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from unsilent.formats.content import Content, Format
+from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.spans import Event, Span, read_spans
 from unsilent.formats.times import read_time
 from unsilent.model import Step
@@ -30,6 +30,20 @@ def is_body(body: Json) -> bool:
 
 
 def _read(content: Content) -> tuple[list[Step], list[str]]:
+    bodies, problems = _bodies(content)
+    return read_bodies(bodies), problems
+
+
+def _events(content: Content) -> EventLog:
+    from unsilent.formats.otlp_events import otlp_events  # which is built on this module
+
+    bodies, problems = _bodies(content)
+    log = EventLog(problems=problems)
+    log.events = [event for body, line in bodies for event in otlp_events(body, line=line, left_out=log.left_out)]
+    return log
+
+
+def _bodies(content: Content) -> tuple[list[tuple[Json, int | None]], list[str]]:
     bodies: list[tuple[Json, int | None]] = []
     problems = [(item.first_line, str(item)) for item in content.breaks]
     for entry in content.entries:
@@ -38,7 +52,7 @@ def _read(content: Content) -> tuple[list[Step], list[str]]:
         elif either_case(entry.value, "resourceMetrics") is None:
             expected = "expected an object with `resourceSpans` or `resourceLogs`"
             problems.append((entry.line, f"line {entry.line}: {expected}; it was skipped"))
-    return read_bodies(bodies), [problem for _, problem in sorted(problems)]
+    return bodies, [problem for _, problem in sorted(problems)]
 
 
 def read_bodies(bodies: Iterable[tuple[Json, int | None]]) -> list[Step]:
@@ -188,4 +202,5 @@ FORMAT = Format(
     signature=re.compile(r'"(?:resource(?:Spans|Logs|_spans|_logs)|batches)"\s*:'),
     recognises=_recognises,
     read=_read,
+    events=_events,
 )

@@ -1,12 +1,16 @@
 """From a file's bytes to its steps."""
 
 import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 
-from unsilent.formats.content import Content, Format
+from unsilent.formats.content import Content, EventLog, Format
+from unsilent.formats.events.parsed import parsed_event
 from unsilent.formats.gunzip import gunzip, is_gzip
 from unsilent.formats.otlp import read_bodies
+from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import protobuf_in
 from unsilent.model import Recording, UnreadableInput
 from unsilent.text.decoding import decode
@@ -21,22 +25,43 @@ class UnknownFormat(UnreadableInput):
 
 def read_recording(source: str, data: bytes) -> Recording:
     """Raises `UnreadableInput`, whose text does not repeat `source`."""
-    damage = None
-    if is_gzip(data):
-        data, damage = gunzip(data)
+    data, damage = gunzip(data) if is_gzip(data) else (data, None)
     if not damage and (body := protobuf_in(data)):
         return Recording(source=source, format="otlp", steps=tuple(read_bodies([(body, None)])))
+    with _recognised(data, damage) as (found, content):
+        steps, problems = found.read(content)
+    return Recording(
+        source=source, format=found.name, steps=tuple(steps), problems=(*problems, *([damage] if damage else []))
+    )
+
+
+def read_event_log(data: bytes) -> EventLog:
+    """The same file as events, for the store."""
+    data, damage = gunzip(data) if is_gzip(data) else (data, None)
+    if not damage and (body := protobuf_in(data)):
+        log = EventLog()
+        log.events = otlp_events(body, left_out=log.left_out)
+        return log
+    with _recognised(data, damage) as (found, content):
+        if found.events:
+            log = found.events(content)
+        else:
+            steps, problems = found.read(content)
+            log = EventLog([parsed_event(step) for step in steps], problems)
+    log.problems += [damage] if damage else []
+    return log
+
+
+@contextmanager
+def _recognised(data: bytes, damage: str | None) -> Iterator[tuple[Format, Content]]:
     content = Content(decode(data))
     try:
         found = next((candidate for candidate in _formats() if candidate.recognises(content)), None)
         if found is None:
             raise _why_unreadable(content, damage)
-        steps, problems = found.read(content)
+        yield found, content
     except RecursionError:
         raise UnreadableInput("a value is nested too deeply; expected fewer than a few hundred levels") from None
-    return Recording(
-        source=source, format=found.name, steps=tuple(steps), problems=(*problems, *([damage] if damage else []))
-    )
 
 
 @cache

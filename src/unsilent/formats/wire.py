@@ -4,18 +4,21 @@ import hashlib
 import json
 import re
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import msgspec
 
-from unsilent.formats.content import Content, Format
+from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.times import in_order, read_time
-from unsilent.model import Step
+from unsilent.formats.wire_events import http_event
+from unsilent.model import Event, Step
 from unsilent.protocols import Exchange, Pool, read_exchange, share_server_facts
 from unsilent.protocols.streams import looks_like_sse
-from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, as_text, first
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, as_text, first, present
 from unsilent.text.jsontext import parsed
 
+_Read = TypeVar("_Read")
 _STREAM_FIELDS = ("response_stream", "response_sse")
 _OUTCOME_FIELDS = ("response", *_STREAM_FIELDS, "error")
 
@@ -33,21 +36,26 @@ def _recognises(content: Content) -> bool:
 
 def _read(content: Content) -> tuple[list[Step], list[str]]:
     pool = Pool()
+    steps, problems = _each_exchange(content, lambda line, number, step_id: _step(line, number, step_id, pool))
+    steps = in_order(steps)
+    share_server_facts(steps)
+    return steps, problems
+
+
+def _each_exchange(content: Content, read: Callable[[Json, int, str], _Read]) -> tuple[list[_Read], list[str]]:
     seen: Counter[str] = Counter()
-    steps: list[Step] = []
+    found: list[_Read] = []
     problems = [(item.first_line, str(item)) for item in content.breaks]
     for entry in content.entries:
         expected = "an object with `request` and `response`"
         try:
             if _is_exchange(entry.value):
-                steps.append(_step(entry.value, entry.line, _step_id(entry.value, seen), pool))
+                found.append(read(entry.value, entry.line, _step_id(entry.value, seen)))
                 continue
         except RecursionError:
             expected = "JSON that is nested less deeply"
         problems.append((entry.line, f"line {entry.line}: expected {expected}; the line was skipped"))
-    steps = in_order(steps)
-    share_server_facts(steps)
-    return steps, [problem for _, problem in sorted(problems)]
+    return found, [problem for _, problem in sorted(problems)]
 
 
 def _is_exchange(line: Json) -> bool:
@@ -62,6 +70,13 @@ def _step(line: Json, number: int, step_id: str, pool: Pool) -> Step:
     step.user = as_id(line.get("user")) or step.user
     step.session = as_id(line.get("session")) or step.session
     return step
+
+
+def _event(line: Json, number: int, step_id: str) -> Event:
+    times = {name: read_time(line.get(name)) for name in ("started", "ended")}
+    tags = present({name: as_id(line.get(name)) for name in ("user", "session")})
+    fields = {"line": number, **times, "trace": as_id(line.get("trace")), "tags": tags or None}
+    return http_event(_exchange(line, step_id), fields)
 
 
 def _exchange(line: Json, step_id: str) -> Exchange:
@@ -107,4 +122,5 @@ FORMAT = Format(
     signature=re.compile(r"""["']request["']\s*:"""),
     recognises=_recognises,
     read=_read,
+    events=lambda content: EventLog(*_each_exchange(content, _event)),
 )

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from unsilent.diagnosis import Diagnosis
 from unsilent.model import Finding, Stage
 from unsilent.report.result import Result, summary, unknowns
@@ -48,7 +50,10 @@ class TextReport:
         brief = []
         for finding in run.findings:
             if finding.severity != "note" or self._verbose:
-                yield self.finding(finding, run.source, name)
+                # A stored run may know a line of the file that it came from, but `source` is not that file.
+                yield self.finding(
+                    replace(finding, line=None) if run.format == "unsilent" else finding, run.source, name
+                )
             else:
                 brief += self._headed("note", f"note[{finding.rule}]", f"{finding.message} (step {finding.step})")
         for skipped, concerns in unknowns(run):

@@ -44,10 +44,15 @@ class RunEntry(Struct, kw_only=True):
     def recorded_by(self) -> str:
         return self.origin.rpartition(" #")[0] or self.origin
 
+    @property
+    def title(self) -> str:
+        return ": ".join(filter(None, (self.name, self.question))) or self.recorded_by
+
 
 class Selection(Struct, frozen=True, kw_only=True):
     """Every condition that is given must hold."""
 
+    id: str | None = None
     user: str | None = None
     session: str | None = None
     request_id: str | None = None

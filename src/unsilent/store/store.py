@@ -96,6 +96,7 @@ class Store:
         """The most recent first."""
         conditions = {f"{tag} = ?": self.masked(value) for tag in _TAGS if (value := getattr(selection, tag))}
         given: dict[str, object] = {
+            "id = ?": selection.id,
             "origin = ?": selection.origin and self.masked(selection.origin),
             "ended >= ?": selection.since,
             "started < ?": selection.until,
@@ -125,6 +126,11 @@ class Store:
             "OR id IN (SELECT run FROM traces WHERE trace BETWEEN ?1 AND ?2) ORDER BY ended DESC"
         )
         return self._entries(query, [name, name + "\U0010ffff"])
+
+    def newest_seq(self) -> int:
+        """For `Selection.changed_after`."""
+        with self._using("read") as connection:
+            return int(connection.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
 
     def events(self, run: str) -> list[Event]:
         with self._using("read") as connection, transaction(connection, writes=False):

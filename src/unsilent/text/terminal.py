@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return UNSAFE.sub(lambda unsafe: unsafe[0].encode("unicode_escape").decode("ascii"), text)
 
 
+def inert_json(text: str) -> str:
+    """The same JSON, with whatever could steer a terminal written as an escape."""
+    return UNSAFE.sub(lambda unsafe: "\n" if unsafe[0] == "\n" else f"\\u{ord(unsafe[0]):04x}", text)
+
+
 def width(text: str) -> int:
     """Columns that `text` takes in a terminal."""
     if text.isascii():
@@ -21,6 +26,16 @@ def width(text: str) -> int:
 
 def padded(text: str, columns: int) -> str:
     return text + " " * (columns - width(text))
+
+
+def clipped(text: str, columns: int) -> str:
+    """Ends in dots where something was left out."""
+    if width(text[: columns + 1]) <= columns and len(text) <= columns:
+        return text
+    kept = text[: max(0, columns - 3)]
+    while kept and width(kept) > columns - 3:
+        kept = kept[:-1]
+    return kept + "..."
 
 
 def wrapped(text: str, columns: int, indent: str) -> list[str]:

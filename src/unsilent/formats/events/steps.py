@@ -3,6 +3,8 @@
 from typing import get_args
 
 from unsilent.formats.events.http import read_http
+from unsilent.formats.events.parsed import KIND as PARSED
+from unsilent.formats.events.parsed import parsed_step
 from unsilent.formats.times import read_time
 from unsilent.model import Document, Event, Failure, Gap, Layer, Outcome, SettingInForce, Step, StepKind
 from unsilent.protocols import Pool
@@ -22,6 +24,8 @@ _NEVER_RETURNED = Gap(
 
 def read_step(event: Event, pool: Pool) -> Step | None:
     head, kind = event.head, event.head["kind"]
+    if kind == PARSED:
+        return parsed_step(event)
     if kind == "http":
         step = read_http(event, pool)
     elif kind in _KINDS:

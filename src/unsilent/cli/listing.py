@@ -1,0 +1,61 @@
+"""Stored runs as a table, or for programs."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from unsilent.cli.output import columns_for_tables
+from unsilent.cli.selecting import short_id
+from unsilent.store import RunEntry, Store
+from unsilent.text.local_time import duration, local_time
+from unsilent.text.terminal import clipped, padded, printable, width
+
+_BOOKKEEPING = ("origin", "marked", "events", "last_seq", "received")
+_FIGURES = ("took", "steps", "calls", "failed", "lost")
+_LEAST_NEEDED_FIRST = ("session", "calls", "took", "steps", "user")
+_TAG_COLUMNS = 20
+_TITLE_COLUMNS = 16
+
+
+def run_fields(run: RunEntry) -> dict[str, object]:
+    fields = {name: value for name, value in asdict(run).items() if name not in _BOOKKEEPING}
+    return fields | {"recorded_by": run.recorded_by}
+
+
+def run_table(store: Store, runs: Sequence[RunEntry], *, err: bool = False) -> str:
+    """A column that would be empty is left out. On a narrow terminal so are others, and a line says which."""
+    rows = [_cells(store, run) for run in runs]
+    widths = {
+        name: max(len(name), *(width(row[name]) for row in rows)) for name in rows[0] if any(row[name] for row in rows)
+    }
+    columns = columns_for_tables(err=err)
+    dropped = []
+    for name in _LEAST_NEEDED_FIRST:
+        if name in widths and columns - sum(size + 2 for size in widths.values()) < _TITLE_COLUMNS:
+            dropped.append(name)
+            del widths[name]
+    room = max(_TITLE_COLUMNS, columns - sum(size + 2 for size in widths.values()))
+
+    def line(row: dict[str, str], title: str) -> str:
+        cells = (
+            row[name].rjust(size) if name in _FIGURES else padded(row[name], size) for name, size in widths.items()
+        )
+        return "  ".join([*cells, clipped(printable(title), room)]).rstrip()
+
+    lines = [line({name: name for name in widths}, "about"), *map(line, rows, (run.title for run in runs))]
+    return "\n".join(lines + [f"too narrow for: {', '.join(dropped)}"] * bool(dropped))
+
+
+def _cells(store: Store, run: RunEntry) -> dict[str, str]:
+    return {
+        "run": printable(short_id(store, run.id)),
+        "started": local_time(run.started)[:16],
+        "took": duration(run.ended - run.started) if run.ended > run.started else "",
+        "user": clipped(printable(run.user or ""), _TAG_COLUMNS),
+        "session": clipped(printable(run.session or ""), _TAG_COLUMNS),
+        "steps": f"{run.steps:,}",
+        "calls": f"{run.calls:,}",
+        "failed": f"{run.failures:,}" if run.failures else "",
+        "lost": f"{run.lost:,}" if run.lost else "",
+        "state": "never ended" if run.open else "",
+    }

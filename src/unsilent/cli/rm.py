@@ -1,0 +1,52 @@
+"""`unsilent rm`."""
+
+import sys
+
+import click
+from msgspec.structs import replace
+
+from unsilent.cli.listing import run_fields, run_table
+from unsilent.cli.output import emit
+from unsilent.cli.selecting import SELECTING, Choice, Refusal, chosen, none_found, opened, selection_options, tell
+from unsilent.report.jsonreport import json_document
+from unsilent.text.phrasing import counted
+
+_RUNS_SHOWN = 20
+
+
+@click.command(epilog=SELECTING)
+@click.argument("names", nargs=-1, metavar="[RUN]...")
+@selection_options
+@click.option("--all", "everything", is_flag=True, help="Every run in the store.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, format_: str) -> None:
+    """Remove stored runs for good.
+
+    \b
+      unsilent rm --user alice
+      unsilent rm --until 30d --yes
+    """
+    if not (names or choice.has_conditions or everything):
+        raise click.UsageError("name the runs to remove, select them as with --until 30d, or give --all")
+    if everything and names:
+        raise click.UsageError("give either runs or --all")
+    with opened(choice) as store:
+        runs = chosen(store, names, replace(choice.conditions, inactive_too=True))
+        total = counted(len(runs), "run")
+        if runs and (format_ == "text" or not yes):
+            emit(run_table(store, runs[:_RUNS_SHOWN], err=not yes), err=not yes)
+            if len(runs) > _RUNS_SHOWN:
+                emit(f"and {len(runs) - _RUNS_SHOWN:,} more", err=not yes)
+        if runs and not yes:
+            if not (sys.stdin and sys.stdin.isatty()):
+                raise Refusal(f"nothing was removed; to remove {total} with no terminal to ask on, add --yes")
+            click.confirm(f"remove {total} for good?", abort=True, err=True)
+        if runs:
+            store.remove([run.id for run in runs])
+        elif choice.has_conditions:
+            tell(none_found(store, choice))
+    if format_ == "json":
+        emit(json_document({"removed": [run_fields(run) for run in runs]}), as_utf8=True)
+    else:
+        emit(f"removed {total}")

@@ -1,0 +1,180 @@
+"""How every command names stored runs."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import Struct
+from msgspec.structs import replace
+
+from unsilent.cli.output import emit
+from unsilent.config import ConfigError, load_settings
+from unsilent.model import Settings
+from unsilent.store import NoStore, RunEntry, Selection, Store, StoreError, open_store
+from unsilent.store.store import MIN_PREFIX
+from unsilent.text.local_time import local_time, read_period
+from unsilent.text.phrasing import counted, head
+from unsilent.text.terminal import printable
+
+LAST, LAST_COMMAND = "last", "last-command"
+HOW_TO_RECORD = "record a program with `unsilent run -- python app.py`, or add a trace with `unsilent import FILE`"
+SELECTING = """\b
+A RUN is an id, its first 4 characters or more, `last`, or `last-command` for all that were recorded with the last.
+A TIME is local: 2026-12-24, '2026-12-24 22:00', 22:00, 90m, 2h, 3d, yesterday, 'last night', 昨晚, 2小时前."""
+_CONDITIONS = {
+    "user": ("ID", "Only this user's runs."),
+    "session": ("ID", "Only this session's runs."),
+    "request_id": ("ID", "Only the runs with this request id."),
+    "release": ("NAME", "Only this release's runs."),
+    "since": ("TIME", "Only runs that were going at this time or later."),
+    "until": ("TIME", "Only runs that started before this time, or the end of this day."),
+    "text": ("WORDS", "Only runs with this in a message, a tool's arguments or result, or an error."),
+}
+_CANDIDATES_SHOWN = 5
+_ID_CHARS = 8
+_Command = Callable[..., None]
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+    def __init__(self, message: object) -> None:
+        super().__init__(printable(str(message)))
+
+
+class NoSuchRun(Refusal):
+    pass
+
+
+class Choice(Struct, frozen=True):
+    """What the shared options say."""
+
+    conditions: Selection
+    folder: Path | None
+    settings: Settings
+
+    @property
+    def has_conditions(self) -> bool:
+        return self.conditions != Selection()
+
+
+def store_options(command: _Command) -> _Command:
+    path = click.Path(path_type=Path)
+    command = click.option("--config", type=path, help="Use this file, not the project's configuration.")(command)
+    return click.option("--store", type=path, help="Use this folder, not the project's .unsilent.")(command)
+
+
+def selection_options(command: _Command) -> _Command:
+    """The command gets them all as one `choice`."""
+
+    @wraps(command)
+    def with_choice(store: Path | None, config: Path | None, **options: Any) -> None:
+        conditions = _conditions({name: options.pop(name) for name in _CONDITIONS})
+        command(choice=Choice(conditions, store, settings_from(config)), **options)
+
+    decorated = store_options(with_choice)
+    for name, (metavar, help) in reversed(_CONDITIONS.items()):
+        decorated = click.option(_flag(name), metavar=metavar, help=help)(decorated)
+    return decorated
+
+
+def settings_from(config: Path | None) -> Settings:
+    try:
+        return load_settings(config)
+    except ConfigError as error:
+        raise click.UsageError(printable(str(error))) from None
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _conditions(given: dict[str, Any]) -> Selection:
+    now = time.time()
+    for name, value in given.items():
+        try:
+            if value is not None and not value.strip():  # an unset shell variable must not select everything
+                raise ValueError("it is empty")
+            if value and name == "since":
+                given[name] = read_period(value, now)[0]
+            elif value and name == "until":
+                given[name] = read_period(value, now, after=given["since"])[1]
+        except ValueError as error:
+            raise click.BadParameter(printable(str(error)), param_hint=_flag(name)) from None
+    since, until = given["since"], given["until"]
+    if since is not None and until is not None and until <= since:
+        raise click.UsageError(f"--since is {local_time(since)}, which is not before --until, {local_time(until)}")
+    return Selection(**given)
+
+
+@contextmanager
+def opened(choice: Choice) -> Iterator[Store]:
+    try:
+        with open_store(choice.folder, choice.settings, create=False) as store:
+            yield store
+    except NoStore as error:
+        raise NoSuchRun(f"{error}; {HOW_TO_RECORD}") from None
+    except StoreError as error:
+        raise Refusal(error) from None
+
+
+def chosen(store: Store, names: Sequence[str], conditions: Selection) -> list[RunEntry]:
+    """Those of the named runs, or else of all, that meet the conditions. The most recent first."""
+    if not names:
+        return store.runs(conditions)
+    runs = {run.id: run for name in names for run in named(store, name, conditions)}
+    return sorted(runs.values(), key=lambda run: (run.ended, run.last_seq), reverse=True)
+
+
+def named(store: Store, name: str, conditions: Selection) -> list[RunEntry]:
+    if name in (LAST, LAST_COMMAND):
+        last = store.runs(replace(conditions, limit=1, inactive_too=False))
+        return store.runs(replace(conditions, origin=last[0].origin)) if last and name == LAST_COMMAND else last
+    found = store.find(name)
+    if not found:
+        hint = f"give at least {MIN_PREFIX} characters" if len(name) < MIN_PREFIX else "`unsilent ls` lists them"
+        raise NoSuchRun(f"no run in {store.folder} has the id {name!r}; {hint}")
+    if len(found) > 1:
+        more = [f"{len(found) - _CANDIDATES_SHOWN:,} more"] * (len(found) > _CANDIDATES_SHOWN)
+        candidates = "; ".join([*(described(store, run) for run in found[:_CANDIDATES_SHOWN]), *more])
+        raise Refusal(f"{name!r} could be {counted(len(found), 'run')}: {candidates}")
+    return found if store.runs(replace(conditions, id=found[0].id, inactive_too=True)) else []
+
+
+def one_run(store: Store, name: str | None, choice: Choice) -> RunEntry:
+    """Of several, the most recent."""
+    runs = named(store, name, choice.conditions) if name else store.runs(replace(choice.conditions, limit=2))
+    if not runs:
+        raise Refusal(none_found(store, choice))
+    if len(runs) > 1 and (name or choice.has_conditions):
+        tell(f"several runs match, and this is the last: {described(store, runs[0])}; `unsilent ls` lists them")
+    return runs[0]
+
+
+def none_found(store: Store, choice: Choice) -> str:
+    if not choice.has_conditions:
+        return f"no run in {store.folder} has a model call, a tool call or a retrieval; {HOW_TO_RECORD}"
+    wanted = [
+        f"{_flag(name)} {local_time(value) if isinstance(value, float) else value!r}"
+        for name in _CONDITIONS
+        if (value := getattr(choice.conditions, name)) is not None
+    ]
+    return f"no run in {store.folder} matches {' '.join(wanted)}"
+
+
+def short_id(store: Store, run: str) -> str:
+    """Enough of it to name no other run."""
+    lengths = range(_ID_CHARS, len(run), 4)
+    return next((run[:length] for length in lengths if [found.id for found in store.find(run[:length])] == [run]), run)
+
+
+def described(store: Store, run: RunEntry) -> str:
+    return f"{short_id(store, run.id)} ({local_time(run.started)}, {head(run.title, 40)})"
+
+
+def tell(text: str) -> None:
+    emit(printable(text), err=True)

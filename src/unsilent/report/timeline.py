@@ -1,0 +1,174 @@
+"""A run's steps as plain values, for any view of it. `docs/store.md` gives the fields."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from unsilent.diagnosis.masking import masked
+from unsilent.ledger.split import split_records
+from unsilent.model import Gap, Message, Recording, RedactSpec, Run, Step, ToolCall, Usage
+from unsilent.threads import group_into_runs, reply_of
+
+_DIGEST_BYTES = 4
+_MAX_SPLIT_CHARS = 4 << 20
+_HOLDS_RECORDS = ("tool", "source", "stage", "dropped", "node")
+_OUTCOMES = {"unfinished": "never returned", "cut": "cut off"}
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    chars: int
+    digest: str
+    """Equal for equal results."""
+    records: int | None = None
+    call_id: str | None = None
+    """On a result that a request carried."""
+
+
+class Error(Struct, frozen=True, kw_only=True):
+    type: str
+    message: str
+    traceback: str
+
+
+class ModelCall(Struct, frozen=True, kw_only=True):
+    messages: dict[str, int]
+    """How many of each role."""
+    results: list[Result]
+    """The tool results that follow the request's last assistant message."""
+    tokens: Usage
+    finish_reason: str | None
+    tool_calls: tuple[ToolCall, ...]
+
+
+class Row(Struct, frozen=True, kw_only=True):
+    number: int
+    id: str
+    parent: str | None
+    depth: int
+    kind: str
+    name: str
+    started: float | None
+    offset: float | None
+    """Seconds since the run's first step started."""
+    latency: float | None
+    status: str
+    error: Error | None
+    http_status: int | None
+    remark: str
+    site: str
+    library: str
+    call_id: str | None
+    arguments: str | None
+    result: Result | None
+    total: int | None
+    limits: list[str]
+    gaps: tuple[Gap, ...]
+    model: ModelCall | None
+
+
+class Timeline:
+    def __init__(self, run: Run, key: bytes) -> None:
+        self.run, self._key = run, key
+        times = [moment for step in run.steps for moment in (step.started, step.ended) if moment]
+        self.started, self.ended = min(times, default=None), max(times, default=None)
+        self._depths = dict(_nested(run.steps))
+
+    def rows(self) -> list[Row]:
+        """Each step is followed by those that happened in it."""
+        return [self.row(step) for step in self._depths]
+
+    def step(self, row: Row) -> Step:
+        return self.run.steps[row.number - 1]
+
+    def row(self, step: Step) -> Row:
+        failure = step.failure
+        kind = failure and (failure.code or (f"HTTP {failure.status}" if failure.status else ""))
+        return Row(
+            number=step.number,
+            id=step.id,
+            parent=step.parent,
+            depth=self._depths[step],
+            kind=step.kind,
+            name=step.name,
+            started=step.started,
+            offset=_between(self.started, step.started),
+            latency=_between(step.started, step.ended),
+            status=_OUTCOMES.get(step.outcome, step.outcome) if step.outcome else "error" if failure else "ok",
+            error=Error(type=kind or "", message=failure.message, traceback=failure.stack) if failure else None,
+            http_status=step.status,
+            remark=step.remark,
+            site=step.site,
+            library=step.library,
+            call_id=step.call_id,
+            arguments=step.input if step.kind != "span" else None,
+            result=self._result(step),
+            total=step.total,
+            limits=[*map(str, step.limits)] or [f"top_k={step.top_k}"] * (step.top_k is not None),
+            gaps=step.gaps,
+            model=self._model_call(step) if step.kind == "model" else None,
+        )
+
+    def _result(self, step: Step) -> Result | None:
+        if step.documents or (step.kind in ("retrieval", "rerank") and step.output_path == "documents"):
+            texts = [document.text for document in step.documents]
+            return Result(chars=sum(map(len, texts)), digest=self._digest("\0".join(texts)), records=len(texts))
+        if step.output is None or step.kind == "model":
+            return None
+        records = _records_in(step.output) if step.kind in _HOLDS_RECORDS else None
+        return Result(chars=len(step.output), digest=self._digest(step.output), records=records)
+
+    def _model_call(self, step: Step) -> ModelCall:
+        messages, reply = step.request.messages if step.request else (), reply_of(step)
+        stop = step.reply.raw_stop or step.reply.stop if step.reply else "unknown"
+        return ModelCall(
+            messages=dict(Counter(message.role for message in messages)),
+            results=[
+                Result(chars=len(text), digest=self._digest(text), records=_records_in(text), call_id=call_id)
+                for text, call_id in _new_results(messages)
+            ],
+            tokens=step.reply.usage if step.reply else Usage(),
+            finish_reason=None if stop == "unknown" else stop,
+            tool_calls=reply.tool_calls if reply else (),
+        )
+
+    def _digest(self, text: str) -> str:
+        data = text.encode("utf-8", "surrogatepass")
+        return hashlib.blake2b(data, key=self._key, digest_size=_DIGEST_BYTES, person=b"result").hexdigest()
+
+
+def timelines(recording: Recording, rules: RedactSpec, key: bytes = b"") -> list[Timeline]:
+    """Masked and numbered as for a check."""
+    return [Timeline(run, key) for run in group_into_runs(masked(recording, rules))]
+
+
+def _nested(steps: Sequence[Step]) -> Iterator[tuple[Step, int]]:
+    ids = {step.id for step in steps}
+    children: dict[str | None, list[Step]] = {}
+    for step in steps:
+        children.setdefault(step.parent if step.parent in ids else None, []).append(step)
+    seen: set[Step] = set()
+    for top in (*children.get(None, ()), *steps):  # the rest are their own ancestors
+        pending = [(top, 0)]
+        while pending:
+            step, depth = pending.pop()
+            if step not in seen:
+                seen.add(step)
+                yield step, depth
+                pending += [(child, depth + 1) for child in reversed(children.get(step.id, ()))]
+
+
+def _new_results(messages: Sequence[Message]) -> list[tuple[str, str | None]]:
+    last = max((number for number, message in enumerate(messages) if message.role == "assistant"), default=0)
+    return [(message.text, message.call_id) for message in messages[last:] if message.role == "tool"]
+
+
+def _records_in(text: str) -> int | None:
+    """Lines and sentences are not what anyone means by records."""
+    found = split_records(text) if len(text) <= _MAX_SPLIT_CHARS else []
+    return len(found[0].records) if found and found[0].noun in ("record", "document") else None
+
+
+def _between(start: float | None, end: float | None) -> float | None:
+    return None if start is None or end is None else round(end - start, 6)

@@ -1,0 +1,174 @@
+"""A run's timeline for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from unsilent.model import Message, Step
+from unsilent.report.text import COLUMNS, Paint, plain
+from unsilent.report.timeline import ModelCall, Result, Row, Timeline
+from unsilent.text.local_time import duration, local_time
+from unsilent.text.phrasing import counted
+from unsilent.text.terminal import clipped, printable, width, wrapped
+from unsilent.threads import reply_of
+
+_MAX_DEPTH = 8
+_TRACEBACK_LINES = 30
+_NAME_COLUMNS = 60
+_MIN_COLUMNS = 30
+_NO_STATUS = ("log", "exception", "exit", "approval", "source", "stage", "dropped")
+_Detail = tuple[str, str]
+
+
+class TimelineText:
+    def __init__(self, *, columns: int = COLUMNS, paint: Paint = plain) -> None:
+        self._columns, self._paint = columns, paint
+
+    def render(self, timeline: Timeline) -> str:
+        rows = timeline.rows()
+        margins = _margins(rows)
+        lines = [*self._heading(timeline), ""]
+        for row, margin in zip(rows, margins, strict=True):
+            margin += "  " * min(row.depth, _MAX_DEPTH)
+            indent = " " * (len(margin) + 2)
+            lines += self._headline(row, margin)
+            room = max(_MIN_COLUMNS, self._columns - len(indent) - 8)
+            for label, text in _details(row, timeline.step(row)):
+                lines.append(f"{indent}{self._paint(f'{label:<7}', 'faint')} {clipped(_one_line(text, room), room)}")
+            if row.error and row.kind in ("exception", "log"):
+                lines += [f"    {line}" for line in _last_lines(row.error.traceback)]
+        return "\n".join(lines)
+
+    def render_step(self, timeline: Timeline, step: Step) -> str:
+        """Nothing is shortened."""
+        row = timeline.row(step)
+        lines = [*self._heading(timeline), "", *self._headline(row, _margins([row])[0])]
+        facts = [("id", step.id), ("call", step.call_id), ("url", step.endpoint.url)]
+        facts += [fact for fact in _details(row, step) if fact[0] not in ("args", "calls", "says", "error", "logs")]
+        lines += [f"  {self._paint(f'{label:<7}', 'faint')} {printable(text)}" for label, text in facts if text]
+        for title, text in _sections(step):
+            lines += ["", self._paint(printable(title), "strong"), *(f"  {line}".rstrip() for line in _lines(text))]
+        return "\n".join(lines)
+
+    def _heading(self, timeline: Timeline) -> list[str]:
+        run, started, ended = timeline.run, timeline.started, timeline.ended
+        facts = [f"run {run.id}", *([local_time(started), duration(ended - started)] if started and ended else [])]
+        facts.append(counted(len(run.steps), "step"))
+        for tag in ("user", "session", "request_id", "release"):
+            if value := next(filter(None, (getattr(step, tag) for step in run.steps)), None):
+                facts.append(f"{tag.replace('_', ' ')} {value}")
+        return [self._paint(line, "strong") for line in wrapped(printable(", ".join(facts)), self._columns, "  ")]
+
+    def _headline(self, row: Row, margin: str) -> list[str]:
+        status = row.error.type or row.status if row.error and row.status == "error" else row.status
+        if row.status == "ok" and (row.kind in _NO_STATUS or row.http_status not in (None, 200)):
+            status = row.remark if row.kind in ("log", "approval", "exit") else f"HTTP {row.http_status or ''}"
+            status = "" if status == "HTTP " else status
+        status = clipped(printable(status), _NAME_COLUMNS)
+        room = min(_NAME_COLUMNS, max(_MIN_COLUMNS, self._columns - len(margin) - len(row.kind) - width(status) - 3))
+        name = clipped(printable(row.name), room)
+        place = printable("  ".join(filter(None, (row.site, row.library))))
+        role = "error" if row.status in ("error", "never returned") else "faint" if row.status == "ok" else "warning"
+        line = f"{margin}{row.kind}{' ' * bool(name)}{self._paint(name, 'strong') if name else ''}"
+        line += f"  {self._paint(status, role)}" if status else ""
+        if not place:
+            return [line]
+        if width(f"{margin}{row.kind} {name}  {status}  {place}") <= self._columns:
+            return [f"{line}  {self._paint(place, 'faint')}"]
+        return [line, " " * (len(margin) + 2) + self._paint(f"{'at':<7} {place}", "faint")]
+
+
+def _margins(rows: Sequence[Row]) -> list[str]:
+    """The number, the offset and the latency, each in a column of its own."""
+    cells = [
+        (
+            str(row.number),
+            "" if row.offset is None else f"+{duration(row.offset)}",
+            "" if row.latency is None or (row.kind in _NO_STATUS and not row.latency) else duration(row.latency),
+        )
+        for row in rows
+    ]
+    sizes = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["".join(f"{cell:>{size}}  " for cell, size in zip(row, sizes, strict=True) if size) for row in cells]
+
+
+def _details(row: Row, step: Step) -> Iterator[_Detail]:
+    if row.model:
+        yield from _model_details(row.model, step)
+    if row.arguments:
+        yield "args", row.arguments
+    if row.kind == "log":
+        yield "logs", step.output or ""
+    elif row.result and row.kind != "span":
+        yield "texts" if row.kind == "embedding" else "result", _sizes(row.result, row.total)
+    if row.remark and row.kind not in ("log", "approval", "exit"):
+        yield "reason", row.remark
+    if row.limits:
+        yield "limits", ", ".join(row.limits)
+    if row.error and row.error.message not in ("", row.error.type):
+        yield "error", row.error.message
+    yield from (("gap", gap.reason) for gap in row.gaps)
+
+
+def _model_details(call: ModelCall, step: Step) -> Iterator[_Detail]:
+    if call.messages:
+        yield "sent", ", ".join(f"{count} {role}" for role, count in call.messages.items())
+    yield from (("with", f"a result of {_sizes(result)}") for result in call.results)
+    if step.reply:
+        figures = zip((call.tokens.input, call.tokens.output), ("in", "out"), strict=True)
+        tokens = ", ".join(f"{count:,} {way}" for count, way in figures if count is not None)
+        yield "tokens", f"{tokens or 'not reported'}; finish reason {call.finish_reason or 'not reported'}"
+    if (reply := reply_of(step)) and reply.text.strip():
+        yield "says", reply.text
+    yield from (("calls", f"{asked.name} {asked.arguments}") for asked in call.tool_calls)
+
+
+def _sizes(result: Result, total: int | None = None) -> str:
+    records = (
+        [counted(result.records, "record") + (f" of {total:,}" if total else "")] if result.records is not None else []
+    )
+    return ", ".join([*records, counted(result.chars, "char"), f"#{result.digest}"])
+
+
+def _sections(step: Step) -> Iterator[tuple[str, str]]:
+    if step.request and step.kind == "model":
+        if step.request.tools:
+            yield "tools offered", ", ".join(tool.name for tool in step.request.tools)
+        for number, message in enumerate(step.request.messages):
+            yield from _message_sections(f"message {number}, {message.role}", message)
+    if step.reply and step.reply.message:
+        yield from _message_sections("reply", step.reply.message)
+    if step.input:
+        yield "arguments" if step.kind == "tool" else "input", step.input
+    for noun, documents in (("candidate", step.candidates), ("document", step.documents)):
+        for number, document in enumerate(documents, 1):
+            yield f"{noun} {number}" + (f", {document.id}" if document.id else ""), document.text
+    if step.output is not None and step.kind != "model" and not step.documents:
+        yield "message" if step.kind == "log" else "result", step.output
+    if step.failure:
+        yield "error", step.failure.message
+        if step.failure.stack:
+            yield "traceback", step.failure.stack
+
+
+def _message_sections(title: str, message: Message) -> Iterator[tuple[str, str]]:
+    title += f", for {message.call_id}" if message.call_id else ""
+    if message.reasoning:
+        yield f"{title}, reasoning", message.reasoning
+    if message.text or message.attachments or not message.tool_calls:
+        yield title + f", and {counted(message.attachments, 'attachment')}" * bool(message.attachments), message.text
+    for call in message.tool_calls:
+        yield f"{title}, calls {call.name}" + (f" as {call.id}" if call.id else ""), call.arguments
+
+
+def _one_line(text: str, columns: int) -> str:
+    start = text[: 8 * columns]
+    return printable(" ".join(start.split())) + "..." * (len(start) < len(text))
+
+
+def _lines(text: str) -> list[str]:
+    return ["\t".join(map(printable, line.split("\t"))) for line in text.replace("\r\n", "\n").rstrip("\n").split("\n")]
+
+
+def _last_lines(traceback: str) -> list[str]:
+    lines = _lines(traceback) if traceback else []
+    hidden = len(lines) - _TRACEBACK_LINES
+    return [f"({counted(hidden, 'line')} before these)"] * (hidden > 0) + lines[-_TRACEBACK_LINES:]
