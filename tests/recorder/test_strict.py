@@ -91,6 +91,11 @@ def test_records_need_not_be_a_list(records):
     assert missing(repr(DOCS[:17]), declare(records, key="id")) == ids(18, 20)
 
 
+def test_the_positions_in_a_list_of_texts_are_not_taken_for_page_numbers():
+    chunks = [{"metadata": {"id": doc["id"], "page": n // 3}, "text": doc["正文"]} for n, doc in enumerate(DOCS)]
+    assert missing(repr([doc["正文"] for doc in DOCS[:12]]), declare(chunks, key="id")) == ids(13, 20)
+
+
 def test_keys_name_records_and_make_one_of_duplicates():
     assert missing(repr(DOCS[:19]), declare(DOCS, keys=list("abcdefghijklmnopqrst"))) == ["t"]
     nested = [{"id": None, "metadata": {"id": doc["id"]}, "text": doc["正文"]} for doc in DOCS]

@@ -178,7 +178,7 @@ def _sets_rows_apart(source: Table, pairing: Pairing) -> bool:
 def _is_pivoted(source: Table, target: Table, pairing: Pairing) -> bool:
     """Whether the text's column names are values of the source, so that one of its rows holds many records."""
     unpaired = set(range(len(source.names))) - set(pairing.values())
-    names = {name for name in target.names if name}
+    names = {name for position, name in enumerate(target.names) if name and name != str(position)}
     return len(pairing) < len(names) and any(len(names & source.domains[field]) > 1 for field in unpaired)
 
 

@@ -27,7 +27,7 @@ def judge(
         return Verdict()
     delivered = []
     # The newest source first: an older one of the same records may be left over from work that was given up.
-    for declared in sorted(due[::-1], key=lambda declared: declared.kind != "source"):
+    for declared in reversed(sorted(due, key=lambda declared: declared.kind == "source")):  # noqa: C413 - for ties
         if not prompt.carries(declared):
             continue
         if not prompt.lacks(declared):

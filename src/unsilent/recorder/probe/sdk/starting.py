@@ -55,6 +55,10 @@ def init(
             scope.process_tags["release"] = str(release)
         start()
         on_request.install()  # the probe may have started before these options were set
+        if watched:
+            from ..hooks.watch import listening
+
+            listening.read_entries()
         _start_collector(None if store is None else os.path.abspath(os.path.expanduser(store)))
         if on_findings:
             from . import findings
