@@ -4,12 +4,15 @@ import fcntl
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+
+from running import report_of, run
 
 PROGRAMS = Path(__file__).with_name("programs")
 SERVICES = Path(__file__).parents[1] / ".services"
@@ -71,3 +74,12 @@ def scripted_model(script, folder, *, real_tokens=False):
         finally:
             server.shutdown()
             thread.join()
+
+
+def run_framework_program(name, folder):
+    """One of `programs/frameworks` under `unsilent run`: the finished process, and the report of what was stored."""
+    case = PROGRAMS / "frameworks" / name
+    shutil.copy(case / "app.py", folder)
+    with scripted_model(json.loads((case / "script.json").read_text("utf-8")), folder, real_tokens=True) as url:
+        done = run(folder, frameworks_python(), "app.py", env=frameworks_environment(url))
+    return done, report_of(folder)

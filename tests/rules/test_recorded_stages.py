@@ -1,0 +1,175 @@
+"""What only our own recorder sees: declared records, nodes, the size of an index, settings and places."""
+
+import pytest
+from recorded import call, checked, documents, event, prompt
+from support import orders
+
+ROWS = orders(50)
+WHOLE = "What is the total amount of all orders?"
+TOWNS = [a + b for a in ("Ash", "Clay", "Dun", "Elm") for b in ("ford", "mouth", "bury")]
+REPORTS = [
+    f"The {town} depot was inspected, and repairs should cost {900 + 37 * n} pounds." for n, town in enumerate(TOWNS)
+]
+
+
+def losses(*events):
+    return [found for found in checked(*events).findings if found.loss]
+
+
+def gist(found):
+    return found.rule, found.severity, found.loss.before, found.loss.after
+
+
+def test_declared_records_that_do_not_arrive_are_named_by_their_key():
+    [found] = losses(
+        event("source", "orders", output=ROWS, key="tracking", site="app.py:18"),
+        call(prompt(ROWS[:20], WHOLE), site="app.py:41"),
+    )
+    assert gist(found) == ("records-dropped", "error", 50, 20)
+    assert found.loss.missing == tuple(row["tracking"] for row in ROWS[20:])
+    assert "between orders (app.py:18) and the request (app.py:41)" in found.cause
+
+
+def test_keys_from_a_function_name_them_too():
+    source = event("source", "orders", output=ROWS, keys=[f"k{n}" for n in range(50)])
+    assert losses(source, call(prompt(ROWS[:48], WHOLE)))[0].loss.missing == ("k48", "k49")
+
+
+def test_declared_records_that_all_arrive_are_no_finding():
+    assert (
+        losses(
+            event("source", "orders", output=ROWS),
+            event("stage", "sorted", output=ROWS[::-1]),
+            call(prompt(ROWS, WHOLE)),
+        )
+        == []
+    )
+
+
+def test_a_stage_shows_where_they_went_and_is_no_second_finding():
+    [found] = losses(
+        event("source", "orders", output=ROWS),
+        event("stage", "cleaned", output=ROWS),
+        event("stage", "packed", output=ROWS[:20], site="app.py:30"),
+        call(prompt(ROWS[:20], WHOLE)),
+    )
+    assert gist(found) == ("records-dropped", "error", 50, 20) and "before packed (app.py:30)" in found.cause
+
+
+def test_an_undeclared_filter_on_declared_records_is_a_loss():
+    [found] = losses(event("source", "orders", output=ROWS), call(prompt(ROWS[::3], "Write a note to the customers.")))
+    assert gist(found) == ("records-dropped", "warning", 50, 17)
+
+
+@pytest.mark.parametrize("named", [ROWS[20:], [row["id"] for row in ROWS[20:]]], ids=["records", "keys"])
+def test_a_declared_drop_is_a_note_with_its_reason(named):
+    [found] = losses(
+        event("source", "orders", output=ROWS),
+        event("dropped", output=named, reason="too old"),
+        call(prompt(ROWS[:20], WHOLE)),
+    )
+    assert gist(found) == ("records-dropped", "note", 50, 20) and found.cause.endswith("on purpose: too old")
+
+
+def test_a_declared_drop_excuses_only_its_own_records():
+    [found] = losses(
+        event("source", "orders", output=ROWS),
+        event("dropped", output=ROWS[45:], reason="void"),
+        call(prompt(ROWS[:20], WHOLE)),
+    )
+    assert gist(found) == ("records-dropped", "error", 45, 20) and "5 more were dropped on purpose" in found.cause
+
+
+def test_declared_records_that_are_in_no_request():
+    [found] = losses(event("source", "orders", output=ROWS), call(f"Orders:\n\n{WHOLE}"))
+    assert gist(found) == ("records-dropped", "error", 50, 0)
+
+
+@pytest.mark.parametrize("seen_by", [{"library": "langchain 1.0"}, {"input": "{}"}], ids=["a hook", "a watch"])
+def test_records_that_were_only_seen_may_be_for_something_else(seen_by):
+    assert [f.severity for f in losses(event("source", "load", output=ROWS, **seen_by), call(WHOLE))] == ["note"]
+
+
+def test_a_stage_that_makes_new_records_takes_over():
+    found = losses(
+        event("source", "orders", output=ROWS),
+        event("stage", "reports", output=REPORTS),
+        call("\n".join(REPORTS[:5]) + "\nSummarise all the reports."),
+    )
+    assert [gist(f) for f in found if f.severity != "note"] == [("records-dropped", "error", 12, 5)]
+
+
+def test_a_first_call_that_only_routes_loses_nothing():
+    found = losses(
+        event("source", "orders", output=ROWS),
+        call("Which team handles: " + WHOLE, "finance"),
+        call(prompt(ROWS, WHOLE)),
+    )
+    assert all(f.severity == "note" for f in found)
+
+
+@pytest.mark.parametrize(("pages", "expected"), [(1, [("pages-not-followed", "warning", 50, 25)]), (2, [])])
+def test_a_declared_total_counts_over_pages(pages, expected):
+    sources = [event("source", "orders", output=ROWS[25 * n : 25 * n + 25], total=50) for n in range(pages)]
+    assert [gist(f) for f in losses(*sources, call(prompt(ROWS[: 25 * pages], WHOLE)))] == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "severity"),
+    [("List every depot that was inspected.", "warning"), ("What did the Ashford repairs cost?", "note")],
+)
+def test_the_size_of_an_index_that_was_built_earlier(question, severity):
+    limit = {"setting": "similarity_top_k", "value": 2, "unit": "records"}
+    search = event(
+        "retrieval", "Retriever", documents=documents(REPORTS[:2]), total=9, top_k=2, limits=[limit], site="app.py:7"
+    )
+    report = checked(search, call("\n\n".join([*REPORTS[:2], question])))
+    [found] = [f for f in report.findings if f.loss]
+    assert gist(found) == ("top-k", severity, 9, 2)
+    assert ("similarity_top_k=2 (app.py:7)" in found.help) == (severity == "warning")
+    assert not [skipped for skipped in report.runs[0].skipped if skipped.rule == "top-k"]
+
+
+def test_a_node_that_passes_on_a_retrievers_documents_is_no_second_source():
+    state = {"docs": [{"page_content": text, "metadata": {}} for text in REPORTS]}
+    node = event("node", "retrieve", output=state)
+    search = event("retrieval", "Store", documents=documents(REPORTS), parent=node.head["id"])
+    node.head["ended"] = search.head["ended"] + 0.1
+    kept = event("node", "trim", output={"docs": state["docs"][:5]})
+    [found] = losses(node, search, kept, call("\n\n".join([*REPORTS[:5], "List every depot that was inspected."])))
+    assert gist(found) == ("top-k", "warning", 12, 5) and "in trim" in found.cause
+
+
+def test_a_rerank_call_over_http_is_a_stage():
+    request = {"model": "bge", "query": "depots", "documents": REPORTS, "top_n": 3}
+    response = {"results": [{"index": n, "relevance_score": 0.5} for n in (7, 2, 4)]}
+    rerank = event(
+        "http", method="POST", url="http://localhost:8000/v1/rerank", status=200, request=request, response=response
+    )
+    [found] = losses(
+        rerank, call("\n\n".join([REPORTS[7], REPORTS[2], REPORTS[4], "List every depot that was inspected."]))
+    )
+    assert gist(found) == ("top-k", "warning", 12, 3)
+
+
+@pytest.mark.parametrize(
+    ("library", "setting"),
+    [
+        ("langgraph 1.3", "set ChatOpenAI(stream_usage=True)"),
+        ("openai-agents 0.28", "ModelSettings(include_usage=True)"),
+        ("", "pass stream_options="),
+    ],
+)
+def test_a_stream_without_counts_names_the_clients_setting(library, setting):
+    request = {"model": "m", "stream": True, "messages": [{"role": "user", "content": "Hello"}]}
+    stream = 'data: {"choices":[{"index":0,"delta":{"content":"Hi"},"finish_reason":"stop"}]}\n\ndata: [DONE]\n\n'
+    asked = event(
+        "http",
+        method="POST",
+        url="http://localhost:11434/v1/chat/completions",
+        status=200,
+        request=request,
+        stream=stream,
+    )
+    [skipped] = checked(event("step", "agent", library=library), asked).runs[0].skipped
+    assert setting in skipped.help and "--ask-usage" in skipped.help

@@ -1,0 +1,92 @@
+"""Steps that name no run are sorted into runs when the store is read."""
+
+import pytest
+from recorded import call, documents, event, prompt
+from support import assistant, orders, user
+
+from unsilent.model import Event, Settings
+from unsilent.recorder.news import News
+from unsilent.store import Selection, catalogue, open_store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with open_store(tmp_path, Settings()) as opened:
+        yield opened
+
+
+def conversation(topic, turns, **fields):
+    history = []
+    for turn in range(turns):
+        history += [user(f"Question {turn} about {topic}"), assistant(f"Answer {turn} on the subject of {topic}")]
+        yield call(history[:-1], history[-1], **fields)
+
+
+def members(store):
+    return sorted([event.head["id"] for event in store.events(entry.id)] for entry in store.runs())
+
+
+def ids(*groups):
+    return sorted([event.head["id"] for event in group] for group in groups)
+
+
+@pytest.mark.parametrize("batch", [1, 3, 1000])
+def test_interleaved_conversations_are_told_apart_however_they_are_read(store, monkeypatch, batch):
+    monkeypatch.setattr(catalogue, "BATCH_EVENTS", batch)
+    pairs = list(zip(conversation("tea", 4), conversation("tax", 4), strict=True))
+    store.add([one for pair in pairs for one in pair], "test")
+    assert members(store) == ids(*zip(*pairs, strict=True))
+
+
+def test_a_run_keeps_its_id_as_it_grows(store):
+    seen = set()
+    for step in (event("log", "app", output="starting"), *conversation("tea", 3)):
+        store.add([step], "test")
+        seen.update(entry.id for entry in store.runs(Selection(inactive_too=True)))
+    assert len(seen) == 1 and store.runs()[0].steps == 4
+
+
+def test_two_commands_never_share_a_run(store):
+    first, second = conversation("tea", 2)
+    store.add([first], "one"), store.add([second], "another")
+    assert members(store) == ids([first], [second])
+
+
+def test_each_threads_search_goes_with_its_own_call(store):
+    searches = [event("retrieval", "search", documents=documents([lane]), lane=lane) for lane in ("1-a", "1-b")]
+    calls = [call(f"Question from {lane}", lane=lane) for lane in ("1-b", "1-a")]
+    store.add([*searches, *calls], "test")
+    assert members(store) == ids([searches[0], calls[1]], [searches[1], calls[0]])
+
+
+def test_batches_stay_with_their_source_and_the_next_job_does_not(store):
+    rows = orders(30)
+    jobs = [
+        [
+            event("source", "orders", output=rows),
+            *(call(prompt(rows[n : n + 10], f"Sum batch {job}."), str(n), lane=f"1-{n}") for n in (0, 10, 20)),
+        ]
+        for job in "AB"
+    ]
+    store.add([step for job in jobs for step in job], "test")
+    assert members(store) == ids(*jobs)
+
+
+def test_an_index_is_lent_to_each_run_that_searched_it_and_outlives_the_first(store):
+    texts = [f"The depot number {n} was inspected and its repairs were put at {n * 371} pounds." for n in range(5)]
+    index = event("http", method="POST", url="http://localhost/v1/embeddings", request={"input": texts})
+    store.add([index, call(f"{texts[1]}\nWhat of depot 1?"), call(f"{texts[3]}\nAnd number 3?", "Other.")], "test")
+    second, first = store.runs()
+    store.remove([first.id])
+    assert [step.kind for step in store.recording(second.id).steps] == ["embedding", "model"]
+
+
+def test_news_tells_a_finding_once_and_only_when_its_run_has_ended(store):
+    news, rows, bounds = News(store, Settings(), "test"), orders(50), {"kind": "run", "id": "r", "run": "r"}
+    steps = [event("source", "orders", output=rows, run="r"), call(prompt(rows[:20], "Sum all orders."), run="r")]
+    store.add([Event({**bounds, "started": 1.0}), *steps], "test")
+    assert not news.take(quiet=0).runs
+    store.add([Event({**bounds, "ended": 2.0})], "test")
+    assert [finding.rule for finding in news.take().findings] == ["records-dropped"]
+    store.add([event("log", "app", output="late", run="r")], "test")
+    assert not news.take(final=True).findings
