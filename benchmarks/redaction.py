@@ -19,11 +19,12 @@ MAX_GROWTH = 2.5
 PROSE = (Path(__file__).parents[1] / "docs" / "rules.md").read_text("utf-8")[:10_000]
 CHINESE = "仓库的订单延迟了，请检查库存和冷柜温度，再给门店客户退款。" * 115
 REPEATED = (
-    *("sk-", "sk-a1B2", "eyJ", "-eyJaaaaaaaa", "token=", 'token":"', "password: ", 'password="', "password,", "a" * 32 + "."),
-    *("cookie: a=", "://", "://a:", "bearer ", "\\", "\\u0041", "@", "a@", "a@a.", "1", "1 ", "+1 ", ".local", "10."),
-    *("-----BEGIN PRIVATE KEY-----", "a,password\n", "<th>password</th>", 'password":["a",', '"content":"', "密码"),
-    *('"logprob":"token":"', "a  password  b\n", "| password |\n|---|\n", "password: 'a\\\"", "hooks.slack.com/services/"),
-)  # fmt: skip
+    *("sk-", "sk-a1B2", "eyJ", "-eyJaaaaaaaa", "a" * 32 + ".", "-----BEGIN PRIVATE KEY-----", "bearer ", " -u a:"),
+    *("token=", 'token":"', "password: ", 'password="', "password: 'a\\\"", 'password":["a",', "cookie: a=", "密码"),
+    *("password,", "a,password\n", "<th>password</th>", "a  password  b\n", "| password |\n|---|\n", "<password>"),
+    *("://", "://a:", "hooks.slack.com/services/", "@", "a@", "a@a.", "1", "1 ", "+1 ", ".local", "10."),
+    *("\\", "\\u0041", '"content":"', '"logprob":"token":"'),
+)
 
 
 def best_time(work: Callable[[], object], repeats: int, tries: int = 7) -> float:

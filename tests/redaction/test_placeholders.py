@@ -5,8 +5,8 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from secrets_made_up import KEYS, PERSONAL, email, key, mobile
+
 from unsilent.model import RedactSpec
 from unsilent.text.estimator import estimate
 from unsilent.text.folding import fold
@@ -106,7 +106,14 @@ def test_a_pattern_that_runs_over_structure_leaves_json_valid():
 @pytest.mark.parametrize("ending", ["", "...", "\n[output truncated]", "…（已截断）"])
 @pytest.mark.parametrize(
     "template",
-    [f"use {key()}", f"use {KEYS['google']}", '{"password": "Tr0ub4dor&3xyz', "Authorization: Basic dXNlcjpw"],
+    [
+        f"use {key()}",
+        f"use {KEYS['google']}",
+        '{"password": "Tr0ub4dor&3xyz',
+        "Authorization: Basic dXNlcjpw",
+        "<password>hunter22",
+        "<tr><th>password</th></tr><tr><td>hunter22",
+    ],
 )
 def test_a_secret_that_was_cut_matches_the_start_of_the_whole(template, ending):
     whole = STORING.text(template + '"}')

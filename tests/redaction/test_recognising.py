@@ -3,9 +3,9 @@
 import json
 
 import pytest
-
 from secrets_made_up import KEYS, PERSONAL, card, hexadecimal, key, noise
 from shapes import SHAPES
+
 from unsilent.model import RedactSpec
 from unsilent.text.redaction import Redactor
 
@@ -50,6 +50,7 @@ def test_a_key_is_known_by_its_shape(template, secret):
         "[db]\npassword = §\n",
         "<password>§</password>",
         '<login password="§"/>',
+        "curl -u ann:§ https://example.com",
         "mysql --password § -h db",
         "['run', '--api-key', '§']",
         "Server=db;Uid=sa;Pwd=§;Encrypt=yes",
@@ -83,6 +84,10 @@ def test_a_value_is_known_by_its_name(template):
 )
 def test_a_vaguer_name_counts_if_the_value_looks_random(template):
     assert_only_it_is_masked(STORING, template, RANDOM)
+
+
+def test_a_cookie_that_ends_in_a_quote_leaves_its_json_whole():
+    assert json.loads(STORING.text(json.dumps({"log": 'Cookie: a="', "n": 1}))) == {"log": 'Cookie: ~~"', "n": 1}
 
 
 def test_all_of_a_cookie_header_is_masked():
@@ -119,6 +124,14 @@ def test_a_named_value_has_one_placeholder_in_every_shape(shape, column, place):
     assert "~~~" in expected
     assert STORING.text(SHAPES[shape](rows(str))) == expected
     assert json.loads(STORING.body(json.dumps({"c": SHAPES[shape](rows(str))}).encode())) == {"c": expected}
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["id, password, name\n1, §, Ann\n", "id,password\n1,\n  \n2,§\n", 'note,password\n"two\nlines, ""quoted""",§\n'],
+)
+def test_a_column_of_an_untidy_table_is_masked(table):
+    assert_only_it_is_masked(STORING, table, WORD)
 
 
 def test_a_column_of_a_data_frame_is_masked():
@@ -175,6 +188,7 @@ def test_a_host_is_still_masked_behind_a_masked_password():
         "To reset your password: click the link. The password is wrong. 密码是什么？ A bearer token is needed.",
         "task-1234567890abcdefgh sk-learn-pipeline-example hf_hub_download npm_config_cache ASIA sk-SK",
         "npm i react@18.2.0 lodash@latest, git@github.com:org/repo.git, logo@2x.png, @property",
+        "- secret: mail-tls\n  issuer: acme",
         "f(\n    user, password, host,\n    port, name, mode,\n)",
         "| password | string | What the user typed |\n| name | string | Who it is |",
     ],

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-
 from secrets_made_up import key
+
 from unsilent.text.redaction import Redactor
 
 REDACTOR = Redactor(b"key")

@@ -32,11 +32,13 @@ _LINK = b"|".join(
 )
 _OPENING = rb"(?:SecretStr\(|[bru])?(%s|`)" % QUOTE
 _AFTER_A_STRING = rb"[\s,:;)\]}+]|\\{1,8}[nr]|\Z"
+# With no closing tag it was cut short, or is a blank in a usage line: `login <password> --save`.
+_ELEMENT = rb'[^<"\r\n]{1,4096}(?=<\\{0,7}/)|\w[^<"\s\\]*'
 _LIST_OPENING = rb"\[%s(?=%s)" % (_SPACE, QUOTE)
 _NEXT_ITEM = rb"%s,%s(?=%s)" % (QUOTE, _SPACE, QUOTE)
 _NAMED_BY_CONTEXT = ("key", "sig", "signature")
 _PATH = rb"(?:%s)?(?:\\*/|[A-Z]:)" % QUOTE
-_CELL_END = rb'(?:\\{0,15}")?(?:[,;](?! )| ?(?:[\t\r\n]|\\{1,8}[nrt])| ?\||  |</th)'
+_CELL_END = rb'(?:\\{0,15}")?(?:[,;]| ?(?:[\t\r\n]|\\{1,8}[nrt])| ?\||  |</th)'
 _NAME_ENDS = ('"', "'", "\\", "=", ":", ">", " =", " :", " is", "：", "是", "为", " 是", "*")
 _COMPOUND_ENDS = (" ", ",", ";", "\t", "\r", "\n", "<", "|")
 
@@ -95,8 +97,8 @@ class Fields:
 def _values(data: bytes, at: int, link: str, secrecy: Secrecy, name: str, before: bytes) -> Iterator[Span]:
     is_option = name.startswith("--")
     if link == "element":
-        if before.endswith((b"<", b":")) and (text := compiled(rb'[^<"\r\n]{1,4096}(?=<\\{0,7}/)').match(data, at)):
-            yield from _judged(data, text.span(), secrecy)
+        if before.endswith((b"<", b":")) and (text := compiled(_ELEMENT).match(data, at)):
+            yield from _judged(data, values.before_cut(data, text.span()), secrecy)
         return
     if link in ("spaced", "paired") and not is_option and secrecy != "kept":
         # Words in a sentence, or two names in a list, unless the second could be nothing but a key.
@@ -127,7 +129,7 @@ def _last_quote(data: bytes, at: int) -> bytes:
 def _items(data: bytes, at: int, secrecy: Secrecy) -> Iterator[Span]:
     while quote := compiled(QUOTE).match(data, at):
         span = values.quoted(data, quote.end(), quote[0])
-        if secrecy != "secret" or b" " not in data[span[0] : span[1]]:  # else a form's list of complaints
+        if secrecy in ("header", "kept") or b" " not in data[span[0] : span[1]]:  # else a form's list of complaints
             yield from _judged(data, span, secrecy)
         if not (following := compiled(_NEXT_ITEM).match(data, span[1])):
             return
@@ -154,7 +156,11 @@ def _bare(data: bytes, at: int, link: str, secrecy: Secrecy, is_option: bool) ->
     value = data[start : span[1]]
     if link == "said" and (value.rstrip(b"?!:").isalpha() or len(value) < 6):
         return
-    if secrecy == "secret" and not has_scheme and values.is_code_or_prose(data, span, link == "tight" or is_option):
+    if (
+        secrecy in ("secret", "vault")
+        and not has_scheme
+        and values.is_code_or_prose(data, span, link == "tight" or is_option)
+    ):
         return
     if values.is_credential(value, secrecy):
         yield values.bare(data, start, secrecy) or span

@@ -5,8 +5,9 @@ from typing import Literal
 
 from unsilent.text.redaction.escapes import compiled
 
-Secrecy = Literal["secret", "header", "maybe", "kept", "none"]
-"""`header` is secret up to the end of its line. `maybe` is secret if the value looks random. `kept` is never masked."""
+Secrecy = Literal["secret", "header", "vault", "maybe", "kept", "none"]
+"""`header` is secret up to the end of its line, `vault` unless the value is a secret's name, such as `mail-tls`, and
+`maybe` only if the value looks random. `kept` is never masked."""
 
 CHINESE = ("密码", "密碼", "密钥", "秘钥", "口令", "令牌")
 LONG_WORDS = ("password", "passwd", "passphrase", "secret", "credential", "authorization", "cookie")
@@ -61,6 +62,8 @@ class Names:
             return "kept"
         if _is_among(name, self._secret) or name.endswith(CHINESE):
             return "secret"
+        if name in ("secret", "secrets"):
+            return "vault"
         if compiled(_HEADER).search(name):
             return "header"
         is_harmless = compiled(_HARMLESS).search(name) is not None

@@ -24,6 +24,8 @@ _CREDENTIALS: tuple[tuple[bytes, Finder], ...] = (
     (b"://", shapes.url_password),
     (b":\\/\\/", shapes.url_password),
     (b"bearer ", shapes.bearer_token),
+    (b" -u ", shapes.login_option),
+    (b" --user ", shapes.login_option),
     (b"@tcp(", shapes.dsn_password),
     (b"hooks.slack.com/services/", shapes.webhook),
     (b"/bot/v2/hook/", shapes.webhook),

@@ -127,6 +127,13 @@ def webhook(data: bytes, start: int, after: int) -> Iterator[Span]:
         yield path.span()
 
 
+def login_option(data: bytes, start: int, after: int) -> Iterator[Span]:
+    """`curl -u user:password`, but not `docker run -u 1000:1000`."""
+    found = compiled(rb"""(?:\\{0,7}["'])?[A-Za-z][\w.@-]{0,64}:(?![0-9]{1,5}\b)([^\s"'\\/]+)""").match(data, after)
+    if found and not compiled(_REFERENCE).fullmatch(found[1]):
+        yield found.span(1)
+
+
 def dsn_password(data: bytes, start: int, after: int) -> Iterator[Span]:
     """`user:password@tcp(host)`, as Go's MySQL driver writes it."""
     opening = run_start(data, start, _BASE64 + b"~!#$%^*.", 128)

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from unsilent.text.redaction import values
-from unsilent.text.redaction.escapes import BREAK, ELLIPSIS, Span, compiled
+from unsilent.text.redaction.escapes import BREAK, QUOTE, Span, compiled
 from unsilent.text.redaction.names import Secrecy
 
 _REACH = 1024
 _DOUBLE = rb'\\{0,15}"'
 _COMMA, _SEMICOLON, _TAB, _PIPE, _GAP = _DELIMITERS = (rb",", rb";", rb"(?:\t|\\{1,8}t)", rb"\|", rb"  ")
 _HEADING = rb"(?:%s)?(?:[\w.\x80-\xff#/() -]|\\{1,8}u){0,64}(?:%s)?" % (_DOUBLE, _DOUBLE)
-_LINE_START = rb'%s|(?<![\\,;])"(?![,;])|(?<=,)"(?=\w+[,;])' % BREAK
+_LINE_START = rb"%s|(?:\A|[:\[(=] ?|, )%s|: |,%s(?=\w+[,;])" % (BREAK, QUOTE, _DOUBLE)
+_ROW_END = rb"%s{1,2}(?:[ \t]{1,16}%s{1,2})?" % (BREAK, BREAK)
 _RULE = rb"[ |+:=-]{3,}%s" % BREAK
 _CHAR = rb"""(?:[^"\\\r\n]|\\{1,16}[^nr"\\])"""
 
@@ -30,9 +31,8 @@ def columns(data: bytes, headings: Iterable[Heading]) -> Iterator[Span]:
         if read_from <= heading.start < read_to or not (cells := _column(data, heading)):
             continue
         read_from, read_to = read_from if heading.start < read_to else cells[0][0], max(read_to, cells[-1][1])
-        for first, last in cells:
-            if cut := compiled(ELLIPSIS).search(data, first, last):
-                last = cut.start()
+        for cell in cells:
+            first, last = values.before_cut(data, cell)
             if first < last and values.is_credential(data[first : min(last, first + values.JUDGED)], heading.secrecy):
                 yield first, last
 
@@ -56,7 +56,8 @@ def _column(data: bytes, heading: Heading) -> list[Span]:
 
 def _is_header(names: list[bytes], delimiter: bytes) -> bool:
     if delimiter in (_COMMA, _SEMICOLON) and any(name.startswith(b" ") for name in names):
-        return False  # a list in prose or code
+        # Two are the empty ends of the secret name. Lists in prose have longer items; in code, a last comma.
+        return sum(len(name.split()) == 1 for name in names) == len(names) - 2 and _is_header(names, _TAB)
     return all(compiled(_HEADING).fullmatch(name.strip()) for name in names)
 
 
@@ -65,7 +66,8 @@ def _body(data: bytes, at: int, delimiter: bytes, column: int, count: int) -> It
         at = rule.end()
     elif delimiter == _PIPE or (delimiter == _GAP and not data.startswith(b"0  ", at)):
         return  # only a rule, or the index that pandas prints, shows that this was a header
-    quoted = rb"%s((?:%s|%s%s)*?)%s(?=%s|%s|%s|\Z)" % (_DOUBLE, _CHAR, *[_DOUBLE] * 3, delimiter, BREAK, _DOUBLE)
+    quoted = rb"%s((?:%s|%s|%s)*?)%s" % (_DOUBLE, _CHAR, BREAK, _DOUBLE * 2, _DOUBLE)
+    quoted += rb"(?=%s|%s|%s(?:[,}\]]|\Z)|\Z)" % (delimiter, BREAK, _DOUBLE)
     cell = compiled(rb" *(?:%s|((?:(?!%s)%s)*))(%s)?" % (quoted, delimiter, _CHAR, delimiter))
     while True:
         spans: list[Span] = []
@@ -81,7 +83,7 @@ def _body(data: bytes, at: int, delimiter: bytes, column: int, count: int) -> It
         is_sentence = len(spans) == 1 and compiled(rb"[\s\[(\x80-\xff]|\\u").search(data, *spans[0])
         if column < len(spans) <= count and not is_sentence:
             yield spans[column]
-        if len(spans) != count or not (gap := compiled(BREAK + b"{1,2}").match(data, at)):
+        if len(spans) != count or not (gap := compiled(_ROW_END).match(data, at)):
             return
         at = gap.end()
 
@@ -91,7 +93,9 @@ def _html_cells(data: bytes, start: int) -> Iterator[Span]:
         return
     column = len(compiled(rb"<th\b").findall(data, row, start)) - 1
     place = -1
-    for tag in compiled(rb"""<(?:(tr\b|/?table)|t[dh]\b[^<>]{0,200}>([^<"\r\n]*))""").finditer(data, start):
+    for tag in compiled(rb"""<(?:(tr\b|/?table)|t[dh]\b[^<>]{0,200}>((?:[^<"\\\r\n]|\\{1,16}[^"\\])*))""").finditer(
+        data, start
+    ):
         if tag[1] and tag[1] != b"tr":
             return
         if tag[1]:

@@ -15,14 +15,15 @@ _QUOTED_END = rb"""(?<!\\)(\\*)(["'])|[\r\n]|%s|%s""" % (ELLIPSIS, _REMARK)
 _CUT_END = rb"%s|[\s\[(<]|\xef\xbc\x88|\\{1,8}uff08" % BREAK
 # Chinese text follows a value with no space between them.
 _BARE = rb"""(?:[^\s"'`\\,;&|<>()\[\]{}.\x7f-\xff]|\.(?=\w)|\\{1,7}/|[&;](?=\w{1,32}(?![\w=.-])))+"""
-_LINE = rb"""(?:[^\r\n"'`\\.\x7f-\xff]|\.(?!\.\.)|\\{1,7}/|(?<==)\\{0,7}"[^"\r\n\\]{0,512}\\{0,7}"(?=[,;] ))+"""
-_LINE_END = rb"[ \t]*(?:\Z|%s|%s)|[;&]" % (BREAK, QUOTE)
+_LINE = rb"""(?:[^\r\n"'`\\.\x7f-\xff]|\.(?!\.\.)|\\{1,7}/|(?<==)(\\{0,7})"[^"\r\n\\]{0,512}\1"(?=[,;] ))+"""
+_LINE_END = rb"[ \t]*(?:\Z|%s|%s|%s)|[;&]" % (BREAK, QUOTE, ELLIPSIS)
 _SCHEME = rb"(?i:bearer|basic|token|digest|negotiate|bot|api-?key|aws4-hmac-sha256)(?: +|\Z)"
 _NO_SECRET = (
     rb"(?i:null|none|nil|true|false|undefined|self|str|string|int|bool|boolean|bytes|any|text|optional|required|secretstr"
     rb"|n/a|empty|not[-_ ](?:needed|set)|\[?_*(?:redacted|filtered|hidden|masked)_*\]?|your[-_ ].*)"
     rb"|[*.\s-]*|\$\{.*|\$[A-Z_]+|\{\{.*|\{[\w.]*\}|<[\w -]*>|\[[A-Za-z ]*\]|%s|-----BEGIN.*|[\w-]{0,12}\*{3,}\w{0,4}"
 )
+_RESOURCE = rb"[a-z]+(?:[-/][a-z]+)+(?:-v?[0-9]{1,4})?"
 _CODE = rb"[A-Za-z]*(?:[_.][A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|(?i:password|passwd|pwd|token|key|apikey)"
 
 
@@ -50,6 +51,12 @@ def quoted(data: bytes, start: int, opening: bytes) -> Span:
     return start, end
 
 
+def before_cut(data: bytes, span: Span) -> Span:
+    """Findings depend on the remark that software leaves where it cut, so that must not be masked with the value."""
+    cut = compiled(rb"%s|%s| ?%s" % (ELLIPSIS, BREAK, _REMARK)).search(data, *span)
+    return (span[0], cut.start()) if cut else span
+
+
 def bare(data: bytes, start: int, secrecy: Secrecy, limit: int | None = None) -> Span | None:
     """A value with no quotes around it."""
     found = compiled(_LINE if secrecy == "header" else _BARE).match(data, start, start + (limit or len(data)))
@@ -66,6 +73,8 @@ def is_credential(value: bytes, secrecy: Secrecy) -> bool:
         return True
     if compiled(_NO_SECRET).fullmatch(value):
         return False
+    if secrecy == "vault":
+        return not compiled(_RESOURCE).fullmatch(value)
     return secrecy != "maybe" or looks_random(value)
 
 
