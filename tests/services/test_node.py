@@ -32,11 +32,13 @@ ASK = """
 
 @cache
 def node():
-    if on_path := shutil.which("node"):
+    """The hook works on Node 18 too, but the programs here use what only later ones have."""
+    on_path = shutil.which("node")
+    if on_path and int(subprocess.check_output([on_path, "-p", "parseInt(process.versions.node)"])) >= 20:
         return on_path
     installed = SERVICES / "node" / "bin" / "node"
     if not installed.exists():
-        assert shutil.which("micromamba"), "these tests need `node` on PATH, or `micromamba` to install it"
+        assert shutil.which("micromamba"), "these tests need Node 20 on PATH, or `micromamba` to install it"
         subprocess.run(
             ["micromamba", "create", "-y", "-p", SERVICES / "node", "-c", "conda-forge", "nodejs=22"], check=True
         )
@@ -210,6 +212,15 @@ def test_the_users_options_stay_and_the_hooks_path_may_be_odd(tmp_path, model, m
     assert (done.stdout, len(done.steps("http"))) == ("33\n", 1)
     once = environment.with_probe(options, "", {})
     assert environment.with_probe(once, "", {})["NODE_OPTIONS"] == once["NODE_OPTIONS"]
+
+
+def test_a_node_that_may_not_read_the_hook_runs_without_it(tmp_path):
+    flags = subprocess.check_output([node(), "--help"], text=True)
+    flag = "--permission" if " --permission" in flags else "--experimental-permission"
+    command = [node(), flag, "-p", "7"]
+    variables = environment.with_probe(os.environ, str(tmp_path / "s"), {}, command)
+    assert subprocess.run(command, env=variables, capture_output=True, text=True).stdout == "7\n"
+    assert environment.with_probe({"NODE_OPTIONS": flag}, "", {})["NODE_OPTIONS"] == flag
 
 
 def test_a_collector_that_is_gone(tmp_path, model):

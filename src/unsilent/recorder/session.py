@@ -60,7 +60,7 @@ class Session:
                 self._note([f"some events did not reach the collector: {error}"])
 
     def environment_with_probe(self, options: Mapping[str, object]) -> dict[str, str]:
-        return with_probe(os.environ, self._address, {"root": os.getcwd(), **options})
+        return with_probe(os.environ, self._address, {"root": os.getcwd(), **options}, self._command)
 
     def run(self, environment: Mapping[str, str], tell: Callable[[Report], None]) -> Ending:
         """`tell` gets the runs that end while the command is still going."""
