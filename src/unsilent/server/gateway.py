@@ -37,9 +37,11 @@ class Gateway:
     ) -> None:
         self._upstreams, self._submit, self._notices = upstreams, submit, notices
         self._settings, self._strict, self._ask_usage = settings, strict, ask_usage
+        self._is_stopping = False
 
     def add_to(self, app: web.Application) -> None:
         app.cleanup_ctx.append(self._connected)
+        app.on_shutdown.append(self._stop)
         app.on_response_prepare.append(remove_added_headers)
         app.router.add_route("*", "/{path:(?s:.*)}", self._handle)
 
@@ -54,6 +56,9 @@ class Gateway:
             max_field_size=MAX_HEADER_BYTES,
         ) as self._session:
             yield
+
+    async def _stop(self, app: web.Application) -> None:
+        self._is_stopping = True
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         try:
@@ -71,10 +76,10 @@ class Gateway:
         try:
             return await self._forward(request, upstream, url, call)
         except BaseException as error:
-            if request.transport is None or request.transport.is_closing():
+            if self._is_stopping:
+                call.end("cut", {"type": "GatewayStopped", "message": "the gateway was stopped during the call"})
+            elif isinstance(error, asyncio.CancelledError | ConnectionError):
                 call.end("disconnected")
-            elif isinstance(error, asyncio.CancelledError):
-                call.end("cancelled", {"type": "GatewayStopped", "message": "the gateway was stopped during the call"})
             else:
                 call.end("cut", described(error))
             raise
@@ -94,7 +99,7 @@ class Gateway:
                 request.method,
                 url,
                 headers=headers,
-                data=(upload.take() or None) if upload.is_all_here else upload.pieces(),
+                data=upload.body(),
                 chunked=True if request.body_exists and "Content-Length" not in headers else None,
                 allow_redirects=False,
                 proxy=upstream.proxy,

@@ -8,6 +8,9 @@ from aiohttp import StreamReader
 from unsilent.recorder.probe.frames import MAX_BODY_BYTES
 from unsilent.server.calls import Call
 
+_MOST_AS_BYTES = 2**20
+"""aiohttp warns about more."""
+
 
 class Upload:
     """The call's start is recorded before the upstream has the whole request."""
@@ -37,7 +40,10 @@ class Upload:
             self._call.begin()
         return piece
 
-    async def pieces(self) -> AsyncIterator[bytes]:
+    def body(self) -> bytes | AsyncIterator[bytes] | None:
+        return (self.take() or None) if self.is_all_here and len(self.held) < _MOST_AS_BYTES else self._pieces()
+
+    async def _pieces(self) -> AsyncIterator[bytes]:
         while True:
             is_last = self.is_all_here
             if piece := self.take():

@@ -13,7 +13,7 @@ from unsilent.formats.spans.span import Span
 from unsilent.formats.spans.tools import RESULTS, fill_plain_span, fill_tool_call
 from unsilent.model import Failure, Step
 from unsilent.protocols.pool import Pool
-from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, first
+from unsilent.protocols.values import as_count, as_dict, as_id, as_str, first, one_or_many
 
 _PROPERTY = "traceloop.association.properties."
 _USERS = ("user.id", "enduser.id", "gen_ai.user.id", f"{_PROPERTY}user_id", "llm.user")
@@ -24,6 +24,7 @@ _SESSIONS = (
     f"{_PROPERTY}thread_id",
     "gcp.vertex.agent.session_id",
 )
+_REQUEST_IDS = ("request.id", f"{_PROPERTY}request_id", "http.request.header.x-request-id")
 _CONTENT = ("input.value", "traceloop.entity.input", "gen_ai.prompt.0.content", *RESULTS[:-1])
 
 
@@ -64,15 +65,17 @@ def _has_content(span: Span) -> bool:
 
 def _step(holes: Holes, pool: Pool) -> Step:
     span = holes.span
-    metadata = as_dict(span.structured("metadata"))
+    tags = tags_of(span)
     step = Step(
         id=span.id,
         kind=kind_of(span),
         name=span.name,
         parent=span.parent,
         trace=span.trace,
-        user=user_of(span, metadata),
-        session=session_of(span, metadata),
+        user=tags["user"],
+        session=tags["session"],
+        request_id=tags["request_id"],
+        release=tags["release"],
         line=span.line,
         started=span.started,
         ended=span.ended,
@@ -92,12 +95,16 @@ def _step(holes: Holes, pool: Pool) -> Step:
     return step
 
 
-def user_of(span: Span, metadata: Json) -> str | None:
-    return as_id(span.get(*_USERS) or metadata.get("user_id") or first(span.resource, *_USERS))
-
-
-def session_of(span: Span, metadata: Json) -> str | None:
-    return as_id(span.get(*_SESSIONS) or first(metadata, "session_id", "thread_id") or first(span.resource, *_SESSIONS))
+def tags_of(span: Span) -> dict[str, str | None]:
+    metadata = as_dict(span.structured("metadata"))
+    session = span.get(*_SESSIONS) or first(metadata, "session_id", "thread_id") or first(span.resource, *_SESSIONS)
+    request_ids = one_or_many(span.get(*_REQUEST_IDS) or metadata.get("request_id"))
+    return {
+        "user": as_id(span.get(*_USERS) or metadata.get("user_id") or first(span.resource, *_USERS)),
+        "session": as_id(session),
+        "request_id": as_id(request_ids[0]) if request_ids else None,
+        "release": as_id(span.resource.get("service.version")),
+    }
 
 
 def _failure(span: Span) -> Failure | None:

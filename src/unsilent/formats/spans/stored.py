@@ -12,13 +12,12 @@ from msgspec import structs
 
 from unsilent import model
 from unsilent.formats.spans.span import Event, Span
-from unsilent.formats.spans.steps import session_of, user_of
-from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, dicts, first, one_or_many, present
+from unsilent.formats.spans.steps import tags_of
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, dicts, present
 from unsilent.text.jsontext import loads
 
 _LONG = 256
 _DETAILS, _RESOURCE = "details", "resource"
-_REQUEST_IDS = ("request.id", "traceloop.association.properties.request_id", "http.request.header.x-request-id")
 _Path = list[str | int]
 
 
@@ -68,15 +67,8 @@ def unpacked_log(event: model.Event) -> tuple[Span, Event]:
 
 
 def common_fields(span: Span) -> Json:
-    metadata = as_dict(span.structured("metadata"))
-    request_id = span.get(*_REQUEST_IDS) or metadata.get("request_id")
-    tags = {
-        "user": user_of(span, metadata),
-        "session": session_of(span, metadata),
-        "request_id": as_id(next(iter(one_or_many(request_id)), None)),
-        "release": as_id(first(span.resource, "service.version")),
-    }
-    return {"trace": span.trace, "library": span.library or None, "line": span.line, "tags": present(tags) or None}
+    tags = present(tags_of(span))
+    return {"trace": span.trace, "library": span.library or None, "line": span.line, "tags": tags or None}
 
 
 def digest(*content: object) -> str:
