@@ -110,6 +110,7 @@ def answered_by(request: bytes, here: Scope) -> list[Turn]:
     """Those that this request goes on from, and those given up. A call on the side, to a guard say, answers none."""
     mine, turns, now = own(), list(_open), monotonic()
     found = [turn for age, turn in enumerate(reversed(turns)) if age >= MAX_TURNS or now - turn.made > PATIENCE]
+    found += [turn for turn in turns if turn.run and turn.run.ended and not turn.waiting]
     for turn in within_reach(here):
         marks = [asked.id for asked in turn.reply.asked if asked.id and len(asked.id) >= _UNIQUE_ID_CHARS]
         if turn in mine:
