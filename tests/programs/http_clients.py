@@ -38,6 +38,7 @@ if RECORDED := "_unsilent_recorder" in sys.modules:
             raise calls.Refusal(REFUSAL)
 
     calls.before_request.append(before)
+    calls.while_streaming.append(lambda call, data: b'"tool_calls"' in data and heard.append("streaming tool_calls"))
     calls.after_response.append(
         lambda call: heard.append(
             [call.url.split("/")[3], call.status, call.streamed, call.response.decode(errors="replace")]

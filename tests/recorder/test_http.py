@@ -209,10 +209,11 @@ def test_an_unread_stream_ends_when_it_is_collected(run):
 
 def test_listeners_hear_each_model_call_once_and_before_the_program_acts(run):
     assert run.heard.index(["never-closed", 200, True, WHOLE]) < run.heard.index("read never-closed")
-    assert run.heard.index(["tool-call", 200, True, (FIRST + TOOLS).decode()]) < run.heard.index("read tool-call")
+    assert run.heard.index("streaming tool_calls") < run.heard.index("read tool-call")
     assert ["gzip", 200, False, REPLY.decode()] in run.heard
-    names = [call[0] for call in run.heard if isinstance(call, list) and call[0] != "at-exit"]
-    assert sorted(names) == sorted(run.steps.keys() - {"vectors", "mcp-call", "inside", "refused", "at-exit"})
+    unheard = {"vectors", "mcp-call", "inside", "refused", "at-exit", "tool-call"}  # the last two end after it prints
+    names = [call[0] for call in run.heard if isinstance(call, list) and call[0] not in ("at-exit", "tool-call")]
+    assert sorted(names) == sorted(run.steps.keys() - unheard)
 
 
 def test_a_refused_request_does_not_leave(run):

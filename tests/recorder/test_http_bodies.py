@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unsilent.recorder.probe.hooks.http import bodies
-from unsilent.recorder.probe.hooks.http.endings import ACTIONABLE, ANSWERED, ENDED, OPEN, Ending
+from unsilent.recorder.probe.hooks.http.endings import ANSWERED, ENDED, OPEN, Ending
 
 QUICK = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
@@ -24,8 +24,8 @@ PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compres
         (ENDED, '{"done":true}'),
         (ENDED, 'data: {"content":"","stop":true}'),
         (ENDED, 'data: {"jsonrpc":"2.0","id":1,"result":{}}'),
-        (ACTIONABLE, 'data: {"choices":[{"finish_reason":"tool_calls"}]}'),
-        (ACTIONABLE, 'data: {"candidates":[{"finishReason":"STOP"}]}'),
+        (ANSWERED, 'data: {"choices":[{"finish_reason":"tool_calls"}]}'),
+        (ANSWERED, 'data: {"candidates":[{"finishReason":"STOP"}]}'),
         (ANSWERED, 'data: {"choices":[{"finish_reason":"length"}]}'),
         (ANSWERED, 'data:{"output":{"finish_reason":"stop"}}'),
         (ANSWERED, 'data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}'),

@@ -50,7 +50,7 @@ PROGRAM = """
 
     httpx.Client(transport=httpx.WSGITransport(application)).post(url("ok", "outer"), json=ASK)
 
-    threads = [threading.Thread(target=requests.post, args=[url("sse", "thread")], kwargs={"json": ASK}) for _ in "abcd"]
+    threads = [threading.Thread(target=lambda: requests.post(url("sse", "thread"), json=ASK)) for _ in range(4)]
     [thread.start() for thread in threads], [thread.join() for thread in threads]
 
     async def main():

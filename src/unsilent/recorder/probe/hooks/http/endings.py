@@ -9,9 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-OPEN, ANSWERED, ACTIONABLE, ENDED = range(4)
-"""`ANSWERED`: a stop reason or an error came, and token counts or an end marker may follow. `ACTIONABLE`: the same,
-and programs call their tools at this point without reading on."""
+OPEN, ANSWERED, ENDED = range(3)
+"""`ANSWERED`: a stop reason or an error came, and token counts or an end marker may follow."""
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 # Inside a JSON string a quote has a backslash before it, so the model's own words do not match.
@@ -56,12 +55,9 @@ def _state_after_event(event: dict[str, Any]) -> int:
         return ENDED if "result" in event or "error" in event else OPEN
     if event.get("type") in _LAST_EVENTS or event.get("done") is True or event.get("stop") is True:
         return ENDED
-    if _field_of_any(event.get("candidates"), "finishReason"):
-        return ACTIONABLE
     holder = event["output"] if isinstance(event.get("output"), dict) else event  # DashScope's own API
     reason = _field_of_any(holder.get("choices"), "finish_reason") or holder.get("finish_reason")
-    if reason in ("tool_calls", "function_call"):
-        return ACTIONABLE
+    reason = reason or _field_of_any(event.get("candidates"), "finishReason")
     has_stopped = reason not in (None, "", "null") or event.get("type") in ("message_delta", "error")
     return ANSWERED if has_stopped or event.get("error") or "promptFeedback" in event else OPEN
 
