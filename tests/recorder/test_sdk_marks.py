@@ -271,6 +271,19 @@ def test_records_and_approvals(tmp_path):
     assert ("ended" in unanswered, "decision" in unanswered) == (True, False)
 
 
+def test_init_adds_functions_to_watch_to_a_recorder_that_is_running(tmp_path):
+    source = """
+    import unsilent
+
+    def load():
+        return [1, 2, 3]
+
+    unsilent.init(watch="app:load")
+    load()
+    """
+    assert [(step["name"], step["output"]) for step in probed(tmp_path, source).steps()] == [("load", "[1, 2, 3]")]
+
+
 def test_markers_alone_record_nothing_and_start_nothing():
     from unsilent.recorder import probe
 
