@@ -23,6 +23,7 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.base
 	$(BIN)/python benchmarks/large_result.py
+	$(BIN)/python benchmarks/recorder.py
 
 docs: $(VENV)/.base
 	$(BIN)/python scripts/write_rule_pages.py > docs/rules.md

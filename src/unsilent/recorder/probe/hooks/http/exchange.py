@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SSE_STARTS = (b"data:", b"event:", b"id:")
 _reading = guard("reading an HTTP response")
+_listening = guard("reading a model call")
 _open: WeakSet[Exchange] = WeakSet()
 
 
@@ -124,7 +125,7 @@ class Exchange:
             self._last_read, self.read_was_cancelled = time(), False
             if self.call and self.streamed:
                 for listener in calls.while_streaming:
-                    with guard("reading a model call"):
+                    with _listening:
                         listener(self.call, data)
             if self._ending and self._ending.feed(data) == endings.ENDED:
                 self._end({})

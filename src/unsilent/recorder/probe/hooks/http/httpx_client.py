@@ -58,7 +58,8 @@ class _Hook:
         seen = None
         with guard("reading an HTTP request"):
             body = b"".join(request.stream) if isinstance(request.stream, self.httpx.ByteStream) else None
-            seen = request.method, str(request.url), body, dict(_pairs(request.headers)).get
+            headers = {name.lower(): value for name, value in request.headers.raw}
+            seen = request.method, str(request.url), body, partial(_header, headers)
         return outgoing.start(self.httpx.__name__, *seen) if seen else None
 
     def changes(self, request: Any, exchange: Exchange) -> dict[str, Any]:
@@ -72,7 +73,8 @@ class _Hook:
     def watch(self, response: Any, exchange: Exchange) -> None:
         with guard("reading an HTTP response"):
             content = vars(response).get("_content")  # a mock or a cache has it already
-            exchange.responded(response.status_code, _pairs(response.headers), decoded=content is not None)
+            headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
+            exchange.responded(response.status_code, headers, decoded=content is not None)
             if content is not None:
                 exchange.feed(content)
                 exchange.finish()
@@ -89,6 +91,6 @@ def _reading(response: Any, exchange: Exchange) -> Reading:
     return Reading(exchange)
 
 
-def _pairs(headers: Any) -> list[tuple[str, str]]:
-    """Several times quicker than the mapping's own methods."""
-    return [(name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in headers.raw]
+def _header(headers: dict[bytes, bytes], name: str) -> str:
+    """httpx's own `get` is slow, above all for a header that is not there."""
+    return headers.get(name.encode(), b"").decode("latin-1")

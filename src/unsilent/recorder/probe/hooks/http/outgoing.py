@@ -32,8 +32,9 @@ _SDKS = {
     "ollama": "ollama",
     "openai": "openai",
 }
-_SDK_PREFIXES = tuple(f"{module}." for module in _SDKS)
-_MAX_FRAMES = 40
+_USER = "the user's code"
+_MAX_FILES = 20_000
+_owners: dict[str, str] = {}
 
 # Weak, because timers and tasks keep copies of the context.
 _in_flight: ContextVar[ref[Exchange] | None] = ContextVar("unsilent.http", default=None)
@@ -141,16 +142,21 @@ def _is_signed(header: Callable[[str], Any]) -> bool:
 
 def _library(client: str) -> str:
     """The outermost SDK that made this request, since its settings are the ones that the user can change."""
-    found = None
+    module = client
     frame: FrameType | None = sys._getframe(3)
-    for _ in range(_MAX_FRAMES):
-        if frame is None:
+    while frame is not None:
+        filename = frame.f_code.co_filename
+        if (owner := _owners.get(filename)) is None:
+            owner = _owner_of(filename, str(frame.f_globals.get("__name__")))
+        if owner is _USER:
             break
-        name = frame.f_globals.get("__name__")
-        if isinstance(name, str) and name.startswith(_SDK_PREFIXES):
-            found = name
-        elif sites.user_file(frame.f_code.co_filename):
-            break
-        frame = frame.f_back
-    module = next((module for module in _SDKS if found.startswith(f"{module}.")), client) if found else client
+        module, frame = owner or module, frame.f_back
     return library(_SDKS.get(module, module), module)
+
+
+def _owner_of(filename: str, module: str) -> str:
+    sdk = next((sdk for sdk in _SDKS if module.startswith(f"{sdk}.")), "")
+    if len(_owners) > _MAX_FILES:
+        _owners.clear()
+    owner = _owners[filename] = sdk or (_USER if sites.user_file(filename) else "")
+    return owner

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SIGN = re.compile(rb"tool_call|tool_use|function_?[cC]all|partial_json")
-_TEXT_PROTOCOL = re.compile(rb"Action[ \d]{0,4}(?::|Input)|tool_call(?:>|\\u003e)")
+# Two patterns, since one that starts with a literal scans a long request ten times as fast.
+_TEXT_PROTOCOLS = re.compile(rb"Action[ \d]{0,4}(?::|Input)"), re.compile(rb"_call(?:>|\\u003e)")
 _ACTION = re.compile(r"^[ *]*Action[ \d*]*:[ *`]*([\w.-]+)`?(?:\s*[ *]Action[ \d]*Input[ *]*:|\s*Action Input:)?", re.M)
 _TAG = re.compile(r"<tool_call>\s*(?:<function=([\w.-]+)>)?")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>([^<]*)")
@@ -53,7 +54,7 @@ class Reply:
         if not self.asked and _SIGN.search(response):
             for event in _whole(response):
                 self._read(event)
-        if not self.asked and (_TEXT_PROTOCOL.search(response) or _TEXT_PROTOCOL.search(request)):
+        if not self.asked and any(sign.search(body) for body in (response, request) for sign in _TEXT_PROTOCOLS):
             text = "".join(piece for event in _whole(response) for piece in _texts(event) if isinstance(piece, str))
             self.asked += _written_calls(text)[:_MAX_TEXT_CALLS]
 
