@@ -8,9 +8,10 @@ from msgspec import to_builtins
 
 from unsilent.cli.output import columns_for_tables, emit, painter
 from unsilent.cli.selecting import SELECTING, Choice, NoSuchRun, Refusal, one_run, opened, selection_options, short_id
-from unsilent.formats import Input, read_recording
+from unsilent.formats import Input, read_event_log, read_recording
+from unsilent.formats.events import FORMAT_NAME, recording_of
 from unsilent.formats.inputs import STANDARD_INPUT
-from unsilent.model import Recording, Step, UnreadableInput
+from unsilent.model import Event, Recording, Step, UnreadableInput
 from unsilent.report import InputProblem
 from unsilent.report.jsonreport import json_document
 from unsilent.report.timeline import Timeline, timelines
@@ -33,14 +34,14 @@ def show(name: str | None, within: str | None, step: int | None, format_: str, c
     Steps have the numbers that findings use. Equal results have the same #digest. Without RUN, it is the last run.
     """
     if name and (name == STANDARD_INPUT or os.path.lexists(name)):
-        recording = _read(name, choice)
-        found = _picked(timelines(recording, choice.settings.redact), name, within, one=step is not None)
+        recording, events = _read(name, choice)
+        found = _picked(timelines(recording, choice.settings.redact, events), name, within, one=step is not None)
         again = [name, *([within or "RUN"] if within or len(found) > 1 else [])]
     else:
-        recording, key, short = _stored(name, choice)
+        recording, found, short = _stored(name, choice)
         if within:
             raise click.UsageError("show takes one run")
-        found, again = timelines(recording, choice.settings.redact, key), [short]
+        again = [short]
     if not found:
         raise Refusal("; ".join([f"{recording.source} holds no steps", *recording.problems]))
     whole = None if step is None else _numbered(found[0], step)
@@ -58,20 +59,24 @@ def show(name: str | None, within: str | None, step: int | None, format_: str, c
     emit("\n\n".join(blocks))
 
 
-def _read(path: str, choice: Choice) -> Recording:
+def _read(path: str, choice: Choice) -> tuple[Recording, list[Event]]:
     if choice.has_conditions:
         raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {path}`"))
     try:
-        return read_recording(path, Input(path, named=True).read())
+        data = Input(path, named=True).read()
+        recording = read_recording(path, data)
+        return recording, read_event_log(data).events if recording.format == FORMAT_NAME else []
     except UnreadableInput as error:
         raise Refusal(f"{path}: {InputProblem(path, str(error)).reason}") from None
 
 
-def _stored(name: str | None, choice: Choice) -> tuple[Recording, bytes, str]:
+def _stored(name: str | None, choice: Choice) -> tuple[Recording, list[Timeline], str]:
     try:
         with opened(choice) as store:
             run = one_run(store, name, choice)
-            return store.recording(run.id), store.key, short_id(store, run.id)
+            events = store.events(run.id)
+            recording = recording_of(f"run {run.id[:16]}", events, run.id)
+            return recording, timelines(recording, choice.settings.redact, events, store.key), short_id(store, run.id)
     except NoSuchRun as error:
         raise Refusal(f"there is no file {name!r}, and {error.message}" if name else error.message) from None
 
@@ -104,4 +109,10 @@ def _fields(timeline: Timeline, whole: Step | None) -> dict[str, object]:
         }
         steps[0]["content"] = to_builtins(content)
     about = {"id": run.id, "source": run.source, "format": run.format, "user": run.user, "session": run.session}
-    return {**about, "started": timeline.started, "ended": timeline.ended, "steps": steps}
+    return {
+        **about,
+        **to_builtins(timeline.bounds),
+        "started": timeline.started,
+        "ended": timeline.ended,
+        "steps": steps,
+    }

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from unsilent.diagnosis.masking import masked
+from unsilent.formats.events.merging import merged
+from unsilent.formats.times import read_time
 from unsilent.ledger.split import split_records
-from unsilent.model import Gap, Message, Recording, RedactSpec, Run, Step, ToolCall, Usage
+from unsilent.model import Event, Gap, Message, Recording, RedactSpec, Run, Step, ToolCall, Usage
+from unsilent.protocols.values import as_count, as_dict, as_str
 from unsilent.threads import group_into_runs, reply_of
 
 _DIGEST_BYTES = 4
@@ -51,7 +54,7 @@ class Row(Struct, frozen=True, kw_only=True):
     name: str
     started: float | None
     offset: float | None
-    """Seconds since the run's first step started."""
+    """Seconds since the run started."""
     latency: float | None
     status: str
     error: Error | None
@@ -68,10 +71,23 @@ class Row(Struct, frozen=True, kw_only=True):
     model: ModelCall | None
 
 
+class Bounds(Struct, frozen=True, kw_only=True):
+    """What a `record()` block or an incoming request says of the run as a whole."""
+
+    name: str = ""
+    started: float | None = None
+    ended: float | None = None
+    open: bool = False
+    http_status: int | None = None
+    outcome: str | None = None
+    error: Error | None = None
+
+
 class Timeline:
-    def __init__(self, run: Run, key: bytes) -> None:
-        self.run, self._key = run, key
-        times = [moment for step in run.steps for moment in (step.started, step.ended) if moment]
+    def __init__(self, run: Run, key: bytes, bounds: Bounds) -> None:
+        self.run, self._key, self.bounds = run, key, bounds
+        parts: list[Bounds | Step] = [bounds, *run.steps]
+        times = [moment for part in parts for moment in map(read_time, (part.started, part.ended)) if moment]
         self.started, self.ended = min(times, default=None), max(times, default=None)
         self._depths = dict(_nested(run.steps))
 
@@ -83,7 +99,7 @@ class Timeline:
         return self.run.steps[row.number - 1]
 
     def row(self, step: Step) -> Row:
-        failure = step.failure
+        failure, started = step.failure, read_time(step.started)
         kind = failure and (failure.code or (f"HTTP {failure.status}" if failure.status else ""))
         return Row(
             number=step.number,
@@ -92,9 +108,9 @@ class Timeline:
             depth=self._depths[step],
             kind=step.kind,
             name=step.name,
-            started=step.started,
-            offset=_between(self.started, step.started),
-            latency=_between(step.started, step.ended),
+            started=started,
+            offset=_between(self.started, started),
+            latency=_between(started, read_time(step.ended)),
             status=_OUTCOMES.get(step.outcome, step.outcome) if step.outcome else "error" if failure else "ok",
             error=Error(type=kind or "", message=failure.message, traceback=failure.stack) if failure else None,
             http_status=step.status,
@@ -138,9 +154,24 @@ class Timeline:
         return hashlib.blake2b(data, key=self._key, digest_size=_DIGEST_BYTES, person=b"result").hexdigest()
 
 
-def timelines(recording: Recording, rules: RedactSpec, key: bytes = b"") -> list[Timeline]:
-    """Masked and numbered as for a check."""
-    return [Timeline(run, key) for run in group_into_runs(masked(recording, rules))]
+def timelines(recording: Recording, rules: RedactSpec, events: Sequence[Event], key: bytes = b"") -> list[Timeline]:
+    """Masked and numbered as for a check. `events` are those that `recording` was read from, if it has any."""
+    marks = {mark.head["id"]: _bounds(mark) for mark in merged(e for e in events if e.head.get("kind") == "run")}
+    runs = group_into_runs(masked(recording, rules))
+    return [Timeline(run, key, masked(marks.get(run.id, Bounds()), rules)) for run in runs]
+
+
+def _bounds(mark: Event) -> Bounds:
+    head, error = mark.head, as_dict(mark.head.get("error"))
+    return Bounds(
+        name=as_str(head.get("name")),
+        started=read_time(head.get("started")),
+        ended=read_time(head.get("ended")),
+        open="ended" not in head,
+        http_status=as_count(head.get("status")),
+        outcome=as_str(head.get("outcome")) or None,
+        error=Error(**{name: as_str(error.get(name)) for name in Error.__struct_fields__}) if error else None,
+    )
 
 
 def _nested(steps: Sequence[Step]) -> Iterator[tuple[Step, int]]:

@@ -14,7 +14,8 @@ _MAX_DEPTH = 8
 _TRACEBACK_LINES = 30
 _NAME_COLUMNS = 60
 _MIN_COLUMNS = 30
-_NO_STATUS = ("log", "exception", "exit", "approval", "source", "stage", "dropped")
+_REMARK_IS_STATUS = ("log", "approval", "exit")
+_NO_STATUS = (*_REMARK_IS_STATUS, "exception", "source", "stage", "dropped")
 _Detail = tuple[str, str]
 
 
@@ -35,6 +36,11 @@ class TimelineText:
                 lines.append(f"{indent}{self._paint(f'{label:<7}', 'faint')} {clipped(_one_line(text, room), room)}")
             if row.error and row.kind in ("exception", "log"):
                 lines += [f"    {line}" for line in _last_lines(row.error.traceback)]
+        if error := timeline.bounds.error:
+            ending = printable(f"the run ended with {error.type}: {error.message}".removesuffix(": "))
+            lines += ["", self._paint(clipped(ending, self._columns), "error")]
+            if not any(row.kind == "exception" and row.error and row.error.message == error.message for row in rows):
+                lines += [f"    {line}" for line in _last_lines(error.traceback)]
         return "\n".join(lines)
 
     def render_step(self, timeline: Timeline, step: Step) -> str:
@@ -50,19 +56,21 @@ class TimelineText:
 
     def _heading(self, timeline: Timeline) -> list[str]:
         run, started, ended = timeline.run, timeline.started, timeline.ended
-        facts = [f"run {run.id}", *([local_time(started), duration(ended - started)] if started and ended else [])]
-        facts.append(counted(len(run.steps), "step"))
+        bounds = timeline.bounds
+        facts = [f"run {run.id}", bounds.name]
+        facts += [local_time(started), duration(ended - started)] if started and ended else []
+        facts += [counted(len(run.steps), "step"), f"HTTP {bounds.http_status}" if bounds.http_status else ""]
+        facts.append("never ended" if bounds.open else bounds.outcome or "")
         for tag in ("user", "session", "request_id", "release"):
             if value := next(filter(None, (getattr(step, tag) for step in run.steps)), None):
                 facts.append(f"{tag.replace('_', ' ')} {value}")
-        return [self._paint(line, "strong") for line in wrapped(printable(", ".join(facts)), self._columns, "  ")]
+        return [
+            self._paint(line, "strong")
+            for line in wrapped(printable(", ".join(filter(None, facts))), self._columns, "  ")
+        ]
 
     def _headline(self, row: Row, margin: str) -> list[str]:
-        status = row.error.type or row.status if row.error and row.status == "error" else row.status
-        if row.status == "ok" and (row.kind in _NO_STATUS or row.http_status not in (None, 200)):
-            status = row.remark if row.kind in ("log", "approval", "exit") else f"HTTP {row.http_status or ''}"
-            status = "" if status == "HTTP " else status
-        status = clipped(printable(status), _NAME_COLUMNS)
+        status = clipped(printable(_status(row)), _NAME_COLUMNS)
         room = min(_NAME_COLUMNS, max(_MIN_COLUMNS, self._columns - len(margin) - len(row.kind) - width(status) - 3))
         name = clipped(printable(row.name), room)
         place = printable("  ".join(filter(None, (row.site, row.library))))
@@ -90,6 +98,16 @@ def _margins(rows: Sequence[Row]) -> list[str]:
     return ["".join(f"{cell:>{size}}  " for cell, size in zip(row, sizes, strict=True) if size) for row in cells]
 
 
+def _status(row: Row) -> str:
+    if row.kind in _REMARK_IS_STATUS and row.remark:
+        return row.remark
+    if row.status == "error" and row.error:
+        return "" if row.kind == "exception" and row.error.type == row.name else row.error.type or row.status
+    if row.status == "ok" and row.http_status not in (None, 200):
+        return f"HTTP {row.http_status}"
+    return "" if row.status == "ok" and row.kind in _NO_STATUS else row.status
+
+
 def _details(row: Row, step: Step) -> Iterator[_Detail]:
     if row.model:
         yield from _model_details(row.model, step)
@@ -99,11 +117,11 @@ def _details(row: Row, step: Step) -> Iterator[_Detail]:
         yield "logs", step.output or ""
     elif row.result and row.kind != "span":
         yield "texts" if row.kind == "embedding" else "result", _sizes(row.result, row.total)
-    if row.remark and row.kind not in ("log", "approval", "exit"):
+    if row.remark and row.kind not in _REMARK_IS_STATUS:
         yield "reason", row.remark
     if row.limits:
         yield "limits", ", ".join(row.limits)
-    if row.error and row.error.message not in ("", row.error.type):
+    if row.error and row.error.message not in ("", row.error.type) and not (row.kind == "exit" and row.remark):
         yield "error", row.error.message
     yield from (("gap", gap.reason) for gap in row.gaps)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from unsilent.formats.events import read_events
+from unsilent.formats.times import read_time
 from unsilent.model import Step
 from unsilent.protocols.values import as_count, as_dict, as_id, as_str
 from unsilent.store.entries import RunEntry, question_in
@@ -40,7 +41,7 @@ def by_conversation(events: Sequence[Stored], known: Mapping[int, str]) -> list[
             borrowed = [stored for stored in events if stored.event.head.get("id") in wanted] if wanted else []
             traces = {trace for stored in own if (trace := as_id(stored.event.head.get("trace")))}
             entry = _entry(run, own, [*indexing, *group], marked=False)
-            entry.started = min((step.started for step in group if step.started), default=entry.started)
+            entry.started = min(filter(None, (read_time(step.started) for step in group)), default=entry.started)
             runs.append(SortedRun(entry, own, borrowed, traces))
     return runs
 
@@ -74,7 +75,7 @@ def _entry(run: str, events: list[Stored], steps: Sequence[Step], *, marked: boo
     heads = [stored.event.head for stored in events]
     bounds = [head for head in heads if head.get("kind") == "run"]
     tags = {name: value for head in bounds for name, value in as_dict(head.get("tags")).items()}
-    times = [time for head in heads for time in (head.get("started"), head.get("ended")) if type(time) in (int, float)]
+    times = [read_time(head.get(field)) for head in heads for field in ("started", "ended")]
     named = (_text(head.get("name")) for head in bounds)
 
     def tag(name: str) -> str | None:

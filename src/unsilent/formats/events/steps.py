@@ -63,6 +63,7 @@ def _own_step(event: Event, kind: StepKind) -> Step:
         candidates=_documents(texts.get("candidates")),
         top_k=as_count(head.get("top_k")),
         total=as_count(head.get("total")),
+        declared=head.get("declared") is True,
         key=as_str(head.get("key")),
         keys=tuple(map(str, as_list(head.get("keys")))),
         remark=as_str(head.get("reason") or head.get("level")),
