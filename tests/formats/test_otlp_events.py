@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from formats.otlp_bodies import CHAT, TRACE, logs, pairs, read_bodies, span, span_id, traces, value
+from formats.otlp_bodies import CHAT, TRACE, flat, logs, pairs, read_bodies, span, span_id, traces, value
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -66,6 +66,26 @@ def test_long_strings_are_bodies_named_after_their_key():
     (event,) = otlp_events(traces(span(1, {"input.value": LONG, "config": {"api_key": "k" * 300}})))
     assert event.bodies["input.value"] == LONG.encode()
     assert [body for name, body in event.bodies.items() if name.endswith(".api_key")] == [b"k" * 300]
+
+
+TEXTS = st.sampled_from(
+    ["short", LONG, LONG + '"\n', LONG + "\ud83d", "x" * 300, "\0llm.input_messages.0.message.content"]
+)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(TEXTS, max_size=12), st.lists(TEXTS, max_size=12), st.booleans())
+def test_a_request_that_repeats_its_messages_comes_back_exactly(flattened, others, as_ascii):
+    whole = json.dumps({"messages": [{"content": text} for text in others + flattened]}, ensure_ascii=as_ascii)
+    attributes = {"input.value": whole} | flat("input", *(("user", text) for text in flattened))
+    (event,) = otlp_events(traces(span(1, attributes)))
+    assert list(unpacked_span(event).attributes.items()) == list(attributes.items())
+
+
+def test_a_message_that_the_request_repeats_is_kept_once():
+    whole = json.dumps({"messages": [{"role": "tool", "content": LONG}]}, ensure_ascii=False)
+    (event,) = otlp_events(traces(span(1, {"input.value": whole} | flat("input", ("tool", LONG)))))
+    assert b"".join(event.bodies.values()).count(LONG.encode()) == 1
 
 
 def test_tags():

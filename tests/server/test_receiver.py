@@ -116,7 +116,7 @@ def test_late_and_repeated_parts_make_one_run(client):
 
 
 def test_secrets_in_long_and_short_attributes_are_masked(client):
-    attributes = LLM | {"db.password": "sesame1", "app.api_key": "sesame2" * 50, "config": {"secret": "sesame3" * 50}}
+    attributes = LLM | {"db.password": "sesame1", "app.api.key": "sesame2" * 50, "config": {"secret": "sesame3" * 50}}
     assert client.call("/v1/traces", json.dumps(traces(span(1, attributes))).encode(), JSON).status == 200
     stored = repr(client.store.events(only_run(client)[0].id))
     assert "db.password" in stored

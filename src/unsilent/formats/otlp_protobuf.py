@@ -6,6 +6,7 @@ The result has the shape of OTLP/JSON, but with attributes as plain dictionaries
 import base64
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Literal
 
 from unsilent.protocols.values import Json
@@ -126,16 +127,13 @@ def _message(data: bytes, position: int, limit: int, fields: dict[int, tuple[str
 
 
 def _add_pair(pairs: Json, data: bytes, position: int, limit: int, depth: int) -> None:
-    # Nearly every pair is a short key and then a string, and a span has hundreds.
+    # Nearly every pair is a short key and then a string, and a span has hundreds. Their framing is easy to foresee.
     if limit - position > 2 and data[position] == _FIRST and (size := data[position + 1]) < 0x80:
         after_key = position + 2 + size
-        if after_key + 3 < limit and data[after_key] == _SECOND:
-            size, start = _varint(data, after_key + 1, limit)
-            if size > 1 and start + size == limit and data[start] == _FIRST:
-                size, start = _varint(data, start + 1, limit)
-                if start + size == limit:
-                    pairs[_text(data, position + 2, after_key)] = _text(data, start, limit)
-                    return
+        if (framing := _string_framing(limit - after_key)) and data.startswith(framing, after_key):
+            key = data[position + 2 : after_key].decode("utf-8", "replace")
+            pairs[key] = data[after_key + len(framing) : limit].decode("utf-8", "replace")
+            return
     key, value = "", None
     for tag, start, end in _fields(data, position, limit):
         if tag == _FIRST:
@@ -143,6 +141,25 @@ def _add_pair(pairs: Json, data: bytes, position: int, limit: int, depth: int) -
         elif tag == _SECOND:
             value = _value(data, start, end, depth)
     pairs[key] = value
+
+
+@lru_cache(maxsize=4096)
+def _string_framing(size: int) -> bytes:
+    """What comes before the text when a pair's value is a string and takes `size` bytes in all."""
+    for framing_size in range(4, min(size, 12) + 1):
+        inner = field_start(1, size - framing_size)
+        if len(framing := field_start(2, len(inner) + size - framing_size) + inner) == framing_size:
+            return framing
+    return b""
+
+
+def field_start(number: int, size: int) -> bytes:
+    """Of a string or a message."""
+    start = [_tag(number)]
+    while size > 0x7F:
+        start.append(size & 0x7F | 0x80)
+        size >>= 7
+    return bytes([*start, size])
 
 
 def _value(data: bytes, position: int, limit: int, depth: int) -> Any:
@@ -187,7 +204,9 @@ def _fields(data: bytes, position: int, limit: int) -> Iterator[tuple[int, int, 
         wire_type = tag & 7
         if tag < 8 or wire_type not in (_SIZED, _VARINT, _FIXED64, _FIXED32):
             raise BadProtobuf(position, "expected the start of a protobuf field")
-        if wire_type == _SIZED:
+        if wire_type == _SIZED and start < limit and data[start] < 0x80:
+            start, end = start + 1, start + 1 + data[start]
+        elif wire_type == _SIZED:
             size, start = _varint(data, start, limit)
             end = start + size
         elif wire_type == _VARINT:

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from unsilent.formats.otlp import is_body
 from unsilent.formats.otlp_events import otlp_events
-from unsilent.formats.otlp_protobuf import Signal, decode_protobuf
+from unsilent.formats.otlp_protobuf import Signal, decode_protobuf, field_start
 from unsilent.model import Event
 from unsilent.server.encodings import TooLarge, UnknownEncoding, decoded
 from unsilent.server.notices import Notices
@@ -111,8 +111,4 @@ def _reply(request: web.Request, status: int, as_json: object, as_protobuf: byte
 
 
 def _field(number: int, content: bytes) -> bytes:
-    start, size = [number << 3 | 2], len(content)
-    while size > 0x7F:
-        start.append(size & 0x7F | 0x80)
-        size >>= 7
-    return bytes([*start, size]) + content
+    return field_start(number, len(content)) + content

@@ -4,6 +4,7 @@ import ipaddress
 import re
 import urllib.request
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from msgspec import Struct
@@ -73,6 +74,7 @@ def resolve(upstreams: Sequence[Upstream], target: str) -> tuple[Upstream, URL] 
     return None
 
 
+@lru_cache(maxsize=64)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback

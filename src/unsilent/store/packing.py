@@ -63,10 +63,13 @@ class Packer:
             return [self._redactor.stream(body)]
         if len(body) < MIN_BODY:
             return [self._redactor.body(body, name)]
+        if known := self._recent.get((body, name)):
+            pieces.append(known)
+            return [b"", b""]
         rest, parts = split(body)
         between = self._redactor.body(rest, name).split(HOLE) if parts else []
         if len(between) != len(parts) + 1:  # nothing to cut at, or a secret-named field that holds a piece
-            between, parts = [b"", b""], [(body, name.rpartition(".")[2])]
+            between, parts = [b"", b""], [(body, name)]
         pieces += [self._recent.get(part) or self._piece(part) for part in parts]
         return between
 
