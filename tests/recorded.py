@@ -20,6 +20,8 @@ def event(kind, name="", *, lane="1-a", **fields):
     parts = ("input", "output", "documents", "candidates", "request", "response", "stream")
     bodies = {part: as_text(fields.pop(part)).encode() for part in parts if part in fields}
     times = {"started": EPOCH + tick, "ended": EPOCH + tick + 0.5}
+    if kind in ("source", "stage"):
+        fields.setdefault("declared", True)
     head = {"kind": kind, "id": f"{tick:016x}", "name": name, "lane": lane, **times, **fields}
     return Event({field: value for field, value in head.items() if value is not None}, bodies)
 

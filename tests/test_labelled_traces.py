@@ -101,3 +101,8 @@ def test_a_cut_recording_is_cannot_tell_with_its_remedy(name, setting):
     report = unsilent.check(TRACES / "frameworks" / name / VIEWS["otlp"], config={})
     assert "cannot tell" in str(report)
     assert any(setting in skipped.help for skipped in report.runs[0].skipped if skipped.rule == "records-dropped")
+
+
+def test_records_that_the_models_code_read_are_not_said_to_be_unseen():
+    report = unsilent.check(TRACES / "frameworks" / "smolagents-aggregate-in-code-clean" / VIEWS["otlp"], config={})
+    assert "150 records from get_orders went to the model's code" in report.findings[0].message

@@ -85,9 +85,8 @@ def test_declared_records_that_are_in_no_request():
     assert gist(found) == ("records-dropped", "error", 50, 0)
 
 
-@pytest.mark.parametrize("seen_by", [{"library": "langchain 1.0"}, {"input": "{}"}], ids=["a hook", "a watch"])
-def test_records_that_were_only_seen_may_be_for_something_else(seen_by):
-    assert [f.severity for f in losses(event("source", "load", output=ROWS, **seen_by), call(WHOLE))] == ["note"]
+def test_records_that_were_only_seen_may_be_for_something_else():
+    assert [f.severity for f in losses(event("source", "load", output=ROWS, declared=False), call(WHOLE))] == ["note"]
 
 
 def test_a_stage_that_makes_new_records_takes_over():
@@ -173,3 +172,34 @@ def test_a_stream_without_counts_names_the_clients_setting(library, setting):
     )
     [skipped] = checked(event("step", "agent", library=library), asked).runs[0].skipped
     assert setting in skipped.help and "--ask-usage" in skipped.help
+
+
+@pytest.mark.parametrize("joined", ["\n".join, repr], ids=["lines", "on the question's line"])
+def test_records_in_the_prompt_are_not_taken_for_the_ones_that_the_question_names(joined):
+    shops = [f"第{n}号门店巡检报告：冷柜温度偏高，货架标价错误，整改费用约{800 + n * 53}元。" for n in range(50)]
+    rows = shops if joined is not repr else [{"id": f"doc-{n}", "text": text} for n, text in enumerate(shops)]
+    [found] = losses(event("source", "shops", output=rows), call(f"{joined(rows[:20])}\n汇总所有门店的整改费用。"))
+    assert gist(found) == ("records-dropped", "error", 50, 20)
+
+
+def test_what_a_retriever_inside_another_found_is_not_what_the_model_saw():
+    outer = event("retrieval", "Compressing", documents=documents(REPORTS[:3]))
+    inner = event("retrieval", "Store", documents=documents(REPORTS[:10]), total=15, parent=outer.head["id"])
+    found = losses(outer, inner, call("\n\n".join([*REPORTS[:3], "List every depot that was inspected."])))
+    assert [gist(f) for f in found if f.severity != "note"] == [("top-k", "warning", 15, 3)]
+
+
+def test_a_window_that_the_framework_assumed_is_the_cause():
+    texts = [report * 6 for report in REPORTS]
+    limit = {"setting": "the LLM's context_window", "value": 1000, "unit": "tokens"}
+    [found] = losses(
+        event("retrieval", "Summary", documents=documents(texts)),
+        event("step", "PromptHelper.truncate", limits=[limit], library="llama-index-core"),
+        call("\n\n".join([*texts[:8], "List every depot that was inspected."])),
+    )
+    assert gist(found) == ("window-fitted", "error", 12, 8) and "context_window=1000" in found.cause
+
+
+def test_a_declared_iterator_is_cannot_tell():
+    gap = {"part": "output", "reason": "it is an iterator", "remedy": "make it a list"}
+    assert "cannot tell: it is an iterator" in str(checked(event("source", "orders", gaps=[gap]), call(WHOLE)))

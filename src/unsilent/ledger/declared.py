@@ -1,16 +1,21 @@
 """What the program itself said about its records: which it has, and which it left out on purpose."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from msgspec.structs import replace
 
 from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of
 from unsilent.ledger.sources import Source
-from unsilent.ledger.stages import data_of
+from unsilent.ledger.stages import MIN_ITEMS, data_of
 from unsilent.model import Step
 from unsilent.text.folding import fold_cached
+from unsilent.text.jsontext import parsed
 
 _SOURCES_TO_LOOK_BACK = 12
+_MAX_TEXTS = 5000
+_MIN_TEXT_CHARS = 16
 
 
 def with_own_stages(steps: Sequence[Step], recorded: Sequence[Source]) -> list[Source]:
@@ -48,6 +53,22 @@ def _is_passed_on(stage: Source, sources: Sequence[Source]) -> bool:
                 return True
     texts = "\n".join(source.text for source in earlier[-_SOURCES_TO_LOOK_BACK:])
     return bool(texts) and 2 * own.account(texts, elsewhere=True).whole >= len(own.collection.records)
+
+
+def declared_texts(steps: Sequence[Step]) -> list[str]:
+    """The prose in declared records and nodes' lists. Where it stands in a prompt, it is not the user's question."""
+    values = (parsed(step.output) for step in steps if step.kind in ("source", "stage", "node"))
+    texts = (text for value in values for text in _listed_texts(value, False))
+    return list(dict.fromkeys(islice(texts, _MAX_TEXTS)))
+
+
+def _listed_texts(value: Any, in_list: bool) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from (text for item in value.values() for text in _listed_texts(item, in_list))
+    elif isinstance(value, list) and (in_list or len(value) >= MIN_ITEMS):
+        yield from (text for item in value for text in _listed_texts(item, True))
+    elif isinstance(value, str) and in_list and len(value) >= _MIN_TEXT_CHARS:
+        yield value
 
 
 def excused(matcher: Matcher, account: Account, drops: Sequence[Step]) -> tuple[set[int], str]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from unsilent.ledger.declared import excused, without
 from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of, uniform
-from unsilent.ledger.sources import Source
+from unsilent.ledger.sources import Source, last_stage
 from unsilent.ledger.tasks import Task, Thread, is_code
 from unsilent.model import Run, Step
 from unsilent.text.folding import fold_cached
@@ -114,7 +114,7 @@ class Follower:
         for step in self._run.steps:
             is_search = step.kind == "retrieval" and step.documents and not step.has_gap("output")
             if is_search and (task := self._task_of.get(next(self._calls_after(step), step))):
-                found.setdefault(task, []).append(_documents_of(step))
+                found.setdefault(task, []).append(_documents_of(last_stage(self._run, step)))
         if not any(step.kind == "retrieval" for step in self._run.steps):
             for call, task in self._task_of.items():
                 # Batches are threads of one task each; they are judged together.
@@ -132,7 +132,8 @@ class Follower:
             accounts = {place: matcher.account(place.text, fold_cached(place.text)) for place in first}
             account = best_of(len(matcher.collection.records), accounts.values())
             if not account.complete:
-                short.append((matcher, account, max(accounts, key=lambda place: sum(accounts[place].fates))))
+                fullest = max(accounts, key=lambda place: sum(accounts[place].fates))
+                short.append((matcher, account, first[-1] if account.empty else fullest))
         # A collection that went whole while another arrived was left out on purpose, unless the text just stops.
         partial = [entry for entry in short if not entry[1].empty]
         if len(short) < len(source.matchers):  # a few of its words may turn up in the other

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from unsilent.ledger.declared import with_own_stages
+from unsilent.ledger.declared import declared_texts, with_own_stages
 from unsilent.ledger.delivery import Delivery, Follower
 from unsilent.ledger.history import Contents, Departure, HistoryAudit
 from unsilent.ledger.knowledge import KnownLimits
@@ -40,6 +40,7 @@ class Ledger:
                 after_tools.update([step] if tools_ran else [])
             tools_ran = step.kind == "tool" or (tools_ran and step.kind != "model")
         documents = list({document.text: None for step in self.run.steps for document in step.documents})
+        documents += declared_texts(self.run.steps)
         return [Thread(steps, after_tools, documents) for steps in calls.values()]
 
     @cached_property
@@ -94,7 +95,7 @@ class Ledger:
         if origin and origin.text == arrival.message.text:
             return origin
         if arrival not in self._message_sources:
-            self._message_sources[arrival] = Source.of_message(arrival)
+            self._message_sources[arrival] = Source.of_message(arrival, origin)
         return self._message_sources[arrival]
 
     @cached_property

@@ -66,7 +66,7 @@ class Shortfall:
         is_summed_up = remnant.states_total and states_a_sum(self.place.text, self.tally.records)
         if is_summed_up or remnant.is_masked or remnant.is_reworded:
             return "replaced"
-        if self.source.is_promised:
+        if self.source.step.declared:
             return self._how_it_was_cut() or "dropped"
         if self.filter and self.filter.is_wanted:
             return "filtered"
@@ -75,7 +75,7 @@ class Shortfall:
     def _how_nothing_arrived(self) -> How:
         if self.source.documents:
             return "ranked"
-        if self.source.is_promised and not self.delivery.is_reworked:
+        if self.source.step.declared and not self.delivery.is_reworked:
             return "dropped"
         if not self.delivery.asked_for:
             return "replaced"

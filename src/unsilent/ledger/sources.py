@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import Literal
 
 from unsilent.ledger.match import Matcher
@@ -38,10 +39,14 @@ class Source:
     ) -> None:
         self.kind, self.step, self.documents, self.arrival = kind, step, documents, arrival
         self._text = text
+        self.made_at = step
+        """For a message, the tool call that it came from, where that is recorded."""
 
     @classmethod
-    def of_message(cls, arrival: Arrival) -> "Source":
-        return cls("message", arrival.call, text=arrival.message.text.removeprefix("Observation:"), arrival=arrival)
+    def of_message(cls, arrival: Arrival, origin: "Source | None") -> "Source":
+        source = cls("message", arrival.call, text=arrival.message.text.removeprefix("Observation:"), arrival=arrival)
+        source.made_at = origin.step if origin else arrival.call
+        return source
 
     @cached_property
     def text(self) -> str:
@@ -56,11 +61,6 @@ class Source:
     @property
     def is_span(self) -> bool:
         return self.kind in ("input", "output")
-
-    @property
-    def is_promised(self) -> bool:
-        """The program itself declared that these records are for the model. A hook or a watch only saw them."""
-        return self.kind == "declared" and not self.step.library and self.step.input is None
 
     @property
     def name(self) -> str:
@@ -153,6 +153,17 @@ def recorded_sources(run: Run, results: Sequence[Arrival]) -> list[Source]:
                     Source("rerank" if step.kind == "rerank" else "retrieval", step, documents=step.documents)
                 )
     return sources
+
+
+def last_stage(run: Run, search: Step) -> Step:
+    """What finally stood for a search's documents: a retriever that it ran in, or a reranker after it."""
+    around = [step for step in run.steps[: search.number - 1] if step.id == search.parent and step.kind == "retrieval"]
+    if around and around[0].documents:
+        return last_stage(run, around[0])
+    after = takewhile(lambda step: step.kind != "model", islice(run.steps, search.number, None))
+    found = {document.text for document in search.documents}
+    reranked = [step for step in after if step.kind == "rerank" and step.documents and step.parent != search.id]
+    return next((step for step in reversed(reranked) if found & {doc.text for doc in step.documents}), search)
 
 
 def _index(run: Run) -> Iterator[Source]:

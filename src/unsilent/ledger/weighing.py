@@ -1,11 +1,13 @@
 """Step 6 of the ledger: how much a loss matters depends on what was asked."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from unsilent.ledger.figures import numbers_in, states_a_sum
-from unsilent.ledger.questions import Question, admits_a_part, subject_of
+from unsilent.ledger.questions import MAX_QUESTION_CHARS, Question, admits_a_part, subject_of
 from unsilent.ledger.sources import Source
+from unsilent.ledger.split import Record
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.model import Severity, Step
@@ -19,12 +21,14 @@ Proof = Literal["any cue", "firm cue", "named noun"]
 
 _ANSWER_OPENING = 300
 _MANY_RESULTS = 5
+_MAX_NAMED = 3
 _DATA = ("json", "table", "yaml")
 
 
 def aim_of(task: Task, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim:
     question = task.question
-    if named := question.named(tally.records):
+    named = question.named(tally.records)
+    if named and not _is_the_data_itself(task, named, tally):
         lost = set(tally.lost)
         # Several passages may name one place; one of them arriving is retrieval at work.
         return "lost" if (all if tally.collection.is_prose else any)(record in lost for record in named) else "kept"
@@ -37,6 +41,12 @@ def aim_of(task: Task, tally: Tally, topic: frozenset[str], proof: Proof) -> Aim
     if not question.quantifies(tally.records, topic):
         return "other"
     return "kept" if tally.collection.is_prose and _its_subject_arrived(question, tally) else "whole"
+
+
+def _is_the_data_itself(task: Task, named: Sequence[Record], tally: Tally) -> bool:
+    """Records that are pasted on the question's own line cannot be told from it, and are not what it asks about."""
+    is_long = task.asked is not None and len(task.asked.message.text) > MAX_QUESTION_CHARS
+    return is_long and len(named) > _MAX_NAMED and set(named) <= set(tally.kept)
 
 
 def _its_subject_arrived(question: Question, tally: Tally) -> bool:

@@ -11,7 +11,7 @@ StepKind = Literal[
     "model", "tool", "retrieval", "rerank", "embedding", "span", "node", "source", "stage", "dropped", "approval",
     "external", "log", "exception", "exit",
 ]  # fmt: skip
-Outcome = Literal["cancelled", "abandoned", "disconnected", "cut", "unfinished"]
+Outcome = Literal["cancelled", "abandoned", "disconnected", "cut", "paused", "unfinished"]
 
 
 class Document(Struct, frozen=True):
@@ -107,6 +107,8 @@ class Step(Struct, kw_only=True, eq=False):
     top_k: int | None = None
     total: int | None = None
     """How many records the index or the declared source has in all."""
+    declared: bool = False
+    """The program itself said that these records are for the model. A hook or a watch only saw them."""
     key: str = ""
     """The field that names each declared record."""
     keys: tuple[str, ...] = ()

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from unsilent.recorder.probe import options
+
 _PYTHON = re.compile(r"(?i)(python|pypy)[\d.]*w?(\.exe)?")
 _NODE = ("node", "npm", "npx", "pnpm", "yarn", "tsx", "ts-node")
 _ELSEWHERE = ("docker", "podman", "docker-compose", "kubectl", "ssh")
@@ -15,6 +17,8 @@ def why_nothing(command: Sequence[str], *, was_loaded: bool, through_gateway: bo
     names = [Path(word).name for word in command]
     if through_gateway:
         return ["no request came through the gateway: give the client its address, which is in $UNSILENT_GATEWAY"]
+    if options.is_disabled():
+        return ["UNSILENT_DISABLED is set"]
     if flag := _isolating_flag(command):
         return [
             f"`python {flag}` does not load the recorder: leave the flag out, or call `unsilent.init()` in the program"

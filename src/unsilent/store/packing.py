@@ -86,7 +86,7 @@ class Packer:
     def _digest(self, data: bytes) -> bytes:
         hasher = self._hasher.copy()
         hasher.update(data)
-        return bytes(hasher.digest())
+        return hasher.digest()
 
     def _compress(self, data: bytes) -> bytes:
         return self._compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)

@@ -1,6 +1,6 @@
 """Which steps belong together: those of one trace or conversation, and the steps around their calls."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from unsilent.model import Step
 from unsilent.text.folding import fold
@@ -9,6 +9,7 @@ from unsilent.threads.joining import Joiner
 
 _FEEDS_A_CALL = ("retrieval", "rerank", "source", "stage", "node")
 _FOLLOWS_A_CALL = ("exception", "exit")
+_MAX_DEPTH = 50
 
 
 class _Groups:
@@ -91,15 +92,25 @@ def _join_the_rest(steps: Sequence[Step], groups: _Groups) -> None:
 
 
 def _nearest_calls(steps: Sequence[Step], wanted: set[Step]) -> dict[Step, list[Step | None]]:
+    by_id = {step.id: step for step in steps}
     latest: dict[str, Step] = {}
     found = {}
     for step in steps:
         places = (step.lane, _process(step), "")
         if step.kind == "model":
-            latest.update(dict.fromkeys(places, step))
+            latest.update(dict.fromkeys((*places, *_outer_lanes(step, by_id)), step))
         elif step in wanted:
             found[step] = [latest.get(place) for place in places]
     return found
+
+
+def _outer_lanes(step: Step, by_id: Mapping[str, Step]) -> Iterator[str]:
+    """A framework makes a call in a task of its own, inside a step that is in the caller's."""
+    for _ in range(_MAX_DEPTH):
+        if not step.lane or not step.parent or step.parent not in by_id:
+            return
+        step = by_id[step.parent]
+        yield step.lane
 
 
 def _join_batches(steps: Sequence[Step], groups: _Groups) -> None:

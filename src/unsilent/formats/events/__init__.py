@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from unsilent.formats.events.merging import merged
 from unsilent.formats.events.steps import read_step
 from unsilent.formats.otlp_events import steps_of_span_events
 from unsilent.formats.spans.nesting import without_duplicates
 from unsilent.formats.times import in_order
-from unsilent.model import Event, Recording, Step
+from unsilent.model import Event, Limit, Recording, Step
 from unsilent.protocols import Pool, share_server_facts
 from unsilent.protocols.values import as_count, as_dict, as_id, as_str
 from unsilent.text.phrasing import counted
@@ -17,6 +19,7 @@ __all__ = ["FORMAT_NAME", "read_events", "recording_of"]
 
 FORMAT_NAME = "unsilent"
 _SPAN_KINDS = ("span", "span-log")
+_WINDOW = "context_window"
 _TAGS = ("user", "session", "request_id", "release")
 
 
@@ -37,6 +40,8 @@ def read_events(events: Sequence[Event]) -> tuple[list[Step], list[str]]:
     _tag_from_runs(read, whole)
     steps = _without_transport_copies(read)
     share_server_facts(steps)
+    _mark_pauses(steps)
+    _pass_on_windows(steps)
     steps = without_duplicates(in_order([*steps, *(steps_of_span_events(spans) if spans else ())]))
     lost: Counter[str] = Counter()
     for head in (event.head for event in whole if event.head.get("kind") == "lost"):
@@ -53,15 +58,37 @@ def _tag_from_runs(read: dict[Step, Event], events: Sequence[Event]) -> None:
             setattr(step, tag, as_id(tags.get(tag)) or getattr(step, tag))
 
 
+def _mark_pauses(steps: Sequence[Step]) -> None:
+    """A tool or node that asks for approval ends with no result, and runs again once there is a decision."""
+    waiting = {step.parent for step in steps if step.kind == "approval" and not step.remark}
+    for step in steps:
+        if step.id in waiting and step.ended and step.output is None and not step.failure:
+            step.outcome = "paused"
+
+
+def _pass_on_windows(steps: Sequence[Step]) -> None:
+    """The window that a framework cut a prompt to fit is not in the request that follows."""
+    assumed: dict[str, Limit] = {}
+    for step in steps:
+        for limit in step.limits:
+            if limit.setting.endswith(_WINDOW):
+                assumed[step.lane] = Limit(limit.value, _WINDOW)
+        if step.kind == "model" and step.request and (window := assumed.pop(step.lane, None)):
+            step.request = replace(step.request, window=step.request.window or window)
+
+
 def _without_transport_copies(read: dict[Step, Event]) -> list[Step]:
     """An MCP call is seen in its client, and again as an HTTP request in another task."""
     in_client: dict[str, list[Step]] = {}
     for step, event in read.items():
         if event.head["kind"] == "tool":
             in_client.setdefault(step.name, []).append(step)
+    mcp_calls = {step.id for calls in in_client.values() for step in calls if step.library.startswith("mcp")}
 
     def is_copy(step: Step) -> bool:
         sent = step.started or 0
-        return any((call.started or 0) <= sent <= (call.ended or sent) for call in in_client.get(step.name, ()))
+        return step.parent in mcp_calls or any(
+            (call.started or 0) <= sent <= (call.ended or sent) for call in in_client.get(step.name, ())
+        )
 
     return [s for s, event in read.items() if not (s.kind == "tool" and event.head["kind"] == "http" and is_copy(s))]

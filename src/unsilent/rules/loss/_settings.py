@@ -5,19 +5,20 @@ from unsilent.model import SettingInForce, Step
 from unsilent.text.phrasing import listed
 
 
-def set_to(ledger: Ledger, value: int, unit: str, *, at: Step | None = None) -> str:
-    """The setting that had this value, at one step or at any; or nothing."""
-    steps = [at] if at else ledger.run.steps
+def set_to(ledger: Ledger, value: int, unit: str) -> str:
+    """The setting that had this value; or nothing."""
+    steps = ledger.run.steps
     found = (
         _named(limit, step) for step in steps for limit in step.limits if (limit.value, limit.unit) == (value, unit)
     )
     return next(found, "")
 
 
-def seen_to_cut(ledger: Ledger, until: Step, since: Step | None = None) -> str:
-    """The settings of whatever was seen to cut something between two steps; or nothing."""
-    steps = ledger.run.steps[since.number if since else 0 : until.number]
-    names = {str(limit): _named(limit, step) for step in steps if step.kind == "span" for limit in step.limits}
+def seen_to_cut(ledger: Ledger, until: Step) -> str:
+    """The settings of whatever was seen to cut something before a step; or nothing."""
+    steps = [step for step in ledger.run.steps[: until.number] if step.kind == "span" and step.lane and step.library]
+    names = {str(limit): _named(limit, step) for step in steps for limit in step.limits}
+    names |= {step.name: placed(step.name, step) for step in steps if not step.limits}
     return listed(list(names.values()), "or") if names else ""
 
 

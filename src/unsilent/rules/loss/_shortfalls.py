@@ -107,7 +107,7 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
         first = group[0]
         if first.kind == "index":
             label = "indexed"
-        elif first.is_promised:
+        elif first.step.declared:
             label = f"{first.name} had"
         elif first.is_span:
             label = f"{step_name(first.step)} {'was given' if first.kind == 'input' else 'returned'}"
@@ -118,12 +118,12 @@ def source_stages(sources: list[Source], before: int, lost_here: bool = False) -
         records = before if len(groups) == 1 else len(first.matchers[0].collection.records) if first.matchers else None
         stages.append(
             Stage(
-                step=first.step.number,
+                step=first.made_at.number,
                 label=label,
                 records=records,
                 chars=sum(len(source.text) for source in group),
                 tokens=sum(estimate_tokens(source.text) for source in group),
-                text=f"in {len(group)} parts, up to step {group[-1].step.number}" if len(group) > 1 else "",
+                text=f"in {len(group)} parts, up to step {group[-1].made_at.number}" if len(group) > 1 else "",
                 lost_here=lost_here and group is groups[-1],
             )
         )

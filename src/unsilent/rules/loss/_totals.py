@@ -8,7 +8,7 @@ from msgspec import Struct
 from unsilent.ledger import Ledger
 from unsilent.ledger.match import WHOLE, uniform
 from unsilent.ledger.questions import admits_a_part
-from unsilent.ledger.sources import Source
+from unsilent.ledger.sources import Source, last_stage
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Task
 from unsilent.ledger.weighing import aim_of, states_only
@@ -43,7 +43,9 @@ def parts_of_wholes(ledger: Ledger, kind: Literal["retrieval", "declared"]) -> I
     groups: dict[tuple[str, int], dict[Task, list[Source]]] = {}
     for source in ledger.sources:
         if source.kind == kind and source.step.total and source.matchers and (task := ledger.task_after(source.step)):
-            groups.setdefault((source.name, source.step.total), {}).setdefault(task, []).append(source)
+            last = last_stage(ledger.run, source.step) if source.documents else source.step
+            kept = source if last is source.step else Source("retrieval", last, documents=last.documents)
+            groups.setdefault((source.name, source.step.total), {}).setdefault(task, []).append(kept)
     for (_, total), tasks in groups.items():
         parts = [Part(sources, task, _tally(sources), total) for task, sources in tasks.items()]
         if short := [part for part in parts if part.tally.before < total]:
@@ -58,13 +60,14 @@ def _tally(sources: list[Source]) -> Tally:
 def finding(ledger: Ledger, part: Part, kind: Literal["top_k", "pagination"], *, cause: str, help: str) -> Finding:
     step, tally, matters = part.source.step, part.tally, part.is_asked_about_whole
     whole = "the index" if kind == "top_k" else part.source.name
+    lost_more = any(found.source.step is step and not found.final.complete for found in ledger.deliveries)
     return Finding(
         severity="warning" if matters else "note",
         layer="orchestration",
         step=step.number,
         line=step.line,
-        message=f"the model saw {tally.before:,} of the {counted(part.total, tally.noun)} from {whole}"
-        + ", and the question is about all of them" * matters,
+        message=f"{'the program fetched' if lost_more else 'the model saw'} {tally.before:,} of the "
+        f"{counted(part.total, tally.noun)} from {whole}" + ", and the question is about all of them" * matters,
         missing=f"{part.total - tally.before:,} that were never fetched",
         cause=cause + f'; asked: "{head(part.task.question.text, 60)}"' * matters,
         help=help * matters,

@@ -67,7 +67,7 @@ def _diagnose(ledger: Ledger, found: Departure) -> tuple[str, str]:
         )
     trimming = trimming_of(found.thread, lambda call: ledger.reading(call).size)
     setting = seen_to_cut(ledger, found.thread.calls[-1])
-    return _words(trimming) + "; no marker", f"it was cut by {setting}; raise that" if setting else _help(
+    return _words(trimming) + "; no marker", f"it was cut by {setting}; let that keep more" if setting else _help(
         ledger, trimming
     )
 

@@ -44,7 +44,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _limits(ledger: Ledger, step: Step) -> Iterator[str]:
-    yield from map(str, step.limits)
+    yield from (str(limit) for limit in step.limits if "context_window" not in limit.setting)  # its call has that
     if step.top_k and all(limit.value != step.top_k for limit in step.limits):
         yield f"top-k {step.top_k:,}" + (f" ({step.name})" if step.name else "")
     if step.kind != "model":

@@ -44,7 +44,7 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
         yield finding(
             ledger, found, "tool_result", message=message, cause=cause + also_in(more, "more task"), help=help
         )
-    yield from recording_gaps(ledger, "model", "tool", "retrieval", "rerank")
+    yield from recording_gaps(ledger, "model", "tool", "retrieval", "rerank", "source", "stage", "node")
     yield from _cannot_tell(ledger)
 
 
@@ -53,7 +53,11 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
     if found.remnant.marker:
         size = f" at {cap}" if cap else ""
         limit = f"; look for a limit of {cap.value}" if cap and not found.remnant.marker.spec.source else ""
-        return f"cut{size} {where}; {who_marked(found.remnant.marker)}", marker_help(found.remnant.marker) + limit
+        help, setting = marker_help(found.remnant.marker) + limit, set_to(ledger, cap.value, cap.unit) if cap else ""
+        is_named = setting and setting.partition("=")[0].rpartition("(")[2] in help
+        return f"cut{size} {where}; {who_marked(found.remnant.marker)}", (
+            f"the limit is {setting}; raise it" if is_named else help
+        )
     if cap and (setting := set_to(ledger, cap.value, cap.unit)):
         return f"cut at exactly {cap}, {where}", f"the limit is {setting}; raise it"
     if cap:
@@ -64,7 +68,7 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         if cap.unit in ("characters", "bytes"):
             help += f"; if it was meant as tokens, it is being applied to {cap.unit}"
         return f"cut at exactly {cap}, {where}", help
-    if found.delivery.first.empty and found.source.is_promised:
+    if found.delivery.first.empty and found.source.step.declared:
         return f"none is in any request, {where}", (
             "look for an empty or misnamed variable in the prompt's template; "
             "if they are not meant for the model, say so with `unsilent.dropped`"

@@ -29,7 +29,13 @@ _WHY = {"whole": ", and the question is about all of them", "lost": ", but not t
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
+    has_index = any(source.kind == "index" for source in ledger.sources)
+    of_a_known_size = [] if has_index else list(_of_a_known_size(ledger))
+    yield from of_a_known_size
+    told = {(known.step, known.severity) for known in of_a_known_size}
     for found, more in worst_of_each(ledger, "ranked", "filtered"):
+        if (found.place.step.number, found.severity) in told:
+            continue  # the same selection, counted from a search inside it
         matters = found.severity != "note"
         cause = _cause(ledger, found) + also_in(more, "more task")
         yield finding(
@@ -40,17 +46,15 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
             cause=cause + (f'; asked: "{head(found.task.question.text, 60)}"' if matters else ""),
             help=_help(ledger, found) if matters else "",
         )
-    if not any(source.kind == "index" for source in ledger.sources):
-        yield from _of_a_known_size(ledger)
     is_explained = any(found.source.documents and found.severity != "note" for found in ledger.shortfalls)
-    if not is_explained and not any(source.kind == "index" for source in ledger.sources):
+    if not is_explained and not has_index:
         yield from _index_unknown(ledger, [s for s in ledger.sources if s.kind == "retrieval" and not s.step.total])
 
 
 def _of_a_known_size(ledger: Ledger) -> Iterator[Finding]:
     for part in _totals.parts_of_wholes(ledger, "retrieval"):
         step, kept = part.source.step, len(part.source.documents)
-        setting = set_to(ledger, kept, "records", at=step) or f"k or top_k of {placed(part.source.name, step)}"
+        setting = set_to(ledger, kept, "records") or f"k or top_k of {placed(part.source.name, step)}"
         yield _totals.finding(ledger, part, "top_k", cause=f"retrieval kept the top {kept:,}", help=_raise(setting))
 
 
