@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from stored_runs import in_zone
 from frameworks import QUIET, scripted_model
 
 from unsilent.cli import unsilent
@@ -36,6 +37,8 @@ def blocks(language):
 def scratch(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs" / "examples", tmp_path / "docs" / "examples")
     monkeypatch.chdir(tmp_path)
+    with in_zone(monkeypatch, "UTC0"):
+        yield
 
 
 @pytest.mark.parametrize("block", blocks("console"))

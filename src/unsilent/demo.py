@@ -62,6 +62,7 @@ class Scene(Struct, frozen=True):
         if self.has_bug:
             result = result[:MAX_CONTEXT_TOKENS]
         _call_model([*messages, {"role": "tool", "tool_call_id": "call_1", "content": result}], spans)
+        spans = [{"traceId": ("d" if self.has_bug else "e") * 32, **span} for span in spans]
         return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}, indent=1).encode()
 
 
@@ -83,7 +84,6 @@ def _add_span(spans: list[dict[str, Any]], name: str, attributes: Mapping[str, s
     started = (1_767_225_600 + 2 * len(spans)) * 10**9
     spans.append(
         {
-            "traceId": "d" * 32,
             "spanId": f"{len(spans) + 1:016x}",
             "name": name,
             "startTimeUnixNano": str(started),

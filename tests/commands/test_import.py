@@ -87,6 +87,11 @@ def test_two_logs_that_open_alike_are_both_whole():
     assert [run["steps"] for run in as_json("ls")["runs"]] == [2, 2]
 
 
+def test_the_demo_is_two_runs():
+    cli("demo", "--save", "demo")
+    assert len(as_json("import", "demo")["runs"]) == 2
+
+
 def test_a_bad_name_leaves_no_store():
     assert cli("import", "absent.json").exit_code == 2
     assert not Path(".unsilent").exists()

@@ -91,3 +91,10 @@ def test_shared_pieces_last_as_long_as_any_of_their_runs():
         assert store.events(run.id) == before != []
     cli("rm", "--all", "--yes")
     assert blobs() == set()
+
+
+def test_a_duplicate_with_other_bodies_leaves_nothing_behind():
+    keep([*agent_events("eeee5555", at=1e9), *agent_events("eeee5555", at=1e9, rows=orders(30, 100))])
+    keep(agent_events("eeee5555", at=1e9, rows=orders(30, 200)))
+    cli("rm", "--all", "--yes")
+    assert blobs() == set()

@@ -11,6 +11,7 @@ from unsilent.model import Event
 from unsilent.store.packing import Piece, Row, inflated, packed_ids, unpack, unpacked_ids
 
 _PIECES_KEPT = 4096
+_IS_STORED = "SELECT 1 FROM events WHERE uid = ?"
 COLUMNS = "seq, origin, received, skeleton, pieces"
 
 
@@ -32,10 +33,20 @@ def insert(connection: sqlite3.Connection, rows: Sequence[Row], origin: str, epo
             packed_ids([piece.id if piece.epoch is epoch else _keep(connection, piece, epoch) for piece in row.pieces]),
             row.skeleton,
         )
-        for row in rows
+        for row in _not_stored(connection, rows, epoch)
     ]
     statement = "INSERT OR IGNORE INTO events (uid, origin, received, pieces, skeleton) VALUES (?, ?, ?, ?, ?)"
     return connection.executemany(statement, values).rowcount
+
+
+def _not_stored(connection: sqlite3.Connection, rows: Sequence[Row], epoch: object) -> Iterator[Row]:
+    """The pieces of a row that is ignored would belong to no run, and so could never be removed."""
+    seen = set()
+    for row in rows:
+        adds_pieces = any(piece.epoch is not epoch for piece in row.pieces)
+        if not adds_pieces or not (row.uid in seen or connection.execute(_IS_STORED, (row.uid,)).fetchone()):
+            seen.add(row.uid)
+            yield row
 
 
 def _keep(connection: sqlite3.Connection, piece: Piece, epoch: object) -> int:
