@@ -64,7 +64,7 @@ def ask_ollama(folder, ollama, *arguments, model=None, flags=()):
 def test_ollamas_own_api_cuts_and_the_remedy_is_num_ctx(ollama, tmp_path):
     said = ask_ollama(tmp_path, ollama, "native", "512")
     assert ollama.logged_a_cut()
-    assert "error[window-cut]" in said and "of the 50 records" in said and "set options.num_ctx to 2048" in said
+    assert "error[window-cut]" in said and "request 50 records" in said and "set options.num_ctx to 2048" in said
 
 
 def test_a_window_that_is_large_enough_is_quiet(ollama, tmp_path):

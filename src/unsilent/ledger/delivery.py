@@ -180,12 +180,14 @@ class Follower:
         return any(len(text) > len("[]") and matcher.account(text).empty for text in stages)
 
     def _next_stage(self, source: Source, call: Step) -> list[Place]:
-        """A reranker, or the tool that a retriever or a declared source ran in."""
+        """A reranker; or the retriever or tool that a search or a declared source ran in."""
         if not source.documents and source.kind != "declared":
             return []
         for step in self._run.steps[source.step.number - 1 : call.number] if source.documents else ():
             if step.kind == "rerank" and step.documents and step.documents is not source.documents:
                 return [_documents_of(step)]
+        if (outer := self._by_id.get(source.step.parent or "")) and outer.kind == "retrieval" and outer.documents:
+            return [_documents_of(outer)]
         tool = self._enclosing_tool(source.step, call)
         return (
             [Place(tool, tool.output_path, tool.output)] if tool and tool.output and not tool.has_gap("output") else []

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from unsilent.ledger import questions
 from unsilent.model import Step
 from unsilent.text.folding import fold
 from unsilent.threads import messages_of, reply_of
@@ -73,9 +74,10 @@ def question_in(steps: Sequence[Step]) -> str:
     first = next((step for step in steps if step.kind == "model" and step.request), None)
     asked = [message.text for message in messages_of(first) if message.role == "user"] if first else []
     text = asked[-1].strip() if asked else ""
-    if len(text) > QUESTION_CHARS:  # after pasted context, the question comes last
-        last_line = text.rpartition("\n")[2]
-        text = last_line if "?" in last_line or "？" in last_line or "\n" not in text[:QUESTION_CHARS] else text
+    if len(text) > QUESTION_CHARS:  # it stands before or after pasted data
+        lines = text.split("\n")
+        is_set_apart = lines[-2:-1] == [""] or lines[-1].endswith(("?", "？"))
+        text = questions.question_in(text) if questions.is_labelled(text) else lines[-1] if is_set_apart else text
     return " ".join(text[:QUESTION_CHARS].split())
 
 
