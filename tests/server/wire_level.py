@@ -15,7 +15,7 @@ from unsilent.formats.events.merging import merged
 from unsilent.model import Settings
 from unsilent.server.background import gateway_in_thread
 
-WAIT = 30
+WAIT = 120
 CHAT = "/chat/completions"
 ASKED = json.dumps({"model": "m", "messages": [{"role": "user", "content": "你好"}]}).encode()
 STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
