@@ -26,14 +26,14 @@ class Ending:
         self._line = bytearray()
 
     def feed(self, data: bytes) -> int:
-        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-        if not end:
-            self._line += data
-            return self.state
-        lines = bytes(self._line) + data[:end] if self._line else data[:end]
-        self._line[:] = data[end:]
-        if b"[DONE]" in lines or _SIGN.search(lines):
-            self.state = max(self.state, *map(_state_after, lines.splitlines()))
+        if self._line or data[-1:] != b"\n":
+            end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
+            if not end:
+                self._line += data
+                return self.state
+            data, self._line = bytes(self._line) + data[:end], bytearray(data[end:])
+        if _SIGN.search(data) or b"[DONE]" in data:
+            self.state = max(self.state, *map(_state_after, data.splitlines()))
         return self.state
 
 

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _SSE_STARTS = (b"data:", b"event:", b"id:")
 _reading = guard("reading an HTTP response")
-_listening = guard("reading a model call")
 _open: WeakSet[Exchange] = WeakSet()
 
 
@@ -117,20 +116,26 @@ class Exchange:
         """Call it before the program gets the chunk."""
         if self.ended or not chunk:
             return
-        with _reading:
+        try:  # cheaper than entering a guard for each chunk
             data = self.response.add(chunk) if self.response else b""
             if not (self._received or self.streamed) and data.startswith(_SSE_STARTS):
                 self._expect_stream()
             self._received += len(chunk)
             self._last_read, self.read_was_cancelled = time(), False
-            if self.call and self.streamed:
-                for listener in calls.while_streaming:
-                    with _listening:
+            for listener in calls.while_streaming if self.streamed else ():
+                try:
+                    if self.call:
                         listener(self.call, data)
+                except Exception:
+                    with guard("reading a model call"):
+                        raise
             if self._ending and self._ending.feed(data) == endings.ENDED:
                 self._end({})
             elif self._received == self._expected:
                 self.finish()
+        except Exception:
+            with _reading:
+                raise
 
     def finish(self) -> None:
         """The body came to its end."""
