@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
-from formats.otlp_bodies import CHAT, LLM, flat, logs, span, traces, value
+from formats.otlp_bodies import CHAT, LLM, TOOL, TRACE, flat, logs, span, traces, value
 from google.rpc.status_pb2 import Status
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,7 +22,7 @@ from opentelemetry.sdk.logs.export import SimpleLogRecordProcessor
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from server.wire_level import WAIT, Client
+from server.wire_level import ASKED, WAIT, Client, upstream
 
 from unsilent.model import Settings
 from unsilent.server import receiver
@@ -30,6 +30,7 @@ from unsilent.server.encodings import TooLarge, decoded, zstd
 from unsilent.server.listening import listening
 from unsilent.server.notices import Notices
 from unsilent.server.serving import Options, build_app
+from unsilent.server.upstreams import parse_upstreams
 from unsilent.store import Writer, open_store
 
 JSON, PROTOBUF, GZIP = (
@@ -113,6 +114,14 @@ def test_late_and_repeated_parts_make_one_run(client):
         assert len(client.store.runs()) == 1
     entry, (_, call) = only_run(client)
     assert (entry.events, [message.text for message in call.request.messages]) == (3, ["hi"])
+
+
+def test_a_relayed_call_joins_the_spans_of_its_trace(tmp_path):
+    with upstream() as server, served(tmp_path, upstreams=parse_upstreams([server.url])) as client:
+        client.call("/chat/completions", ASKED, f"traceparent: 00-{TRACE}-{'0' * 15}1-01")
+        client.call("/v1/traces", json.dumps(traces(span(1, TOOL))).encode(), JSON)
+        assert sorted(step.kind for step in only_run(client)[1]) == ["model", "tool"]
+    assert len(server.requests) == 1
 
 
 def test_secrets_in_long_and_short_attributes_are_masked(client):
