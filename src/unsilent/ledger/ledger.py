@@ -1,7 +1,9 @@
 """Everything that the rules may ask about one run. Each part is worked out when first asked for."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar, cast
 
 from unsilent.ledger.declared import declared_texts, with_own_stages
 from unsilent.ledger.delivery import Delivery, Follower
@@ -20,6 +22,7 @@ from unsilent.text.tokens import estimate_tokens
 from unsilent.threads import reply_of
 
 _MIN_SUMMARY_CHARS = 16
+_Fact = TypeVar("_Fact")
 
 
 class Ledger:
@@ -28,6 +31,13 @@ class Ledger:
         self.markers = MarkerTable(settings.markers)
         self._reconciler = reconciler
         self._message_sources: dict[Arrival, Source] = {}
+        self._facts: dict[object, object] = {}
+
+    def shared(self, work_out: Callable[["Ledger"], _Fact]) -> _Fact:
+        """`work_out(self)`, at most once however many rules ask."""
+        if work_out not in self._facts:
+            self._facts[work_out] = work_out(self)
+        return cast(_Fact, self._facts[work_out])
 
     @cached_property
     def threads(self) -> list[Thread]:

@@ -59,6 +59,8 @@ class Request(Struct, frozen=True, kw_only=True):
     """The window that the request asks for or the framework assumes. The server may not honour it."""
     server_history: bool = False
     """The server adds history or context that is not in `messages`."""
+    from_transcript: bool = False
+    """The log tells the conversation and not the requests: `messages` are those since the last reply."""
     previous_reply: str | None = None
     """The id of the reply that the server is asked to continue from."""
     streamed: bool = False

@@ -98,6 +98,8 @@ class Step(Struct, kw_only=True, eq=False):
     """A tool's arguments, a retriever's query or a span's input."""
     output: str | None = None
     """What a tool or span returned, out of its framework's wrapping."""
+    exit_code: int | None = None
+    """Where the log keeps it apart from the output."""
     output_path: str = ""
     """Where `output` or `documents` stands in the recording."""
     documents: tuple[Document, ...] = ()
