@@ -486,7 +486,7 @@ def test_named_functions(run, tmp_path):
         ask(("lookup", {"question": "how many"}))
         Tool().run("select 1")
         """,
-        watch=[*watch, "db:fetsh", "dv:fetch", "math:floor"],
+        watch=[*watch, "app:lode", "db:fetsh", "dv:fetch", "math:floor"],
         faults=True,
     )
     assert calls(result, "source") == [
@@ -496,6 +496,7 @@ def test_named_functions(run, tmp_path):
     ]
     assert calls(result) == [("lookup", {"sql": "select 1"}, "[0, 1]")]
     assert [lost["name"] for lost in result.steps("lost")] == [
+        "--watch app:lode saw nothing: app has no lode",
         "--watch db:fetsh saw nothing: db has no fetsh",
         "--watch dv:fetch saw nothing: the program never imported dv",
         "--watch math:floor saw nothing: it is not a function written in Python",

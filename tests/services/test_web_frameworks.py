@@ -62,6 +62,10 @@ def serving(name, folder):
                 yield listener.getsockname()[1], wait_for
             finally:
                 server.terminate()
+                try:
+                    server.wait(60)
+                finally:
+                    server.kill()
 
 
 def fetch(connection, method, path, **options):
@@ -95,7 +99,7 @@ def test_each_request_with_a_step_is_one_run(name, tmp_path):
     assert contents(result, first) == contents(result, second) == ["streaming", "shop"]
     assert not {"error", "outcome"} & {*first, *second}
     assert (failed["status"], failed["error"]["type"]) == (500, "KeyError")
-    assert (left["outcome"], left.get("error")) == ("disconnected", None)
+    assert (left.get("outcome"), left.get("error")) == ("disconnected", None)
     assert "no model here" not in [log["output"] for log in result.steps("log")]
     assert result.steps("lost") == []
 

@@ -45,7 +45,9 @@ class Entry:
         """A script is `__main__`, or `__mp_main__` in its children, and its author calls it by its file's name."""
         found = [sys.modules.get(self.module)]
         for main in filter(None, (sys.modules.get("__main__"), sys.modules.get("__mp_main__"))):
-            file = os.path.splitext(vars(main).get("__file__") or "")[0]
+            # Python takes `__file__` away when the script ends.
+            path = vars(main).get("__file__") or getattr(vars(main).get("__loader__"), "path", "")
+            file = os.path.splitext(path)[0]
             if self.module == "__main__" or f"{os.sep}{file}".endswith(os.sep + self.module.replace(".", os.sep)):
                 found.append(main)
         return [module for module in found if module is not None]
