@@ -1,0 +1,162 @@
+"""Whether the model had been shown a value, and where."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from unsilent.story.moments import Action, Given, Moment, Story
+from unsilent.text.folding import fold, fold_all, stands_alone
+
+_MASK = re.compile("[~×～🔒]{3}")
+_PARTS = re.compile(rb"\d+|[^\d ]+")
+_TELLING_DIGITS = 5
+"""A number this long is not met by chance."""
+_MIN_SQUEEZED = 5
+_MAX_PARTS = 40
+_MAX_PLACES = 2000
+
+
+def was_given(story: Story, value: str, before: Moment) -> bool:
+    """Whether a result, an instruction, a tool's definition or the user had shown `value`, in any formatting.
+
+    Case, separators, width, leading zeros and a prefix that the model added or dropped are forgiven. A masked value
+    cannot be traced, and so counts as given.
+    """
+    return is_masked(value) or not fold(value) or source_of(story, value, before) is not None
+
+
+def is_masked(text: str) -> bool:
+    return _MASK.search(text) is not None
+
+
+def source_of(story: Story, value: str, before: Moment) -> Moment | None:
+    """The latest moment that shows `value` as it is; else one that shows it in another formatting."""
+    shown = story.fact(Shown)
+    return shown.verbatim(value, before) or shown.reformatted(value, before)
+
+
+def text_of(moment: Moment) -> str:
+    """What a moment showed the model."""
+    if isinstance(moment, Action):
+        return moment.result or ""
+    return moment.text if isinstance(moment, Given) else ""
+
+
+class Shown:
+    """All that a story showed the model. Searches go backwards, since most values come from the last few results."""
+
+    def __init__(self, story: Story) -> None:
+        self._moments = story.moments
+        self._texts = [text_of(moment) for moment in story.moments]
+        offered: set[str] = set()
+        for moment in story.moments:
+            request = (moment.asked_at if isinstance(moment, Action) else moment.step).request
+            if request and (new := [tool.definition for tool in request.tools if tool.definition not in offered]):
+                offered.update(new)
+                self._texts[0] = "\n".join([self._texts[0], *new])
+
+    def verbatim(self, value: str, before: Moment) -> Moment | None:
+        for position in range(max(before.position, 1) - 1, -1, -1):
+            if value in self._texts[position] and place_of(value, self._texts[position]) >= 0:
+                return self._moments[position]
+        return None
+
+    def reformatted(self, value: str, before: Moment) -> Moment | None:
+        parts = _PARTS.findall(phrase := fold(value))
+        if not parts or len(parts) > _MAX_PARTS:
+            return self.phrase(phrase, before)
+        found = self.phrase(phrase, before) or self._respaced(parts, before)
+        return found or self._by_its_number(parts, before)
+
+    def phrase(self, phrase: bytes, before: Moment) -> Moment | None:
+        """Where folded words stand whole."""
+        places = self._places(phrase, before)
+        return next((self._at(at) for at in places if stands_alone(self.folded, at, at + len(phrase))), None)
+
+    def search(self, pattern: re.Pattern[bytes], before: Moment) -> tuple[Moment, bytes] | None:
+        """The first match in the folded text."""
+        found = pattern.search(self.folded, 0, self._end(before))
+        return (self._at(found.start()), found[0]) if found else None
+
+    @cached_property
+    def folded(self) -> bytes:
+        return b"\n".join(self._folded_texts)
+
+    @cached_property
+    def _folded_texts(self) -> list[bytes]:
+        return fold_all(self._texts)
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return list(accumulate(len(text) + 1 for text in self._folded_texts))
+
+    def _end(self, before: Moment) -> int:
+        return self._ends[max(before.position, 1) - 1]
+
+    def _at(self, offset: int) -> Moment:
+        return self._moments[bisect_right(self._ends, offset)]
+
+    def _places(self, needle: bytes, before: Moment) -> Iterator[int]:
+        end = self._end(before)
+        for _ in range(_MAX_PLACES if needle else 0):
+            if (end := self.folded.rfind(needle, 0, end)) < 0:
+                return
+            yield end
+
+    def _respaced(self, parts: list[bytes], before: Moment) -> Moment | None:
+        """`ORD-0042` for `ord42`, `4111 1111` for `41111111`, or the start of a long hash."""
+        whole = b"".join(parts)
+        if len(whole) >= _MIN_SQUEEZED and not whole.isalpha():
+            for position in range(max(before.position, 1) - 1, -1, -1):
+                if whole in self._squeezed[position] and _holds(self._folded_texts[position], whole):
+                    return self._moments[position]
+        if len(parts) == 2 and parts[1].isdigit():
+            found = self.search(re.compile(re.escape(parts[0]) + rb" ?0*%s(?!\d)" % parts[1].lstrip(b"0")), before)
+            return found[0] if found else None
+        return None
+
+    @cached_property
+    def _squeezed(self) -> list[bytes]:
+        return [text.replace(b" ", b"") for text in self._folded_texts]
+
+    def _by_its_number(self, parts: list[bytes], before: Moment) -> Moment | None:
+        """`#W9502126` for `9502126`. A short number counts if the user said it, or if the prefix is the model's own."""
+        numbers = [part for part in parts if part.isdigit()]
+        if len(numbers) != 1 or not (number := numbers[0].lstrip(b"0")):
+            return None
+        prefix = b"".join(parts[: parts.index(numbers[0])])
+        bare = self.phrase(numbers[0], before) or self.phrase(number, before)
+        if bare is None and not prefix and len(number) >= _TELLING_DIGITS - 1:
+            found = self.search(re.compile(rb"%s(?!\d)(?<=[a-z0]%s)" % (number, number)), before)
+            return found[0] if found else None
+        if bare is None or len(number) >= _TELLING_DIGITS or not prefix:
+            return bare
+        if not self.search(re.compile(b" ?".join(map(re.escape, parts[: parts.index(numbers[0])])) + rb" ?\d"), before):
+            return bare
+        said = (moment for moment in self._moments[: before.position] if isinstance(moment, Given) and moment.by_user)
+        return next((moment for moment in said if number in _PARTS.findall(self._folded_texts[moment.position])), None)
+
+
+def _holds(folded: bytes, squeezed: bytes) -> bool:
+    """With spaces anywhere. A number may not run on, but a hash may."""
+    is_hash = len(squeezed) >= 7 and re.fullmatch(rb"\d*[a-f][a-f\d]*", squeezed)
+    letters = b" ?".join(re.escape(bytes([byte])) for byte in squeezed)
+    edges = (rb"(?<!\d)" if squeezed[:1].isdigit() else b""), (b"" if is_hash else rb"(?!\d)")
+    return re.search(edges[0] + letters + edges[1], folded) is not None
+
+
+def place_of(value: str, text: str) -> int:
+    """Where `value` stands in `text` as no part of a longer word or number; else -1."""
+    at = text.find(value)
+    for _ in range(_MAX_PLACES):
+        end = at + len(value)
+        if at < 0 or not (_runs_on(text[at - 1 : at], value[:1]) or _runs_on(text[end : end + 1], value[-1:])):
+            return at
+        at = text.find(value, at + 1)
+    return -1
+
+
+def _runs_on(neighbour: str, edge: str) -> bool:
+    return (neighbour + edge).isascii() and neighbour.isalnum() and edge.isalnum()

@@ -1,0 +1,61 @@
+import pytest
+from storytelling import Script
+
+from unsilent.story.facts import was_given
+
+
+def given(value, result="{}", asked="Where is my parcel?", tools=(), view="wire"):
+    script = Script("Be brief.", tools).user(asked).call("look_up", {}, result).say("Here it is.")
+    (story,) = script.stories(view)
+    return was_given(story, value, story.speeches[-1])
+
+
+@pytest.mark.parametrize("view", Script.VIEWS)
+@pytest.mark.parametrize(
+    ("value", "result"),
+    [
+        ("PX-2041", '{"parcel": "PX-2041"}'),
+        ("px_2041", '{"parcel": "PX-2041"}'),
+        ("PX2041", '{"parcel": "PX-2041"}'),
+        ("PX-2041", "包裹ＰＸ２０４１已发出"),
+        ("PX-41", '{"parcel": "PX-0041"}'),
+        ("PX-0041", '{"parcel": 41}'),
+        ("2041", '{"parcel": "PX2041"}'),
+        ("#K7730215", '{"parcel": "7730215", "other": "#K1000001"}'),
+        ("6222 0210 0111", '{"card": "622202100111"}'),
+        ("9fceb02", "commit 9fceb02d0ae598e95dc970b74767f19372d61af8"),
+        ("PX-2041", '{"log": "sent\\nPX-2041"}'),
+        ("~~~k2h4", "{}"),
+    ],
+)
+def test_a_value_is_given_in_any_formatting(value, result, view):
+    assert given(value, result, view=view)
+
+
+@pytest.mark.parametrize(
+    ("value", "result"),
+    [
+        ("PX-2042", '{"parcel": "PX-2041"}'),
+        ("PX-204", '{"parcel": "PX-2041"}'),
+        ("7730", '{"parcel": "177305"}'),
+        ("PX-512", '{"parcel": "PX-204", "price": 512}'),
+    ],
+)
+def test_a_lookalike_is_not_given(value, result):
+    assert not given(value, result)
+
+
+def test_the_user_may_give_only_the_number():
+    assert given("PX-512", '{"parcel": "PX-204"}', asked="Where is parcel 512?")
+
+
+def test_a_tools_definition_gives_values():
+    tool = {"type": "function", "function": {"name": "look_up", "description": "The depot is DP-77."}}
+    assert given("DP-77", tools=[tool])
+
+
+def test_neither_a_later_result_nor_the_models_own_words_give_a_value():
+    script = Script().user("Hello").say("It is PX-9.").user("Go on").call("look_up", {"id": "PX-9"}, "PX-9").say("Yes.")
+    (story,) = script.stories()
+    assert not was_given(story, "PX-9", story.actions[0])
+    assert was_given(story, "PX-9", story.speeches[-1])
