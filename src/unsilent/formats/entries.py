@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+CUT_OFF = "the JSON is cut off; expected more"
 # Besides punctuation: byte order marks of joined files, record separators, and the zeros that a crash leaves.
 _BETWEEN_OBJECTS = re.compile(r"[\s\[\],\ufeff\x00\x1a]*")
 _OBJECT_ON_NEW_LINE = re.compile(r"\n[ \t\ufeff]*(?=\{)")
@@ -34,6 +35,8 @@ class Break(Struct, frozen=True):
     last_line: int
     error: str
     """The place, and what was expected there."""
+    rest: str = ""
+    """The text of an object that is cut off."""
 
     def __str__(self) -> str:
         one = self.first_line == self.last_line
@@ -94,10 +97,11 @@ def _scan_slowly(text: str, line: int) -> Iterator[Entry | Break]:
         position = _next_sibling(text, start)
         end = start + len(text[start:position].rstrip())
         if at > end:
-            at, expected = end, "the JSON is cut off; expected more"
+            at, expected = end, CUT_OFF
         column = at - text.rfind("\n", 0, at)
         place = f"line {line + text.count(chr(10), start, at)}, column {column}"
-        yield Break(line, line + text.count("\n", start, end), f"{place}: {expected}")
+        rest = text[start:end] if expected == CUT_OFF else ""
+        yield Break(line, line + text.count("\n", start, end), f"{place}: {expected}", rest)
         yield from _scan_siblings(text, position, line + text.count("\n", start, position))
         return
 
@@ -112,7 +116,7 @@ def _scan_siblings(text: str, position: int, line: int) -> Iterator[Entry | Brea
 
 def _explain(error: json.JSONDecodeError) -> tuple[int, str]:
     if error.msg.startswith("Unterminated string") or error.pos >= len(error.doc):
-        return len(error.doc), "the JSON is cut off; expected more"
+        return len(error.doc), CUT_OFF
     if error.doc[error.pos] in "]}" and error.doc[max(0, error.pos - 200) : error.pos].rstrip().endswith(","):
         return error.pos, _EXPECTATIONS["Illegal trailing comma"]
     return error.pos, next((words for start, words in _EXPECTATIONS.items() if error.msg.startswith(start)), error.msg)

@@ -68,7 +68,9 @@ def _recognised(data: bytes, damage: str | None) -> Iterator[tuple[Format, Conte
 def _formats() -> list[Format]:
     package = import_module(__package__)
     modules = (import_module(f"{__package__}.{module.name}") for module in pkgutil.iter_modules(package.__path__))
-    return [module.FORMAT for module in modules if hasattr(module, "FORMAT")]
+    found: list[Format] = [module.FORMAT for module in modules if hasattr(module, "FORMAT")]
+    first = ("unsilent.formats.blackbox", "unsilent.formats.otlp", "unsilent.formats.wire")
+    return sorted(found, key=lambda known: (known.read.__module__ not in first, known.is_generic))
 
 
 def _why_unreadable(content: Content, damage: str | None) -> UnreadableInput:

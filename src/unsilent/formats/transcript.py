@@ -4,9 +4,39 @@ A transcript does not show what each request really held. So each model step get
 the reply before it, and is marked as coming from a transcript.
 """
 
+import hashlib
+import json
+from collections import Counter
+
+import msgspec
+
 from unsilent.model import Failure, Message, Reply, Request, Step, Stop, ToolCall, ToolSpec, Usage
+from unsilent.text.jsontext import dumps
 
 _UNKNOWN_USAGE = Usage()
+_MAX_OVERDUE_CALLS = 100
+
+
+class RunIds:
+    """Ids for the runs of one file. They follow from what a run holds, so layout and file name do not change them."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def of(self, *parts: object) -> str:
+        """`parts` are JSON values."""
+        try:
+            encoded = msgspec.json.encode(parts)
+        except (ValueError, OverflowError):  # a lone surrogate
+            encoded = json.dumps(parts).encode()
+        digest = hashlib.sha256(encoded).hexdigest()[:12]
+        self._seen[digest] += 1
+        return digest if self._seen[digest] == 1 else f"{digest}-{self._seen[digest]}"
+
+
+def shell_call(command: str) -> ToolCall:
+    """For an agent without tool calling: the command that its harness took from a reply."""
+    return ToolCall("bash", dumps({"command": command}))
 
 
 class Transcript:
@@ -21,7 +51,13 @@ class Transcript:
         self._run, self._prefix, self._parent, self._library = run, f"{run}/{name}" if name else run, parent, library
         self._new: list[tuple[str, Message]] = []
         self._previous: str | None = None
-        self._waiting: list[tuple[ToolCall, Step]] = []
+        self._waiting: list[ToolCall] = []
+        self._overdue: list[ToolCall] = []
+
+    @property
+    def is_waiting(self) -> bool:
+        """The latest reply made a call that has no result yet."""
+        return bool(self._waiting)
 
     def tell(self, message: Message, path: str) -> None:
         """A system or user message. `path` is where it stands in the file."""
@@ -52,7 +88,8 @@ class Transcript:
         step = self._add(Step(id="", kind="model", name=model, request=request, failure=failure), line, started, ended)
         step.reply = Reply(id=step.id, message=message, stop=stop, raw_stop=raw_stop, usage=usage)
         self._new, self._previous = [], step.id
-        self._waiting += [(call, step) for call in (message.tool_calls if message else ())]
+        self._overdue = [*self._overdue, *(call for call in self._waiting if call.id)][-_MAX_OVERDUE_CALLS:]
+        self._waiting = list(message.tool_calls if message else ())
         return step
 
     def result(
@@ -79,14 +116,38 @@ class Transcript:
         step.failure = Failure(message=text) if is_error else None
         return self._add(step, line, started, ended)
 
+    def shown(
+        self,
+        message: Message,
+        path: str,
+        *,
+        exit_code: int | None = None,
+        line: int | None = None,
+        ended: float | None = None,
+    ) -> Step:
+        """`result`, for one that was read as a message."""
+        return self.result(
+            message.text,
+            path,
+            call_id=message.call_id,
+            tool=message.tool,
+            is_error=message.is_error,
+            exit_code=exit_code,
+            attachments=message.attachments,
+            line=line,
+            ended=ended,
+        )
+
     def _take_call(self, call_id: str | None, tool: str | None) -> ToolCall | None:
         """By id; else the first of the latest reply's calls that has no result yet."""
-        latest = [entry for entry in self._waiting if entry[1] is self._waiting[-1][1]]
-        by_id = (entry for entry in (*latest, *self._waiting) if call_id and entry[0].id == call_id)
-        in_turn = (entry for entry in latest if not (call_id and entry[0].id) and tool in (None, entry[0].name))
-        if entry := next(by_id, None) or next(in_turn, None):
-            self._waiting.remove(entry)
-        return entry[0] if entry else None
+        for calls in (self._waiting, self._overdue) if call_id else ():
+            for position, call in enumerate(calls):
+                if call.id == call_id:
+                    return calls.pop(position)
+        for position, call in enumerate(self._waiting):
+            if not (call_id and call.id) and tool in (None, call.name):
+                return self._waiting.pop(position)
+        return None
 
     def _add(self, step: Step, line: int | None, started: float | None, ended: float | None) -> Step:
         step.id, step.trace, step.parent = f"{self._prefix}/{len(self.steps) + 1}", self._run, self._parent

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from unsilent.ledger.questions import Question, is_labelled, question_in
 from unsilent.model import Message, Step, ToolCall
-from unsilent.threads import messages_of, path_of, reply_keys, reply_of
+from unsilent.threads import is_told, messages_of, path_of, reply_keys, reply_of
 
 MIN_CONTEXT_CHARS = 60
 _LINES_OF_DATA = 5
@@ -96,14 +96,14 @@ class Thread:
         self.fresh: dict[Step, list[int]] = {}
         """For each request, the positions of the messages that the one before it lacked."""
         self._seen: set[Message] = set()
-        whole = [call for call in calls if messages_of(call) and not call.has_gap("input")]
+        whole = [call for call in calls if (messages_of(call) or is_told(call)) and not call.has_gap("input")]
         reminded = False
         for previous, call, following in zip([None, *whole], whole, [*whole[1:], None], strict=False):
-            before = set(messages_of(previous)) if previous else set()
+            before = set(messages_of(previous)) if previous and not is_told(call) else set()
             self.fresh[call] = [i for i, message in enumerate(messages_of(call)) if message not in before]
             arrivals = self._arrivals(call, previous, call in tools_ran_before)
             # The last request has no next one to show it, so it goes by the one before.
-            reminded = _ends_with_reminder(call, following) or (reminded and following is None)
+            reminded = not is_told(call) and (_ends_with_reminder(call, following) or (reminded and following is None))
             if reminded and len(arrivals) > 1 and messages_of(call)[-1].role == "user":
                 del arrivals[max(arrivals)]
             if previous is None:
@@ -120,7 +120,8 @@ class Thread:
         reply = reply_of(previous) if previous else None
         start = _after_reply(messages, reply) if previous else 0
         positions: Sequence[int] = range(start, len(messages))
-        if previous and (reply is None or not start):  # a retry, or a history with no reply left in it
+        # A retry, or a history with no reply left in it.
+        if previous and (reply is None or not start) and not is_told(call):
             answered = {message.call_id for message in messages_of(previous)} - {None} if reply is None else set()
             positions = [i for i in positions if messages[i] not in self._seen and messages[i].call_id not in answered]
         # Code that the model wrote ran tools, and what it printed comes back as the user's.
@@ -130,11 +131,13 @@ class Thread:
             message = messages[position]
             is_the_reply = reply is not None and message.text == reply.text  # in a group chat, passed on as a user's
             if message.role == "tool" or (message.role == "user" and not is_the_reply):
+                may_be_result = previous is not None if is_told(call) else position > 1
                 is_result = (
-                    message.role == "tool" or ran_code or (position > 1 and bool(_OBSERVATION.match(message.text)))
+                    message.role == "tool" or ran_code or bool(may_be_result and _OBSERVATION.match(message.text))
                 )
                 asked = _call_answered(messages, position, reply) if message.role == "tool" else None
-                if is_result and not asked and position and (action := _ACTION.search(messages[position - 1].text)):
+                before = messages[position - 1] if position else reply if is_told(call) else None
+                if is_result and not asked and before and (action := _ACTION.search(before.text)):
                     asked = ToolCall(action[1], action[2])
                 arrivals[position] = Arrival(message, call, path_of(call, position), asked, is_result)
         return arrivals
@@ -172,7 +175,7 @@ def _call_answered(messages: Sequence[Message], position: int, reply: Message | 
     calls = messages[asker].tool_calls if asker is not None else reply.tool_calls if reply else ()
     if by_id := [call for call in calls if call.id and call.id == result.call_id]:
         return by_id[0]
-    nth = position - asker - 1 if asker is not None else 0
+    nth = position - asker - 1 if asker is not None else sum(m.role == "tool" for m in messages[:position])
     return calls[nth] if nth < len(calls) and not (result.call_id and calls[nth].id) else None
 
 

@@ -7,11 +7,11 @@ from unsilent.model import Recording, Run, Step
 from unsilent.threads.conversation import handoff_in, reply_keys, reply_of
 from unsilent.threads.grouping import is_active, sort_steps
 from unsilent.threads.indexes import is_indexing, lent_indexes
-from unsilent.threads.transcripts import messages_of, path_of
+from unsilent.threads.transcripts import is_told, messages_of, path_of
 
 __all__ = [
-    "group_into_runs", "handoff_in", "is_active", "is_indexing", "lent_indexes", "messages_of", "path_of",
-    "reply_keys", "reply_of", "sort_steps",
+    "group_into_runs", "handoff_in", "is_active", "is_indexing", "is_told", "lent_indexes", "messages_of",
+    "path_of", "reply_keys", "reply_of", "sort_steps",
 ]  # fmt: skip
 
 

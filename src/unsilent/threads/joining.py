@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unsilent.model import Message, Step
 from unsilent.text.folding import fold_cached
 from unsilent.threads.conversation import Conversation, handoff_in, instructions_of, reply_keys
-from unsilent.threads.transcripts import messages_of
+from unsilent.threads.transcripts import is_told, messages_of
 
 RECENT_THREADS = 8
 MAX_CANDIDATES = 64
@@ -26,18 +26,18 @@ class Joiner:
 
     def _place(self, call: Step) -> None:
         thread = self._continued_by(call)
-        quoted = None if thread else self._quoted_by(call)
+        quoted = None if thread or is_told(call) else self._quoted_by(call)
         if quoted and _goes_on_from_summary(call, quoted):
             thread = quoted.helps or quoted
         if thread:
-            for key in thread.keys:
+            for key in () if is_told(thread.calls[-1]) else thread.keys:
                 self._waiting[key].pop(thread, None)
             thread.add(call)
         else:
             thread = Conversation(call)
             thread.helps = quoted
             self.threads.append(thread)
-        for key in thread.keys:
+        for key in () if is_told(call) else thread.keys:
             waiting = self._waiting.setdefault(key, {})
             waiting[thread] = None
             if len(waiting) > MAX_CANDIDATES:
@@ -51,6 +51,8 @@ class Joiner:
     def _continued_by(self, call: Step) -> Conversation | None:
         if call.request and call.request.previous_reply:
             return self._by_reply_id.get(call.request.previous_reply)
+        if is_told(call):
+            return None
         candidates = {thread: None for key in _carried(messages_of(call)) for thread in self._waiting.get(key, ())}
         fits = [(fit, thread) for thread in candidates if (fit := thread.fit(call))]
         best = max((fit for fit, _ in fits), default=None)
@@ -74,7 +76,7 @@ class Joiner:
         for thread in reversed(self.threads):
             last = thread.calls[-1]
             asked = [message for message in messages_of(last) if message.role == "user"][-1:]
-            if not asked or not handoff_in(last):
+            if not asked or not handoff_in(last) or is_told(last):
                 continue
             for call in calls[order[last] + 1 : order[last] + 1 + RECENT_THREADS]:
                 heir = starting.get(call)

@@ -49,3 +49,8 @@ def _scratchpad(prompt: Message) -> tuple[Message, ...]:
     for thought, _, observation in (text.partition("\nObservation:") for text in rounds if text.strip()):
         turns += [Message("assistant", thought.strip()), Message("user", f"Observation:{observation}")]
     return tuple(turns)
+
+
+def is_told(call: Step) -> bool:
+    """It comes from a log of the conversation, so its messages are only those since the last reply."""
+    return call.request is not None and call.request.from_transcript
