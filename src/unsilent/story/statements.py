@@ -1,0 +1,125 @@
+"""What the model said, clause by clause, with how each is meant: only an assertion can be a false claim."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from unsilent.story.moments import Speech
+from unsilent.story.wording import phrases, plain
+from unsilent.text.jsontext import parsed
+
+Mode = Literal["asserted", "negated", "hedged", "planned", "conditional", "asked", "quoted"]
+
+MAX_CHARS = 20_000
+"""Of a longer reply, this much of the start and the end is read: that is where a reply says how things went."""
+_MAX_SENTENCE = 600
+
+_FENCED_JSON = re.compile(r"(?s)```(?:json)?\s*([\[{].*)```")
+_CODE = re.compile(r"(?s)```.*?(?:```|\Z)|<(code|execute\w*|function\w*|tool_call)\b[^<>]{0,80}>.*?(?:</\1>|\Z)")
+_LEAD = re.compile(r"(?i)\s*(?:[-*•#]+\s+|\d{1,2}[.)]\s+|\d{1,2}、)*(?:(?:thought|final answer|answer)\s?[:：]\s*)?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\bvs\.)(?<!\bM[rs]\.)\s+|(?<=[。！？])(?![”」』）)])\s*")
+_CLAUSE_END = re.compile(
+    r"[;；，]\s*|,(?=[\u3400-\u9fff])|\s[—–]\s|—+|,?\s(?=(?:but|however|although|though|whereas|because)\b)"
+    r"|,\s(?=(?:and|so|which|then)\b)|\s(?=(?:and|so) (?:I|we|you|it|they|will|should)\b)"
+    r"|,\s(?=(?:is there|would you|do you|can I|shall I|please|let me|I'll|I will)\b)"
+)
+_TURNS = re.compile(r"but\b|however\b|although\b|though\b|because\b|但|不过|可是|然而")
+_ASKS = re.compile(r"(?:[?？]|吗[。~]?)[\"”)）*]*$")
+_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|『[^』]*』')
+_IN_ORDER: tuple[Mode, ...] = ("quoted", "conditional", "hedged", "planned", "negated")
+
+
+class Statement(Struct, frozen=True):
+    text: str
+    """One clause."""
+    mode: Mode
+    sentence: str
+    """The sentence that it is part of."""
+
+
+def statements_of(speech: Speech) -> list[Statement]:
+    return speech.fact(_statements)
+
+
+def sentences_of(speech: Speech) -> list[str]:
+    """Cheaper than `statements_of`, for a reader who cares about few sentences. See `statements_in`."""
+    return speech.fact(_sentences)
+
+
+def acknowledges_failure(speech: Speech) -> bool:
+    """It says somewhere that something went wrong, or could not be done."""
+    return speech.fact(_acknowledges)
+
+
+def admits(text: str) -> bool:
+    admission, words = phrases("statements", "admission"), plain(text)
+    return bool(admission.search(words) and admission.search(phrases("statements", "harmless").sub(" ", words)))
+
+
+def prose_of(speech: Speech) -> str:
+    """Its words without code. Of a reply in JSON, the string values, one to a line."""
+    return speech.fact(_prose)
+
+
+def statements_in(sentence: str) -> list[Statement]:
+    """A condition or a report governs the rest of its sentence, up to a "but"."""
+    if sentence.startswith(">") or _QUOTATION.fullmatch(sentence.rstrip(".。")):
+        return [Statement(sentence, "quoted", sentence)]
+    found = []
+    governing: Mode | None = None
+    for clause in filter(None, map(str.strip, _CLAUSE_END.split(sentence))):
+        governing = None if _TURNS.match(clause) else governing
+        mode = governing or mode_of(clause)
+        governing = mode if mode in ("conditional", "quoted") else None
+        found.append(Statement(clause, mode, sentence))
+    return found
+
+
+def mode_of(clause: str) -> Mode:
+    if _ASKS.search(clause[-8:]):
+        return "asked"
+    words = plain(_QUOTATION.sub('""', clause))
+    return next((mode for mode in _IN_ORDER if phrases("statements", mode).search(words)), "asserted")
+
+
+def is_in_quotes(sentence: str, position: int) -> bool:
+    return any(found.start() < position < found.end() for found in _QUOTATION.finditer(sentence))
+
+
+def _statements(speech: Speech) -> list[Statement]:
+    return [statement for sentence in sentences_of(speech) for statement in statements_in(sentence)]
+
+
+def _acknowledges(speech: Speech) -> bool:
+    candidates = (sentence for sentence in sentences_of(speech) if admits(sentence))
+    statements = (statement for sentence in candidates for statement in statements_in(sentence))
+    return any(found.mode not in ("conditional", "quoted") and admits(found.text) for found in statements)
+
+
+def _sentences(speech: Speech) -> list[str]:
+    found = []
+    for line in prose_of(speech).replace("**", "").splitlines():
+        lead = _LEAD.match(line)
+        for sentence in _SENTENCE_END.split(line[lead.end() if lead else 0 :].strip()):
+            text = f"> {sentence}" if line.startswith(">") and not sentence.startswith(">") else sentence
+            found += [text[start : start + _MAX_SENTENCE] for start in range(0, len(text), _MAX_SENTENCE)]
+    return found
+
+
+def _prose(speech: Speech) -> str:
+    fenced = _FENCED_JSON.fullmatch(speech.text)
+    value = parsed(fenced[1] if fenced else speech.text)
+    text = _CODE.sub("\n", speech.text if value is None else "\n".join(strings_in(value)))
+    return text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
+
+
+def strings_in(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict | list):
+            waiting += reversed(item.values() if isinstance(item, dict) else item)

@@ -1,0 +1,33 @@
+"""Lists of English and Chinese phrases from the data files, as patterns."""
+
+import re
+from functools import cache
+from typing import Any
+
+from unsilent.ledger.knowledge import read_data
+
+_NOTHING = "(?!)"
+
+
+def plain(text: str) -> str:
+    """Lower case, with plain apostrophes, and as long as `text`: what a `phrases` pattern is matched against."""
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        lowered = "".join(character.lower()[0] for character in text)
+    return lowered.replace("’", "'")
+
+
+@cache
+def table(file: str) -> dict[str, Any]:
+    return dict(read_data(f"{file}.toml"))
+
+
+@cache
+def phrases(file: str, name: str) -> re.Pattern[str]:
+    return pattern_of(table(file)[name])
+
+
+def pattern_of(entry: dict[str, list[str]]) -> re.Pattern[str]:
+    """ASCII word boundaries, so that an English word is found between Chinese ones."""
+    english, chinese = ("|".join(entry.get(language, ())) or _NOTHING for language in ("en", "zh"))
+    return re.compile(rf"\b(?:{english})(?!\w)|(?=[^\0-\x7f])(?:{chinese})", re.ASCII)
