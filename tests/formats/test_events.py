@@ -151,3 +151,17 @@ def test_odd_heads_give_at_most_one_step_for_each_id(events):
     steps, _ = read_events(events)
     assert len({step.id for step in steps}) == len(steps) <= len({event.head["id"] for event in events})
     assert len(checked(*events).runs) <= 1
+
+
+def test_an_early_break_is_one_thing_that_could_not_be_checked():
+    left = event("http", method="POST", url=URL, status=200, request=REQUEST, stream=HALF, outcome="abandoned")
+    assert [s.reason for s in checked(left).runs[0].skipped] == ["the program stopped reading the reply before its end"]
+
+
+def test_an_exception_that_escaped_a_run_is_its_last_step():
+    asked = call("Hi", run="r")
+    end = Event({"kind": "run", "id": "r", "run": "r", "ended": asked.head["ended"], "error": {"type": "KeyError"}})
+    assert [(s.kind, s.failure and s.failure.code) for s in read_events([asked, end])[0]] == [
+        ("model", None),
+        ("exception", "KeyError"),
+    ]

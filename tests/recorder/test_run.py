@@ -284,3 +284,10 @@ def test_a_tool_that_was_not_seen_is_named_and_can_be_watched(tmp_path, model):
             tmp_path, PYTHON, "loop.py", env={"OPENAI_BASE_URL": url}, flags=["--watch", "search_docs=__main__:find"]
         )
     assert "the model saw 22 of the 50 records from search_docs" in done.stderr
+
+
+def test_a_marked_run_that_a_signal_cut_short_holds_the_death(tmp_path, model):
+    source = "import os, loop, unsilent\nwith unsilent.record():\n  loop.answer('Hello'); os.kill(os.getpid(), 9)"
+    run(tmp_path, PYTHON, "-c", source, env=model)
+    [recording] = recordings(tmp_path)
+    assert [step.kind for step in recording.steps] == ["model", "tool", "model", "exit"]

@@ -4,6 +4,7 @@ import hmac
 import selectors
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,6 +14,8 @@ from unsilent.recorder.unpacking import Unpacker
 _READ_BYTES = 1 << 20
 _ANSWER_SECONDS = 30.0
 _DRAIN_ROUNDS = 256
+_TRICKLE_BYTES, _NAP_SECONDS, _ALERT_SECONDS = 160 << 10, 0.02, 10.0
+"""Waking us costs the program more than sending does. While little arrives, the socket's buffer can hold it."""
 
 Submit = Callable[[list[Event]], object]
 Answer = Callable[[dict[str, object]], bytes]
@@ -27,6 +30,7 @@ class Collector:
         """It ends when `lifeline` is closed at the other end and no probe is connected any more."""
         self._server, self._lifeline, self._token = server, lifeline, token
         self._selector = selectors.DefaultSelector()
+        self._buffer, self._bytes_read = memoryview(bytearray(_READ_BYTES)), 0
         self._lock = threading.Lock()
         self._early: list[Event] = []
         self._submit: Submit = self._early.extend
@@ -42,13 +46,19 @@ class Collector:
 
     def run(self) -> None:
         self._server.setblocking(False)
+        alert_until = 0.0
         with self._selector, self._server, self._lifeline:
             self._selector.register(self._server, selectors.EVENT_READ)
             self._selector.register(self._lifeline, selectors.EVENT_READ)
             while len(self._selector.get_map()) > 1 or self._turn(0):
+                self._bytes_read = 0
                 self._turn(None if len(self._selector.get_map()) > 1 else 0)
                 if self._questions:
                     self._answer_questions()
+                elif self._bytes_read >= _TRICKLE_BYTES:
+                    alert_until = time.monotonic() + _ALERT_SECONDS
+                elif self._bytes_read and time.monotonic() > alert_until:
+                    time.sleep(_NAP_SECONDS)
 
     def _turn(self, timeout: float | None) -> bool:
         ready = self._selector.select(timeout)
@@ -73,7 +83,8 @@ class Collector:
 
     def _read(self, connection: socket.socket, state: _Connection, events: list[Event]) -> None:
         try:
-            data = connection.recv(_READ_BYTES)
+            data = self._buffer[: connection.recv_into(self._buffer)]
+            self._bytes_read += len(data)
             for event in state.feed(data):
                 if self._token and not state.is_trusted:
                     state.is_trusted = hmac.compare_digest(str(event.head.get("token")).encode(), self._token.encode())

@@ -16,6 +16,9 @@ from unsilent.recorder.news import QUIET_SECONDS, News
 from unsilent.report import Report
 from unsilent.store import Store, StoreError, Writer, open_store
 
+_LINGER_SECONDS = 0.25
+"""This process outlives the program, so nothing is lost by waiting."""
+
 
 class Keeper:
     def __init__(self, folder: str, config: str, origin: str) -> None:
@@ -33,7 +36,7 @@ class Keeper:
             self._problems.append(str(error))
             return
         if store := self._store(Path(folder) if folder else None):
-            writer = Writer(self._cleanup.enter_context(store), origin)
+            writer = Writer(self._cleanup.enter_context(store), origin, linger=_LINGER_SECONDS)
             self._cleanup.callback(writer.close)
             self._open = store, writer, News(store, self._settings, origin)
 
@@ -56,13 +59,15 @@ class Keeper:
             self._unstored["there is no store"] += len(events)
 
     def answer(self, question: dict[str, object]) -> bytes:
+        if question["ask"] == "ended":  # asked twice a second, so it must cost nothing
+            return b'{"ended": %d}' % self._runs_ended
         report, problems = Report(), list(self._problems)
         answer: dict[str, Any] = {"lost": self._unstored}
         if self._open:
             store, writer, news = self._open
             ended = self._runs_ended
             writer.submit([]).exception()
-            answer = {"lost": dict(writer.lost), "store": str(store.folder), "ended": ended}
+            answer = {"lost": dict(writer.lost), "store": str(store.folder)}
             try:
                 with self._lock:
                     if question["ask"] == "news" and (question.get("final") or self._is_news_due(ended)):

@@ -5,7 +5,8 @@ import shlex
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from unsilent.recorder.news import News
 from unsilent.recorder.probe import frames, launch, link
 from unsilent.recorder.process import Ending, run_to_end
 from unsilent.report import Report
-from unsilent.store import StoreError, open_store
+from unsilent.store import Selection, Store, StoreError, open_store
 
 POLL_SECONDS = 0.5
 FLUSH_SECONDS = 120.0
@@ -30,10 +31,12 @@ class Session:
         self._cleanup = ExitStack()
         self._address, lifeline = launch.spawn(str(folder or ""), str(config or ""), self._origin)
         self._cleanup.enter_context(lifeline)
-        self._sending = threading.Lock()
+        self._cleanup.callback(self._disconnect)
+        self._sender = self._cleanup.enter_context(ThreadPoolExecutor(1))
+        self._unsent = 0
         self._connection: Any = None
         self._news: News | None = None
-        self._runs_ended = 0
+        self._store: Store | None = None
         self.troubles: list[str] = []
         """What kept the recording from being whole."""
 
@@ -49,15 +52,22 @@ class Session:
         return Path(self._address).with_name(link.LOADED_MARK).exists()
 
     def send(self, events: Sequence[Event]) -> None:
-        """Events of our own, which take the same way as the program's."""
-        with self._sending:
-            try:
-                if self._connection is None:
-                    self._connection = self._cleanup.enter_context(closing(link.connect(link.MAX_WAIT, self._address)))
-                self._connection.sendall(b"".join(frames.pack(event.head, event.bodies) for event in events))
-            except OSError as error:
-                self._connection = None
-                self._note([f"some events did not reach the collector: {error}"])
+        """Events of our own, which take the same way as the program's. It never blocks."""
+        self._sender.submit(self._send, events)
+
+    def _send(self, events: Sequence[Event]) -> None:
+        try:
+            if self._connection is None:
+                self._connection = link.connect(link.MAX_WAIT, self._address)
+            self._connection.sendall(b"".join(frames.pack(event.head, event.bodies) for event in events))
+        except OSError:
+            self._disconnect()
+            self._unsent += len(events)
+
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()
 
     def environment_with_probe(self, options: Mapping[str, object]) -> dict[str, str]:
         return with_probe(os.environ, self._address, {"root": os.getcwd(), **options}, self._command)
@@ -71,20 +81,24 @@ class Session:
         watcher.join()
         if ending.status:
             self._flush()  # so that the program's last words come first
-            self.send([self._exit_event(ending)])
+            self.send([self._exit_event(ending, run) for run in (*self._cut_short(ending), None)])
         return ending
 
     def rest(self) -> Report:
         """What has not been told yet."""
+        self._sender.submit(self._disconnect).result()
         self._flush()
+        self._note([f"{self._unsent:,} of the events did not reach the collector"] * bool(self._unsent))
         return self._take(final=True)
 
     def _watch(self, over: threading.Event, tell: Callable[[Report], None]) -> None:
+        told = 0
         while not over.wait(POLL_SECONDS):
-            before = self._runs_ended
-            self._flush()
-            if self._runs_ended != before:
-                tell(self._take(final=False))
+            with suppress(OSError):  # the last flush says so
+                if (ended := link.ask({"ask": "ended"}, FLUSH_SECONDS, self._address)["ended"]) != told:
+                    told = ended
+                    self._flush()
+                    tell(self._take(final=False))
 
     def _take(self, *, final: bool) -> Report:
         try:
@@ -96,11 +110,10 @@ class Session:
     def _flush(self) -> None:
         try:
             answer = link.ask({"ask": "flush"}, FLUSH_SECONDS, self._address)
-            self._runs_ended = answer.get("ended", 0)
             self.troubles = [line for line in self.troubles if "could not be stored" not in line]
             self._note(launch.troubles(answer))
             if self._news is None and answer.get("store"):
-                store = self._cleanup.enter_context(open_store(Path(answer["store"]), self._settings))
+                store = self._store = self._cleanup.enter_context(open_store(Path(answer["store"]), self._settings))
                 self._news = News(store, self._settings, self._origin)
         except OSError as error:
             self._note([f"the collector did not answer, so the recording may be incomplete: {error}"])
@@ -110,8 +123,16 @@ class Session:
     def _note(self, lines: Sequence[str]) -> None:
         self.troubles = list(dict.fromkeys([*self.troubles, *lines]))
 
-    def _exit_event(self, ending: Ending) -> Event:
+    def _cut_short(self, ending: Ending) -> list[str]:
+        """The marked runs that were going when a signal ended the command."""
+        with suppress(StoreError):
+            if ending.signal and self._store:
+                return [entry.id for entry in self._store.runs(Selection(origin=self._origin)) if entry.open]
+        return []
+
+    def _exit_event(self, ending: Ending, run: str | None) -> Event:
         now = time.time()
         how = {"signal": ending.signal, "out_of_memory": ending.out_of_memory} if ending.signal else {}
         where = {"id": os.urandom(8).hex(), "name": self._label, "lane": f"{ending.pid}-exit"}
+        where |= {"run": run} if run else {}
         return Event({"kind": "exit", **where, "started": now, "ended": now, **(how or {"status": ending.status})})

@@ -15,11 +15,7 @@ class Unpacker:
     def __init__(self) -> None:
         self._pending = bytearray()
 
-    @property
-    def is_mid_frame(self) -> bool:
-        return bool(self._pending)
-
-    def feed(self, data: bytes) -> Iterator[Event]:
+    def feed(self, data: bytes | memoryview) -> Iterator[Event]:
         """Raises `ValueError` on anything that is no frame, after which the connection is of no use."""
         pending = self._pending
         pending += data

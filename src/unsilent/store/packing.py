@@ -89,7 +89,7 @@ class Packer:
         return hasher.digest()
 
     def _compress(self, data: bytes) -> bytes:
-        return self._compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+        return bytes(self._compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME))
 
 
 def packed_ids(ids: list[int]) -> bytes:

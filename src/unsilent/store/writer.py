@@ -17,6 +17,7 @@ from unsilent.store.store import Store
 
 LINGER_SECONDS = 0.02
 MAX_WAITING_BYTES = 512 << 20
+_WORTH_WRITING_BYTES = 4 << 20
 _HEAD_BYTES = 500
 _MAX_LOSS_KINDS = 1000
 
@@ -31,7 +32,9 @@ class _Job(Struct):
 class Writer:
     """What it cannot store is counted in `lost`, and noted in the store as soon as that can be written again."""
 
-    def __init__(self, store: Store, origin: str) -> None:
+    def __init__(self, store: Store, origin: str, *, linger: float = LINGER_SECONDS) -> None:
+        """`linger`: how long events that nobody waits for may wait for company."""
+        self._linger, self._is_awaited = linger, False
         self._store, self._origin = store, store.masked(origin)
         self._changed = threading.Condition()
         self._jobs: list[_Job] = []
@@ -57,7 +60,9 @@ class Writer:
             else:
                 self._waiting_bytes += size
                 self._jobs.append(job)
-                self._changed.notify()
+                self._is_awaited |= will_be_resent or not events or self._waiting_bytes > _WORTH_WRITING_BYTES
+                if self._is_awaited or len(self._jobs) == 1:
+                    self._changed.notify()
         return job.done
 
     def close(self) -> None:
@@ -72,11 +77,8 @@ class Writer:
         while not is_last:
             with self._changed:
                 self._changed.wait_for(lambda: self._jobs or self._closed)
-                is_awaited = self._closed or self._jobs[0].will_be_resent or not self._jobs[0].events
-            if not is_awaited:
-                time.sleep(LINGER_SECONDS)
-            with self._changed:
-                jobs, self._jobs, is_last = self._jobs, [], self._closed
+                self._changed.wait_for(lambda: self._is_awaited or self._closed, self._linger)
+                jobs, self._jobs, self._is_awaited, is_last = self._jobs, [], False, self._closed
             self._write(jobs)
             with self._changed:
                 self._waiting_bytes -= sum(job.size for job in jobs)

@@ -1,7 +1,7 @@
 """Our own events, as steps. `docs/events.md` gives their fields."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from unsilent.formats.spans.nesting import without_duplicates
 from unsilent.formats.times import in_order
 from unsilent.model import Event, Limit, Recording, Step
 from unsilent.protocols import Pool, share_server_facts
-from unsilent.protocols.values import as_count, as_dict, as_id, as_str
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str
 from unsilent.text.phrasing import counted
 
 __all__ = ["FORMAT_NAME", "read_events", "recording_of"]
@@ -38,15 +38,24 @@ def read_events(events: Sequence[Event]) -> tuple[list[Step], list[str]]:
     pool = Pool()
     read = {step: event for event in whole if (step := read_step(event, pool))}
     _tag_from_runs(read, whole)
-    steps = _without_transport_copies(read)
+    steps = [*_without_transport_copies(read), *_escaped_errors(whole, pool)]
     share_server_facts(steps)
     _mark_pauses(steps)
     _pass_on_windows(steps)
     steps = without_duplicates(in_order([*steps, *(steps_of_span_events(spans) if spans else ())]))
+    return steps, _problems(event.head for event in whole if event.head["kind"] == "lost")
+
+
+def _problems(losses: Iterable[Json]) -> list[str]:
     lost: Counter[str] = Counter()
-    for head in (event.head for event in whole if event.head.get("kind") == "lost"):
-        lost[as_str(head.get("name"))] += as_count(head.get("count")) or 1
-    return steps, [f"{counted(count, 'event')} could not be recorded: {reason}" for reason, count in lost.items()]
+    notices: dict[str, None] = {}
+    for head in losses:
+        if as_str(head.get("name")).startswith("--watch"):
+            notices[head["name"]] = None
+            continue
+        whose = "" if head.get("run") else ", of this run or of another at the time"
+        lost[as_str(head.get("name")) + whose] += as_count(head.get("count")) or 1
+    return [*notices, *(f"{counted(n, 'event')} could not be recorded: {reason}" for reason, n in lost.items())]
 
 
 def _tag_from_runs(read: dict[Step, Event], events: Sequence[Event]) -> None:
@@ -56,6 +65,22 @@ def _tag_from_runs(read: dict[Step, Event], events: Sequence[Event]) -> None:
         tags = {**as_dict(event.head.get("tags")), **runs.get(as_str(event.head.get("run")), {})}
         for tag in _TAGS:
             setattr(step, tag, as_id(tags.get(tag)) or getattr(step, tag))
+
+
+def _escaped_errors(events: Sequence[Event], pool: Pool) -> Iterator[Step]:
+    """An exception that ended a run is its last step, unless a hook has recorded it as one."""
+    caught = {as_str(event.head.get("run")) for event in events if event.head["kind"] == "exception"}
+    for head in (event.head for event in events if event.head["kind"] == "run"):
+        if (error := as_dict(head.get("error"))) and head["id"] not in caught:
+            fields = {
+                "error": error,
+                "name": error.get("type"),
+                "started": head.get("ended"),
+                "ended": head.get("ended"),
+            }
+            yield from filter(
+                None, [read_step(Event({"kind": "exception", "id": f"{head['id']}-error", **fields}), pool)]
+            )
 
 
 def _mark_pauses(steps: Sequence[Step]) -> None:

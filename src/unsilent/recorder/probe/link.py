@@ -55,7 +55,7 @@ def connect(timeout: float, address: str = "") -> _socket.socket:
 class _Link:
     def __init__(self) -> None:
         self.lock = allocate_lock()
-        self.owner: int | None = None
+        self.sending: set[int] = set()
         self.socket: _socket.socket | None = None
         self.identity: tuple[int, int] | None = None
         self.impatient_until = self.next_restart = 0.0
@@ -63,20 +63,22 @@ class _Link:
         self.losses: dict[tuple[str | None, str], int] = {}
 
     def send(self, frame: bytes, run: str | None) -> None:
-        if self.owner == get_ident():  # a signal handler or a finaliser ran in the middle of a send
+        if (thread := get_ident()) in self.sending:  # a signal handler or a finaliser ran in the middle of a send
             self.deferred.append((frame, run))
             return
-        if not self.lock.acquire(timeout=2 * MAX_WAIT):
-            self.count(run, "the recorder could not keep up")
-            return
         try:
-            self.owner = get_ident()
-            self._write_or_count(frame, run)
-            while self.deferred:
-                self._write_or_count(*self.deferred.pop(0))
+            self.sending.add(thread)
+            if not self.lock.acquire(timeout=2 * MAX_WAIT):
+                self.count(run, "the recorder could not keep up")
+                return
+            try:
+                self._write_or_count(frame, run)
+                while self.deferred:
+                    self._write_or_count(*self.deferred.pop(0))
+            finally:
+                self.lock.release()
         finally:
-            self.owner = None
-            self.lock.release()
+            self.sending.discard(thread)
 
     def count(self, run: str | None, reason: str) -> None:
         key = (run if len(self.losses) < _MAX_LOSS_KINDS else None, reason)
@@ -85,7 +87,7 @@ class _Link:
     def _write_or_count(self, frame: bytes, run: str | None) -> None:
         losses = self.losses.copy()
         try:
-            self._write(b"".join([*(_loss_frame(*key, count) for key, count in losses.items()), frame]))
+            self._write(b"".join(_loss_frame(*key, n) for key, n in losses.items()) + frame if losses else frame)
         except (OSError, ValueError) as error:
             is_slow = isinstance(error, TimeoutError | BlockingIOError)
             if isinstance(error, TimeoutError):
@@ -100,15 +102,17 @@ class _Link:
     def _write(self, data: bytes) -> None:
         wait = 0.0 if self.impatient_until and monotonic() < self.impatient_until else MAX_WAIT
         connection = self._connection(wait)
-        if connection.gettimeout() != wait:
-            connection.settimeout(wait)
         sent = 0
         try:
-            if wait:
-                sent = -1
-                connection.sendall(data, _NO_SIGNAL)
-            while 0 <= sent < len(data):
-                sent += connection.send(memoryview(data)[sent:], _NO_SIGNAL)
+            try:
+                while sent < len(data):
+                    sent += connection.send(memoryview(data)[sent:], _NO_SIGNAL)
+            except BlockingIOError:
+                if not wait:
+                    raise
+                connection.settimeout(wait)
+                connection.sendall(memoryview(data)[sent:], _NO_SIGNAL)
+                connection.settimeout(0)
         except BaseException as error:
             if sent or not isinstance(error, BlockingIOError):
                 self.close()  # what follows half a frame could not be read
@@ -126,6 +130,7 @@ class _Link:
                 self.next_restart = monotonic() + PATIENCE_RETURNS
                 restarter()
                 self.socket = connect(wait)
+            self.socket.settimeout(0)
             self.identity = _identity(self.socket)
         return self.socket
 
@@ -215,7 +220,7 @@ def _start_afresh() -> None:
 
 
 def _settle() -> None:
-    if _link.losses and options.current.collector:
+    if (_link.losses or _link.deferred) and options.current.collector:
         _link.impatient_until = 0.0
         _link.send(b"", None)
     if _link.losses:

@@ -30,6 +30,11 @@ def answered(ledger: Ledger) -> list[Step]:
     return [step for step in ledger.run.calls if step.reply and not step.failure]
 
 
+def was_given_up(step: Step) -> bool:
+    """The program did not read the reply to its end. A gap says so, and no setting would have recorded more."""
+    return step.outcome not in (None, "cut") and step.has_gap("output")
+
+
 def calls_after(ledger: Ledger, step: Step) -> Iterator[Step]:
     """The next few model calls of the run."""
     steps = ledger.run.steps

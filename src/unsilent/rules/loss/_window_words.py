@@ -108,7 +108,7 @@ def how_to_ask_for_usage(steps: Sequence[Step]) -> str:
 def why_unknown(step: Step, reading: Reading, usage_help: str) -> tuple[str, str] | None:
     """Why this call cannot be checked for a cut, and how to record one that can."""
     request = calls.request_of(step)
-    if reading.cut or calls.reply_of(step).edits:
+    if reading.cut or calls.reply_of(step).edits or (reading.reported is None and calls.was_given_up(step)):
         return None
     if (
         reading.reported is None

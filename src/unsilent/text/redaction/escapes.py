@@ -3,11 +3,17 @@
 import re
 from bisect import bisect_left, bisect_right
 from functools import cache
+from typing import AnyStr
 
 Span = tuple[int, int]
 
-compiled = cache(re.compile)
-"""Patterns are compiled on first use, so that importing this package is quick."""
+_compile = cache(re.compile)
+
+
+def compiled(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    """Patterns are compiled on first use, so that importing this package is quick."""
+    return _compile(pattern, flags)
+
 
 BREAK = rb"(?:[\r\n]|\\{1,8}[rn])"
 QUOTE = rb"""\\{0,15}["']"""
