@@ -11,7 +11,7 @@ demo: $(VENV)/.base
 test: $(VENV)/.dev
 	$(BIN)/pytest -q
 
-# Against a real Ollama, which the tests install and start: see docs/development.md.
+# Against real frameworks and a real Ollama, which the tests install and start: see docs/development.md.
 test-all: $(VENV)/.dev
 	$(BIN)/pytest -q -m services
 
@@ -21,9 +21,12 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.base
+bench: $(VENV)/.dev
 	$(BIN)/python benchmarks/large_result.py
+	$(BIN)/python benchmarks/redaction.py
 	$(BIN)/python benchmarks/recorder.py
+	$(BIN)/python benchmarks/gateway.py
+	$(BIN)/python benchmarks/ingest.py
 
 docs: $(VENV)/.base
 	$(BIN)/python scripts/write_rule_pages.py > docs/rules.md
