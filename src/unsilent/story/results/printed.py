@@ -1,0 +1,114 @@
+"""Failure in what a program printed, or in a tool's words."""
+
+import re
+
+from unsilent.story.results.words import tells_of_failure, words
+
+SHORT = 300
+_EDGE = 3_000
+_TRACEBACK = "Traceback (most recent call last):"
+_NAME = r"(?:[A-Za-z_][\w$]{0,60}\.){0,8}(?:[A-Z]\w{0,60})?(?:Error|Exception|Fault)"
+_EXCEPTION = re.compile(
+    rf"(?:Uncaught |Unhandled |\()?(?:{_NAME}(?: \[\w+\])?(?:: |\(|\)|$)|(?:\w{{1,40}}\.){{1,4}}(?:errors?|exceptions?|exc)\.[A-Z])",
+    re.M,
+)
+_RAISED = re.compile(r"(?m)^[A-Za-z_][\w.]{0,200}(?::.*)?$")
+_CRASH = re.compile(
+    rf"(?m)^(?:(?:Uncaught )?{_NAME}\b.*(?=\n\s{{1,8}}at )|Exception in thread .*|panic: .*|thread '.{{1,80}}' panicked.*"
+    r"|(?:PHP )?Fatal error: .*|Unhandled exception\b.*|(?:Syntax|Indentation|Tab)Error: .*|Segmentation fault.*)"
+)
+_DIAGNOSTIC = re.compile(
+    r"(?m)^(?:(?:fatal|FATAL|error|ERROR|Error|CommandError|错误)(?:\[\w+\]| \d+(?: \(\w+\))?)?[:：] ?\S|npm (?:ERR!|error) |E: "
+    r"|make(?:\[\d+\])?: \*\*\* |curl: \(\d+\)|BUILD FAIL|\[(?:INFO|ERROR)\] BUILD FAILURE|Error (?:from server|response from)"
+    r"|\S{1,200}:\d+(?::\d+)?: (?:fatal )?error\b|\S{1,200}(?: -|:) error (?:TS|CS)\d+|HTTP/[\d.]+ [45]\d\d"
+    r"|Hunk #\d+ FAILED|CONFLICT \(| ! \[(?:remote )?rejected\]|\S{1,200}: No module named ).*"
+)
+_COMPLAINT = re.compile(
+    r"(?m)^(?:\S{0,80}/)?-?([\w.+-]{1,30}): .{0,300}?(?:[Nn]o such file|not found|Permission denied|cannot |can't |"
+    r"[Ii]s a directory|syntax error|invalid option|unrecognized|unterminated|unknown (?:command|option)|"
+    r"not permitted|No space left|Connection refused|没有那个文件|未找到命令|权限不够|无法).*"
+)
+_SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
+_PAGE = re.compile(r"(?i)<(?:!doctype html|html|head|body|h1|title)\b")
+_HEADING = re.compile(r"(?i)<(?:title|h1)[^<>]{0,200}>([^<]{1,120})<")
+_BAD_HEADING = re.compile(
+    r"(?i)^\W{0,3}(?:(?:error|http|http status|http error)\W{1,3})?[45]\d\d(?:\W{0,3}$| ?[-–|:]| (?:bad|not|forb|unauth|int|serv|gate|too|req))"
+    r"|^(?:\w+ )?error(?: page)?$|^(?:page )?not found|^access denied|^forbidden|^just a moment|^attention required"
+    r"|^(?:internal )?server error|^service (?:temporarily )?unavailable|^bad gateway|^gateway time|\| 5\d\d: |\([45]\d\d\)$"
+    r"|^(?:页面|网页)(?:不存在|未找到)|^(?:系统|网站)维护|^出错了|^访问被拒绝|^服务器(?:内部)?错误"
+)
+_NO_ROWS = re.compile(r"(?im)^(?:(?:UPDATE|DELETE) 0$|(?:Query OK, |\()?0 (?:rows?|records?)(?:\(s\))? (?:affected|updated|deleted)|(?:updated|deleted|modified) 0 \w+\W?$|(?:影响|更新|删除)了?(?:行数)?[:： ]{0,2}0 ?[行条]?\W?$)")  # fmt: skip
+_DECORATION = re.compile(r"[\W_]{0,6}")
+_LOG_LINE = re.compile(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d")
+
+
+def crash_in(text: str) -> str | None:
+    """The exception that the output ends on. One that was printed and got over has more output after it."""
+    end = text[-_EDGE:]
+    start = text.rfind(_TRACEBACK, max(0, len(text) - 20 * _EDGE))
+    if start >= 0 and text[start - 1 : start] in ("", "\n"):
+        raised = _RAISED.search(text, start + len(_TRACEBACK))
+        if raised is None:
+            return _TRACEBACK
+        if text.count("\n", raised.end()) <= 8:
+            return raised[0]
+    found = _CRASH.search(end)
+    return found[0] if found else None
+
+
+def complaint_in(text: str, programs: list[list[str]]) -> str | None:
+    """A line in which the shell, or one of the programs that were run, says what it could not do."""
+    names = _SHELLS.union(words[0] for words in programs)
+    edges = _edges(text, 600)
+    if not any(f"{name}: " in edges for name in names):
+        return None
+    return next((found[0] for found in _COMPLAINT.finditer(edges) if found[1].lower() in names), None)
+
+
+def diagnostic_in(text: str) -> str | None:
+    """A line of error among the last few."""
+    found = _DIAGNOSTIC.search("\n".join(text[-_EDGE:].split("\n")[-6:]))
+    return found[0] if found else None
+
+
+def reason_in(text: str) -> str:
+    """The line that best says why a call that is known to have failed did so."""
+    if found := crash_in(text):
+        return found
+    edges = _edges(text, _EDGE // 2)
+    line = _DIAGNOSTIC.search(edges) or _COMPLAINT.search(edges)
+    return line[0] if line else text if len(text) <= SHORT else text[-SHORT:].partition("\n")[2] or text[:SHORT]
+
+
+def error_page_in(text: str) -> str | None:
+    if not _PAGE.match(text):
+        return None
+    headings = (found[1].strip() for found in _HEADING.finditer(text[:_EDGE]))
+    return next((heading for heading in headings if _BAD_HEADING.search(heading)), None)
+
+
+def no_rows_in(text: str) -> str | None:
+    found = _NO_ROWS.match(text) if len(text) <= SHORT else None
+    return text if found else None
+
+
+def error_in_words(text: str, *, acts: bool, quotes: bool) -> str | None:
+    """`quotes`: the tool hands on text that others wrote, so that little of it can be taken for its own."""
+    start = text[:SHORT]
+    is_short = len(text) <= SHORT and text.count("\n") <= 2
+    if quotes and not acts and (text.count("\n") > 2 or _LOG_LINE.search(start)):
+        return None
+    if text.startswith(_TRACEBACK):
+        return crash_in(text) or _TRACEBACK
+    bare = start[_DECORATION.match(start).end() :].replace("]", ":", 1)  # type: ignore[union-attr]
+    if _EXCEPTION.match(start) or start.startswith(("❌", "✗", "✘")):
+        return start
+    if words("openings").match(bare) and not words("all_clear").match(bare):
+        return start
+    if quotes and not acts and len(text) > 80:
+        return None
+    return text if is_short and tells_of_failure(text, acts=acts) else None
+
+
+def _edges(text: str, chars: int) -> str:
+    return text if len(text) <= 2 * chars else f"{text[:chars]}\n{text[-chars:]}"

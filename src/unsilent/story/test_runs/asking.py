@@ -1,0 +1,70 @@
+"""Whether a call asks for tests to be run, and for which."""
+
+import re
+
+from unsilent.story.moments import Action
+from unsilent.story.programs import programs_of, shows
+
+_RUNNER = re.compile(
+    r"(?:py\.?test|unittest|nosetests|nose2|trial|tox|nox|jest|vitest|mocha|jasmine|karma|ava|rspec|phpunit|pest|ctest|"
+    r"bats|nextest|run[_-]?tests?|test)(?:\.(?:py|sh|exe|bat))?"
+)
+_LAUNCHERS = re.compile(
+    r"python[\d.]*|py|npx|npm|pnpm|yarn|bunx?|uvx?|poetry|pipenv|pdm|hatch|conda|coverage|bundle|node|deno|go|cargo|"
+    r"mvnw?|gradlew?|dotnet|make|just|rake|rails|mix|swift|flutter|dart|bazel|sbt|php|composer|sh|bash|manage\.py|"
+    r"django-admin|docker|ng"
+)
+_NOT_RUNNING = frozenset({
+    "install", "add", "uninstall", "remove", "show", "-c", "--version", "--help", "-h", "--collect-only", "--co",
+    "--listTests", "--list", "--no-run",
+})  # fmt: skip
+_TOOL = re.compile(
+    r"(?i)(?:run|exec\w*)[_ -]?(?:\w+_)?(?:unit)?(?:tests?|specs?)|tests?[_ -]?(?:run|suite)|pytest|jest|rspec|"
+    r"^(?:unit_?)?tests?$|(?:运行|执行|跑)\w{0,4}测试"
+)
+_SELECTORS = frozenset({
+    "-k", "-m", "-t", "-run", "-g", "-R", "--grep", "--filter", "--tests", "--dir", "--root", "--rootdir", "--tag",
+    "--testPathPattern", "--testPathPatterns", "--testNamePattern", "--test-name-pattern", "--pattern", "-Dtest",
+})  # fmt: skip
+_WITH_VALUE = frozenset({
+    "-n", "-p", "-c", "-W", "-e", "-j", "-o", "--settings", "--parallel", "--verbosity", "--tb", "--config", "--maxfail",
+    "--reporter", "--timeout", ">", "2>", ">>",
+})  # fmt: skip
+_TARGET_KEY = re.compile(r"(?i)path|file|dir|filter|pattern|test|target|module|suite|name|grep|spec|keyword|目录|路径")
+
+
+def targets_of(action: Action) -> tuple[str, ...] | None:
+    """None where no runner is named, and empty where it was asked for all tests."""
+    runs = [found for words in programs_of(action) if (found := _after_runner(words)) is not None]
+    if runs:
+        return tuple(dict.fromkeys(target for arguments in runs for target in _targets(arguments)))
+    if not _TOOL.search(action.tool) or action.tool.lower().startswith(("get", "list", "read", "create", "write")):
+        return None
+    values = (value for key, value in action.args.items() if _TARGET_KEY.search(key))
+    items = (item for value in values for item in (value if isinstance(value, list) else [value]))
+    return tuple(item for item in items if item and isinstance(item, str))
+
+
+def _after_runner(words: list[str]) -> list[str] | None:
+    if shows(words) or not _NOT_RUNNING.isdisjoint(words):
+        return None
+    if _RUNNER.fullmatch(words[0]):
+        # The shell's own `test` asks about a file or a string.
+        return None if words[0] == "test" and not any(word.endswith(".py") for word in words[1:2]) else words[1:]
+    for position, word in enumerate(words[1:7] if _LAUNCHERS.fullmatch(words[0]) else (), 2):
+        name = word.rpartition("/")[2]
+        if name == "--test" or (name != "test.py" and _RUNNER.fullmatch(name.removeprefix(":").partition(":")[0])):
+            return words[position:]
+    return None
+
+
+def _targets(arguments: list[str]) -> list[str]:
+    found = []
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if before in _SELECTORS:
+            found.append(f"{before} {word}")
+        elif word.startswith("-"):
+            found += [word] if "=" in word and word.partition("=")[0] in _SELECTORS else []
+        elif before not in _WITH_VALUE and ">" not in word and not word.isdigit() and word not in ("run", "discover"):
+            found.append(word)
+    return found
