@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 from msgspec import Struct, field
 
@@ -77,6 +78,16 @@ class Content:
     def line_of(self, entry: Entry) -> int | None:
         """None where all records start on one line, so that it tells nothing."""
         return entry.line if self.records[0].line != self.records[-1].line else None
+
+    @cached_property
+    def yaml(self) -> tuple[Any, str | None]:
+        """The file as YAML, as far as it can be read, and what went wrong. `!!binary` gives bytes.
+
+        This is slow, so look in `text` for a sign of the format first.
+        """
+        from unsilent.formats.yaml_document import read_yaml  # PyYAML is slow to import
+
+        return read_yaml(self.text)
 
     @cached_property
     def _is_open_array(self) -> bool:

@@ -26,6 +26,8 @@ _EXPECTATIONS = {
 class Entry(Struct, frozen=True):
     line: int
     value: dict[str, Any]
+    opens_list: bool = False
+    """It is the first element of an array."""
 
 
 class Break(Struct, frozen=True):
@@ -64,8 +66,9 @@ def _is_lines(text: str) -> bool:
 def _scan_blocks(text: str) -> Iterator[Entry | Break]:
     """A brace in the first column starts a new block, so a torn line cannot swallow the next."""
     start, line = 0, 1
+    opening = "\n[{" if text.startswith("[{") and "]\n[{" in text.replace("\r", "") else "\n{"  # an array on each line
     while start < len(text):
-        end = text.find("\n{", start) + 1 or len(text)
+        end = text.find(opening, start) + 1 or len(text)
         block = text[start:end]
         try:
             value = msgspec.json.decode(block) if block[0] == "{" else None
@@ -86,7 +89,7 @@ def _scan_slowly(text: str, line: int) -> Iterator[Entry | Break]:
         try:
             if text[start] == "{":
                 value, position = _DECODER.raw_decode(text, start)
-                yield Entry(line, value)
+                yield Entry(line, value, "[" in between[0])
                 continue
         except json.JSONDecodeError as error:
             at, expected = _explain(error)

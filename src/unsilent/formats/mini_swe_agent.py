@@ -1,7 +1,6 @@
 """Trajectories of mini-swe-agent, whose one tool is a shell."""
 
 import re
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -18,6 +17,7 @@ _EXIT_CODE = re.compile(
     r'\s*(?:<exception>.{0,2000}?</exception>\s*)?(?:<returncode>|\{\s*"returncode":\s*)(-?\d{1,9})', re.S
 )
 _TIMED_OUT = "The last command <command>"
+_BY_PERSON = ("Interrupted by user", "The user added a new task", "Command not executed. The user rejected")
 
 
 def _fits(record: Json) -> bool:
@@ -36,8 +36,7 @@ def _steps(record: Json, line: int | None, ids: RunIds) -> list[Step]:
     model = as_str(dig(record, "info.config.model.model_name"))
     submission = as_str(dig(record, "info.submission")) if dig(record, "info.exit_status") == "Submitted" else None
     chat = numbered(as_list(record["messages"]), "messages", line)
-    for said, following in pairwise([*chat, None]):
-        assert said is not None
+    for said in chat:
         if said.raw.get("role") == "assistant" or "output" in said.raw:
             _reply(transcript, said, model)
             continue
@@ -47,7 +46,7 @@ def _steps(record: Json, line: int | None, ids: RunIds) -> list[Step]:
         for path, message in read_message(raw, said.path):
             if not transcript.steps:
                 transcript.tell(message, path)
-            elif following is None and (raw.get("role") == "exit" or submission is not None):
+            elif said is chat[-1] and (raw.get("role") == "exit" or submission is not None):
                 handed_in = submission if submission is not None else as_str(dig(raw, "extra.submission"))
                 if transcript.is_waiting and (handed_in or submission is not None):
                     transcript.result(handed_in, path, line=line)
@@ -100,9 +99,6 @@ def _answer(transcript: Transcript, said: Said, message: Message) -> None:
     else:  # unless a person broke in, it is the harness that complains of the reply's form
         by_person = as_str(extra.get("interrupt_type")).startswith("User") or message.text.startswith(_BY_PERSON)
         transcript.tell(replace(message, role="user" if by_person else "system"), said.path)
-
-
-_BY_PERSON = ("Interrupted by user", "The user added a new task", "Command not executed. The user rejected")
 
 
 def _time(said: Said) -> float | None:

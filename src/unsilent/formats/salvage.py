@@ -5,6 +5,7 @@ import re
 
 from unsilent.protocols.values import Json
 
+_MAX_DEPTH = 8
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*("?)|[\[\]{}]', re.DOTALL)
 
 
@@ -31,6 +32,3 @@ def salvage(text: str) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
-
-
-_MAX_DEPTH = 8

@@ -4,12 +4,13 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import msgspec
 
 from unsilent.formats.content import Content, EventLog, Format
+from unsilent.formats.entries import Break, Entry
 from unsilent.formats.times import in_order, read_time
 from unsilent.formats.wire_events import http_event
 from unsilent.model import Event, Step
@@ -34,19 +35,26 @@ def _recognises(content: Content) -> bool:
     )
 
 
-def _read(content: Content) -> tuple[list[Step], list[str]]:
+def events_of_lines(lines: Sequence[Entry], breaks: Sequence[Break] = ()) -> EventLog:
+    return EventLog(*_each_exchange(lines, breaks, _event))
+
+
+def read_lines(lines: Sequence[Entry], breaks: Sequence[Break] = ()) -> tuple[list[Step], list[str]]:
+    """For other logs of exchanges too, once each exchange has the fields of a line."""
     pool = Pool()
-    steps, problems = _each_exchange(content, lambda line, number, step_id: _step(line, number, step_id, pool))
+    steps, problems = _each_exchange(lines, breaks, lambda line, number, step_id: _step(line, number, step_id, pool))
     steps = in_order(steps)
     share_server_facts(steps)
     return steps, problems
 
 
-def _each_exchange(content: Content, read: Callable[[Json, int, str], _Read]) -> tuple[list[_Read], list[str]]:
+def _each_exchange(
+    lines: Sequence[Entry], breaks: Sequence[Break], read: Callable[[Json, int, str], _Read]
+) -> tuple[list[_Read], list[str]]:
     seen: Counter[str] = Counter()
     found: list[_Read] = []
-    problems = [(item.first_line, str(item)) for item in content.breaks]
-    for entry in content.entries:
+    problems = [(item.first_line, str(item)) for item in breaks]
+    for entry in lines:
         expected = "an object with `request` and `response`"
         try:
             if _is_exchange(entry.value):
@@ -121,6 +129,6 @@ FORMAT = Format(
     expects="a wire log (JSON Lines with `request` and `response`)",
     signature=re.compile(r"""["']request["']\s*:"""),
     recognises=_recognises,
-    read=_read,
-    events=lambda content: EventLog(*_each_exchange(content, _event)),
+    read=lambda content: read_lines(content.entries, content.breaks),
+    events=lambda content: events_of_lines(content.entries, content.breaks),
 )
