@@ -26,12 +26,12 @@ from server.wire_level import ASKED, WAIT, Client, upstream
 
 from unsilent.model import Settings
 from unsilent.server import receiver
-from unsilent.server.encodings import TooLarge, decoded, zstd
 from unsilent.server.listening import listening
 from unsilent.server.notices import Notices
 from unsilent.server.serving import Options, build_app
 from unsilent.server.upstreams import parse_upstreams
 from unsilent.store import Writer, open_store
+from unsilent.text.compression import TooLarge, decoded, zstd
 
 JSON, PROTOBUF, GZIP = (
     "Content-Type: application/json",

@@ -11,7 +11,7 @@ import pytest
 from server.wire_level import ASKED, CHAT, STREAM_HEAD, WAIT, chunk, event, read_head, relayed, whole
 
 from unsilent.server import calls
-from unsilent.server.encodings import zstd
+from unsilent.text.compression import zstd
 
 TRACE = "5b8efff798038103d269b633813fc60c"
 

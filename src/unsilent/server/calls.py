@@ -16,8 +16,8 @@ from unsilent.recorder.probe.headers import TRACE_HEADER, tags_from, trace_from
 from unsilent.recorder.probe.hooks.http.bodies import without_vectors
 from unsilent.recorder.probe.hooks.http.endings import OPEN, Ending
 from unsilent.recorder.probe.hooks.http.headers import is_stream, kept
-from unsilent.server.encodings import decoded
 from unsilent.server.notices import Notices
+from unsilent.text.compression import decoded
 
 Submit = Callable[[Sequence[Event]], object]
 

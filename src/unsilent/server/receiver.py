@@ -13,9 +13,9 @@ from unsilent.formats.otlp import is_body
 from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import Signal, decode_protobuf, field_start
 from unsilent.model import Event
-from unsilent.server.encodings import TooLarge, UnknownEncoding, decoded
 from unsilent.server.notices import Notices
 from unsilent.store import StoreError
+from unsilent.text.compression import TooLarge, UnknownEncoding, decoded
 from unsilent.text.jsontext import loads
 
 MAX_BYTES = 64 * 2**20

@@ -33,7 +33,7 @@ class _Brotli:
             self._state = self._module.Decompressor()
             self._state.can_accept_more_data()  # older releases cannot limit their output
         except (ImportError, AttributeError):
-            raise UnknownEncoding("Brotli needs `pip install 'brotli>=1.2'` where the server runs") from None
+            raise UnknownEncoding("Brotli needs `pip install 'brotli>=1.2'`") from None
 
     @property
     def eof(self) -> bool:
