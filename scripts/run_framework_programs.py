@@ -22,7 +22,9 @@ for name in sys.argv[1:] or sorted(path.name for path in (PROGRAMS / "frameworks
     wrong += not is_right
     cells = (
         name,
-        f"{truth['reached_model']} of {truth['source_records']}" if truth["lossy"] else "clean",
+        f"{truth.get('reached_output', truth['reached_model'])} of {truth['source_records']}"
+        if truth["lossy"]
+        else "clean",
         ", ".join(f"{finding.severity}[{finding.rule}]" for finding in found) or "quiet",
         ", ".join(f"{f.loss.after} of {f.loss.before}".replace("None", "?") for f in found if f.loss),
         "yes" if is_right else "NO",
