@@ -59,6 +59,8 @@ def _is_request(record: Json) -> bool:
 
 
 def _recognises(content: Content) -> bool:
+    if not content.entries:
+        return False
     if content.has(_is_call):
         return True
     if content.has(lambda record: not _is_request(record) and not _is_response(record) and _is_talk(record)):
@@ -85,6 +87,8 @@ def _lines(content: Content) -> tuple[list[Entry], list[str]]:
 
     for entry in records:
         record = entry.value
+        if content.is_cut_off(entry):  # part of a request would pass for one that was trimmed
+            continue
         if _is_call(record):
             lines.append(Entry(entry.line, _logged_call(record)))
         elif _is_chunk(record) or record.get("type") == "error":

@@ -71,9 +71,12 @@ class Content:
         for entry in self.records:
             if fits(entry.value):
                 kept.append(entry)
-            elif entry is not self._cut_off:
+            elif not self.is_cut_off(entry):
                 problems.append(f"line {entry.line}: expected {expected}; it was skipped")
         return kept, problems
+
+    def is_cut_off(self, entry: Entry) -> bool:
+        return entry is self._cut_off
 
     def line_of(self, entry: Entry) -> int | None:
         """None where all records start on one line, so that it tells nothing."""

@@ -5,27 +5,35 @@ import re
 
 from unsilent.protocols.values import Json
 
-_MAX_DEPTH = 8
-_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*("?)|[\[\]{}]', re.DOTALL)
+_MAX_DEPTH = 12
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?:?|[\[\]{}]', re.DOTALL)
+_KEYS_OF_A_MESSAGE = frozenset(
+    f'"{key}":' for key in ("role", "content", "tool_calls", "step_id", "action", "observation", "thought")
+)
 
 
 def salvage(text: str) -> Json | None:
     """`text` opens an object and never closes it. It is read up to the last whole element of an array.
 
-    An element that was begun is left out, since half a message would pass for a whole one. The exception is an element
-    that holds a list of whole objects, as a run holds its messages.
+    A message that was begun is left out, since half of one would pass for a whole one.
     """
     closers: list[str] = []
     end, closing = 0, ""
+    message_depth = 0
     for token in _TOKEN.finditer(text):
         mark = text[token.start()]
         if mark in "[{":
             closers.append("]" if mark == "[" else "}")
-        elif mark != '"':
+        elif mark == '"':
+            if not message_depth and token[0] in _KEYS_OF_A_MESSAGE:
+                message_depth = len(closers)
+        else:
             if len(closers) < 2:
                 return None
             closers.pop()
-            if mark == "}" and closers[-1] == "]" and len(closers) < _MAX_DEPTH:
+            if len(closers) < message_depth:
+                message_depth = 0
+            if mark == "}" and closers[-1] == "]" and not message_depth and len(closers) < _MAX_DEPTH:
                 end, closing = token.end(), "".join(reversed(closers))
     try:
         value = json.loads(text[:end] + closing, strict=False)

@@ -12,7 +12,7 @@ from unsilent.ledger.sources import Source, last_stage
 from unsilent.ledger.tasks import Task, Thread, is_code
 from unsilent.model import Run, Step
 from unsilent.text.folding import fold_cached
-from unsilent.threads import messages_of, path_of, reply_of
+from unsilent.threads import is_told, messages_of, path_of, reply_of
 
 MAX_HELPERS = 200
 MIN_SPAN_RECORDS = 4
@@ -70,7 +70,7 @@ class Follower:
             if source.arrival
             else next(self._calls_after(source.step, source.kind == "input"), None)
         )
-        if call not in self._task_of or call is None:
+        if call not in self._task_of or call is None or is_told(call):
             return
         if source.kind == "tool" and not source.arrival and self._enclosing_tool(source.step, call):
             return  # what the outer tool returned is what counts
@@ -194,7 +194,7 @@ class Follower:
         )
 
     def _fresh(self, call: Step) -> list[Place]:
-        if call not in self._task_of:
+        if call not in self._task_of or not messages_of(call):
             return []
         messages = messages_of(call)
         positions = self._thread_of[call].fresh[call] or [len(messages) - 1]

@@ -19,7 +19,7 @@ from unsilent.ledger.tasks import Arrival, Task, Thread
 from unsilent.model import Run, Settings, Stage, Step
 from unsilent.text.phrasing import head
 from unsilent.text.tokens import estimate_tokens
-from unsilent.threads import reply_of
+from unsilent.threads import is_told, reply_of
 
 _MIN_SUMMARY_CHARS = 16
 _Fact = TypeVar("_Fact")
@@ -144,7 +144,7 @@ class Ledger:
         last_words = {thread: reply.text.strip() for thread in self.threads if (reply := reply_of(thread.calls[-1]))}
         audits = []
         for thread in self.threads:
-            if thread.tasks and len(thread.calls) > 1:
+            if thread.tasks and len(thread.calls) > 1 and not is_told(thread.calls[0]):
                 said = [
                     text
                     for other, text in last_words.items()
@@ -157,7 +157,7 @@ class Ledger:
         messages = step.request.messages if step.request else ()
         return Stage(
             step=step.number,
-            label="request",
+            label="new messages" if is_told(step) else "request",
             records=records,
             chars=sum(len(m.text) + sum(len(call.arguments) for call in m.tool_calls) for m in messages),
             tokens=self.reading(step).sent,

@@ -82,7 +82,7 @@ class Task:
             return reply.text
         return reply.tool_calls[0].arguments if _ANSWERING_TOOL.search(reply.tool_calls[0].name) else None
 
-    @property
+    @cached_property
     def results(self) -> list[Arrival]:
         return [arrival for arrival in self.arrivals if arrival.is_result]
 

@@ -94,7 +94,7 @@ class Series:
         if anchor and reading.basis == "estimate" and reading.countable:
             sent = calibration.predict(reading.count, *anchor, has_tools=bool(request.tools))
             reading = replace(reading, sent=sent, basis="calibrated")
-        if reading.reported is None:
+        if reading.reported is None or request.from_transcript:
             return reading
         limit, options = self._limit(step), request.params.get("options")
         keep = options.get("num_keep") if isinstance(options, dict) else None

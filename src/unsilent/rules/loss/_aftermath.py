@@ -64,6 +64,9 @@ def recovery(ledger: Ledger, cut: CutReply) -> Aftermath | None:
 
 def _link(step: Step, later: Step) -> str:
     before, after = calls.request_of(step).messages, calls.request_of(later).messages
+    if calls.request_of(later).from_transcript:
+        is_nudged = all(message.role != "tool" and _ASKS_TO_GO_ON.search(message.text[:400]) for message in after)
+        return "continued it" if is_nudged and calls.request_of(later).previous_reply == step.id else ""
     if not before or not after:
         return ""
     if after == before or (len(after) == len(before) > 1 and after[1:] == before[1:]):

@@ -25,6 +25,7 @@ from unsilent.model import Evidence, Finding, Loss, Skipped
 from unsilent.rules.loss._history import departures, finding
 from unsilent.rules.loss._marker_words import marker_help, who_marked
 from unsilent.rules.loss._settings import seen_to_cut
+from unsilent.rules.loss._transcripts import only_told
 from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted, head, listed
 
@@ -55,6 +56,7 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
                 ledger=(ledger.request_stage(call),),
             )
     yield from recording_gaps(ledger, "model")
+    yield from only_told(ledger)
 
 
 def _diagnose(ledger: Ledger, found: Departure) -> tuple[str, str]:

@@ -50,7 +50,7 @@ def _limits(ledger: Ledger, step: Step) -> Iterator[str]:
     if step.kind != "model":
         return
     request, window = calls.request_of(step), ledger.reading(step).window
-    if window:
+    if window and not (request.from_transcript and ledger.reading(step).window_is_hint):
         yield f"a window of {calls.named(window)}"
     if ignored := ignored_num_ctx(step):
         yield f"not num_ctx {ignored:,} (Ollama ignores it on /v1)"

@@ -26,8 +26,10 @@ from unsilent.model import Finding, Skipped, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss._aftermath import aftermath, by_cause, reply_finding
 from unsilent.rules.loss._cut_replies import cut_replies, is_cut
+from unsilent.rules.loss._transcripts import only_told
 from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted
+from unsilent.threads import is_told
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
@@ -40,6 +42,9 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
         yield reply_finding(ledger, cut, after, steps, message=message, help=help)
 
     unknown = [step for step in calls.answered(ledger) if _ending_unknown(step) and not is_cut(ledger, step)]
+    if any(map(is_told, unknown)):
+        yield from only_told(ledger)
+    unknown = [step for step in unknown if not is_told(step)]
     for same in calls.grouped(unknown, lambda step: calls.reply_of(step).ended_early):
         numbers = tuple(step.number for step in same)
         if calls.reply_of(same[0]).ended_early:

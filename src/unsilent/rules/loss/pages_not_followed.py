@@ -132,7 +132,9 @@ def _is_last(page: Source) -> bool:
 
 def _matters(task: Task, result: Arrival, source: Source, tally: Tally, paging: Paging) -> bool:
     answer, cues = task.answer or "", {cue.kind for cue in task.question.cues}
-    narrowed = any(later.tool == result.tool and later.call.number > result.call.number for later in task.results)
+    narrowed = any(
+        later.tool == result.tool and later.call.number > result.call.number for later in reversed(task.results)
+    )
     best_comes_first = "extreme" in cues and cues <= {"extreme", "survey"} and _SORTED.search(source.arguments)
     if narrowed or best_comes_first or admits_a_part(answer) or states_only(answer, paging.total):
         return False

@@ -28,9 +28,11 @@ from unsilent.model import Finding, Skipped
 from unsilent.rules.loss._marker_words import marker_help, who_marked
 from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
+from unsilent.rules.loss._transcripts import only_told
 from unsilent.rules.loss._unknowns import recording_gaps
 from unsilent.text.phrasing import counted, head, listed
 from unsilent.text.tokens import estimate_tokens
+from unsilent.threads import is_told
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
@@ -148,7 +150,8 @@ def _unseen_tools(ledger: Ledger) -> Iterator[Skipped]:
 
 
 def _cannot_tell(ledger: Ledger) -> Iterator[Skipped]:
-    has_tool_steps = any(step.kind == "tool" for step in ledger.run.steps)
+    yield from only_told(ledger)
+    has_tool_steps = any(step.kind == "tool" or is_told(step) for step in ledger.run.steps)
     if any(call.lane for call in ledger.run.calls):
         yield from _unseen_tools(ledger)
     elif not has_tool_steps and any(task.results for task in ledger.tasks):

@@ -17,7 +17,7 @@ were left out.
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 
 from msgspec.structs import replace
 
@@ -33,7 +33,7 @@ from unsilent.model import Evidence, Finding, Loss, Message, Severity
 from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.phrasing import counted, tail
 from unsilent.text.tokens import estimate_tokens
-from unsilent.threads import messages_of, path_of
+from unsilent.threads import is_told, messages_of, path_of
 
 _ASKED_FOR_A_PART = re.compile(r"\b(?:head|tail|sed|grep|cut|view_range|offset|start_line|lines?)\b|\[:\d+\]")
 
@@ -92,7 +92,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
         help = "the length is no round number of characters or bytes, so look for a limit in tokens"
     if confused := _token_limit(source.arguments, len(text)):
         help = f"the argument {confused} is being applied to characters; count tokens where it is applied"
-    origin = ledger.origin_of(result)
+    origin = None if is_told(call) else ledger.origin_of(result)  # a transcript has only what the model saw
     where = f"inside {source.name}" if origin else f"in {source.name} or on the way from it"
     what = f"the result of {source.name}"
     if not result.is_result:
@@ -126,7 +126,8 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
 
 def _severity(ledger: Ledger, task: Task, result: Arrival, tally: Tally | None) -> Severity:
     source = ledger.source_of(result)
-    later = [other for other in task.results if other.call.number > result.call.number and other.tool == result.tool]
+    after = takewhile(lambda other: other.call.number > result.call.number, reversed(task.results))
+    later = (other for other in after if other.tool == result.tool)
     mended = any(
         ledger.source_of(other).series == source.series and unfinished_ending(other.message.text) is None
         for other in later

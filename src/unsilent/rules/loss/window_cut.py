@@ -39,10 +39,13 @@ from unsilent.model import Finding, Loss, Severity, Skipped, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss import _window_words as words
 from unsilent.rules.loss._dropped import Dropped, dropped
+from unsilent.rules.loss._transcripts import only_told
+from unsilent.threads import is_told
 
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
-    answered = calls.answered(ledger)
+    yield from only_told(ledger)
+    answered = [step for step in calls.answered(ledger) if not is_told(step)]
     cuts = [(step, cut) for step in answered if (cut := ledger.reading(step).cut)]
     for group in calls.grouped(cuts, lambda pair: (model_key(pair[0]), ledger.reading(pair[0]).window)):
         step, cut = max(group, key=lambda pair: _weight(ledger, *pair))
