@@ -1,0 +1,91 @@
+"""What an error's text means. The knowledge is in `data/errors.toml`."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal, TypeGuard
+
+import msgspec
+from msgspec import Struct
+
+from unsilent.model import Layer
+
+__all__ = ["ErrorKind", "kind_of_error", "kinds_of_error", "status_in"]
+
+MAX_CHARS = 6000
+"""Of a longer text, only the two ends are read."""
+_STATUS = re.compile(
+    r"(?i)(?:\b(?:http(?:/[\d.]+)?|status|code|error|returned|got|responded with)|状态码|错误码|返回|报错?)"
+    r"(?:[\s_]?code)?[\s\"':=：(\[]{0,6}([45]\d\d)(?![\w.]*\w)|^\W{0,3}([45]\d\d)(?![\d.]*\d)(?! ?ms)"
+)
+# In a traceback these are the program's code, where `timeout=timeout` is no error.
+_FRAMES = re.compile(r'(?m)^[ |]*File ".*\n(?:[ |]{4,}.*\n)*|^\s+at \S.*\n')
+
+
+class ErrorKind(Struct, frozen=True, kw_only=True):
+    name: str
+    means: str
+    layers: tuple[Layer, ...]
+    """Where to look first, and second."""
+    causes: tuple[str, ...]
+    retry: Literal["yes", "no", "maybe"]
+    """Whether sending the same thing again can help."""
+    model: bool = False
+    """Another model can help."""
+    next: str
+    vague: bool = False
+    """The text hides the real error, which is elsewhere in the run."""
+
+
+class _Table(Struct):
+    patterns: list[tuple[re.Pattern[str], ErrorKind]]
+    statuses: dict[int, ErrorKind]
+    kinds: dict[str, ErrorKind]
+
+
+def kind_of_error(text: str, status: int | None = None) -> ErrorKind | None:
+    """`text` may be a message, a response's body or a whole traceback."""
+    text = text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
+    text, table = _FRAMES.sub("", f"{text}\n").strip(), _table()
+    said = next((kind for pattern, kind in table.patterns if pattern.search(text)), None)
+    if said and not said.vague:
+        return said
+    status = status if status and status >= 400 else status_in(text)
+    return (
+        table.statuses.get(status or 0) or said or (table.statuses[status // 100 * 100] if _is_known(status) else None)
+    )
+
+
+def status_in(text: str) -> int | None:
+    """An HTTP status that the text states, and not just any number."""
+    found = _STATUS.search(text)
+    return int(found[1] or found[2]) if found else None
+
+
+def kinds_of_error() -> dict[str, ErrorKind]:
+    return _table().kinds
+
+
+def _is_known(status: int | None) -> TypeGuard[int]:
+    return status is not None and 400 <= status < 600
+
+
+def _read(name: str) -> Any:
+    return msgspec.toml.decode((files("unsilent") / "data" / name).read_bytes())
+
+
+@cache
+def _table() -> _Table:
+    table = _Table([], {}, {})
+    for entry in _read("errors.toml")["errors"]:
+        kind = table.kinds[entry["like"]] if "like" in entry else msgspec.convert(entry, ErrorKind)
+        says = entry["says"]
+        if kind.name == "context-overflow":
+            says = [
+                *says,
+                *(re.sub(r"\?P<\w+>", "?:", said) for said in _read("overflow_errors.toml")["refusals"].values()),
+            ]
+        table.kinds[kind.name] = kind
+        table.patterns.append((re.compile("|".join(says), re.IGNORECASE | re.MULTILINE), kind))
+        table.statuses.update(dict.fromkeys(entry.get("statuses", ()), kind))
+    return table
