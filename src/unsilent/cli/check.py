@@ -4,14 +4,15 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from functools import cache, partial
+from contextlib import ExitStack, closing
+from functools import cache
 from typing import get_args
 
 import click
 from msgspec.structs import replace
 
-from unsilent.checking import add_input, add_recording
+from unsilent.checking.jobs import file_job, stored_job
+from unsilent.checking.workers import Done, Job, results, workers_for
 from unsilent.cli.crashes import CRASH, report_crash
 from unsilent.cli.output import emit, progress, text_report
 from unsilent.cli.selecting import (
@@ -31,14 +32,14 @@ from unsilent.cli.selecting import (
 from unsilent.formats import find_inputs
 from unsilent.formats.inputs import STANDARD_INPUT
 from unsilent.report import Format, InputProblem, Report, Threshold, for_sharing
+from unsilent.report.causes import are_many
+from unsilent.report.result import Result
 from unsilent.store import RunEntry, Selection, Store, StoreError
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
-from unsilent.text.tokens import TokenizerUnavailable
 
 FINDINGS, BAD_INPUT = 1, 2
 _LIKE_AN_ID = re.compile(r"[0-9a-f-]+")
-_Job = tuple[str, Callable[[], None]]
 
 
 @click.command(epilog=SELECTING)
@@ -54,6 +55,17 @@ _Job = tuple[str, Callable[[], None]]
 @click.option("--mask/--no-mask", default=None, help="Hide personal data. By default, Markdown and JUnit do.")
 @click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and the evidence for each finding.")
 @click.option("--all", "everything", is_flag=True, help="Every run in the store.")
+@click.option(
+    "--group/--no-group", default=None, help="List each cause once, or each run. By default, many runs are grouped."
+)
+@click.option(
+    "-j",
+    "--jobs",
+    "workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes to use. By default, up to one a core.",
+)
 @selection_options
 def check(
     names: tuple[str, ...],
@@ -62,11 +74,13 @@ def check(
     mask: bool | None,
     verbose: bool,
     everything: bool,
+    group: bool | None,
+    workers: int | None,
     choice: Choice,
 ) -> None:
-    """Say which records were lost, where, and why.
+    """Say which records were lost, and where the story departs from what the tools did.
 
-    A TRACE is a wire log, OTLP or a black-box file (gzipped or not), a folder, a glob, or - for standard input.
+    A TRACE is a file in any known format (gzipped or not), a folder, a glob, or - for standard input.
     With no TRACE, RUN or selection, the last stored run is checked.
 
     \b
@@ -78,28 +92,16 @@ def check(
     """
     if everything and names:
         raise click.UsageError("give either traces and runs, or --all")
-    report, crashed = Report(), False
+    report = Report()
     with ExitStack() as cleanup:
         store = cache(lambda: cleanup.enter_context(opened(choice)))
         paths, runs = _named(names, store, choice, report) if names else ([], _selected(store, choice, everything))
-        jobs: list[_Job] = [
-            (one.source, partial(add_input, report, one, choice.settings)) for one in find_inputs(paths)
-        ]
-        jobs += [(f"run {run.id[:16]}", partial(_add_run, report, store(), run, choice)) for run in runs]
-        with progress(jobs, "checking") as pending:
-            for source, job in pending:
-                try:
-                    job()
-                except TokenizerUnavailable as error:
-                    raise click.UsageError(printable(str(error))) from None
-                except StoreError as error:
-                    report.unreadable.append(InputProblem(source, str(error)))
-                except Exception as error:  # one input's crash must not cost the others their report
-                    crashed = True
-                    report_crash(error)
-                    report.unreadable.append(InputProblem(source, f"unsilent crashed on it: {error!r}"))
+        jobs = [file_job(found, choice.settings) for found in find_inputs(paths)]
+        jobs += [stored_job(store(), run, choice.settings) for run in runs]
+        crashed = _add_all(report, jobs, workers or workers_for(jobs))
     if format_ == "text":
-        emit(text_report(verbose).render(for_sharing(report) if mask else report))
+        text = text_report(verbose, by_cause=are_many(report.runs) if group is None else group)
+        emit(text.render(for_sharing(report) if mask else report))
     else:
         emit(report.render(format_, fail_on=fail_on, mask=mask), as_utf8=True)
     if crashed:
@@ -107,8 +109,20 @@ def check(
     sys.exit(BAD_INPUT if report.unreadable or not report.runs else FINDINGS * report.failed(fail_on))
 
 
-def _add_run(report: Report, store: Store, run: RunEntry, choice: Choice) -> None:
-    add_recording(report, store.recording(run.id), choice.settings)
+def _add_all(report: Report, jobs: Sequence[Job], workers: int) -> bool:
+    """In the order of the jobs, however they end. True if one of them crashed."""
+    ended: dict[int, Done] = {}
+    with closing(results(jobs, workers)) as ending, progress(jobs, "checking", is_slow=workers > 1) as ticks:
+        for _ in ticks:
+            position, ended[position] = next(ending)
+            if refusal := ended[position].refusal:
+                raise click.UsageError(printable(refusal))
+    for _, done in sorted(ended.items()):
+        if done.crash:
+            report_crash(done.crash)
+        for name in Result.__struct_fields__:
+            getattr(report, name).extend(getattr(done.report, name))
+    return any(done.crash for done in ended.values())
 
 
 def _named(

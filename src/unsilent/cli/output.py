@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from unsilent.report.causes_text import CausesReport
 from unsilent.report.text import COLUMNS, Paint, TextReport, plain
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -35,8 +36,9 @@ def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def text_report(verbose: bool = False, *, err: bool = False) -> TextReport:
-    return TextReport(verbose=verbose, columns=min(COLUMNS, columns_for_tables(err=err)), paint=painter(err=err))
+def text_report(verbose: bool = False, *, err: bool = False, by_cause: bool = False) -> TextReport:
+    kind = CausesReport if by_cause else TextReport
+    return kind(verbose=verbose, columns=min(COLUMNS, columns_for_tables(err=err)), paint=painter(err=err))
 
 
 def columns_for_tables(*, err: bool = False) -> int:
@@ -49,10 +51,10 @@ def painter(*, err: bool = False) -> Paint:
     return _paint if is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb" else plain
 
 
-def progress(items: Sequence[_Item], label: str) -> AbstractContextManager[Iterable[_Item]]:
-    if len(items) < _MANY_ITEMS or not sys.stderr.isatty():
+def progress(items: Sequence[_Item], label: str, *, is_slow: bool = False) -> AbstractContextManager[Iterable[_Item]]:
+    if (len(items) < _MANY_ITEMS and not is_slow) or not sys.stderr.isatty():
         return nullcontext(items)
-    return click.progressbar(items, label=label, file=sys.stderr)
+    return click.progressbar(items, label=label, show_pos=True, file=sys.stderr)
 
 
 def _paint(text: str, role: str) -> str:

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from unsilent.cli.output import emit, text_report
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.nesting import groups_of
 from unsilent.report import Report
 
 MAX_RUNS_IN_FULL = 3
@@ -54,8 +55,11 @@ class Teller:
 
 
 def _alarms(run: Diagnosis) -> Diagnosis:
-    return replace(run, findings=tuple(finding for finding in run.findings if finding.severity != "note"), skipped=())
+    findings = (f for group in groups_of(run.findings) if group.severity != "note" for f in group.findings)
+    verdict = run.classification if run.classification and run.classification.finding else None
+    return replace(run, findings=tuple(findings), skipped=(), classification=verdict)
 
 
 def _notes(run: Diagnosis) -> Diagnosis:
-    return replace(run, findings=tuple(finding for finding in run.findings if finding.severity == "note"))
+    findings = (f for group in groups_of(run.findings) if group.severity == "note" for f in group.findings)
+    return replace(run, findings=tuple(findings))

@@ -8,10 +8,14 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
+from unsilent.diagnosis.citations import Citations
+from unsilent.diagnosis.classifying import Classification, classify
 from unsilent.diagnosis.masking import masked
+from unsilent.diagnosis.nesting import groups_of, nested
 from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import SEVERITIES, Finding, Grade, Recording, RedactSpec, Run, Settings, Skipped
 from unsilent.rules.registry import all_rules
+from unsilent.story import stories_of
 from unsilent.threads import group_into_runs
 
 
@@ -29,18 +33,24 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     skipped: tuple[Skipped, ...] = ()
     silenced: dict[str, int] = {}
     """For each rule, how many findings the configuration switched off or graded lower."""
+    classification: Classification | None = None
     redact: RedactSpec = RedactSpec()
     """The rules that it was masked by, for a report that masks more. No report shows them."""
 
 
 def diagnose(recording: Recording, settings: Settings) -> Iterator[Diagnosis]:
+    return map(diagnose_run, ledgers_of(recording, settings))
+
+
+def ledgers_of(recording: Recording, settings: Settings) -> Iterator[Ledger]:
+    """One for each run, masked."""
     runs = group_into_runs(masked(recording, settings.redact))
     reconciler = Reconciler(runs, settings)
     for run in runs:
-        yield _diagnose_run(Ledger(run, settings, reconciler))
+        yield Ledger(run, settings, reconciler)
 
 
-def _diagnose_run(ledger: Ledger) -> Diagnosis:
+def diagnose_run(ledger: Ledger) -> Diagnosis:
     run = ledger.run
     findings, skipped = [], []
     silenced: Counter[str] = Counter()
@@ -59,6 +69,9 @@ def _diagnose_run(ledger: Ledger) -> Diagnosis:
     if not run.calls:
         skipped = [Skipped(rule="records-dropped", reason="the recording has no model call", help=_NO_CALL_HELP)]
     findings.sort(key=lambda finding: (SEVERITIES.index(finding.severity), finding.step, _is_output(finding)))
+    stories = stories_of(ledger)
+    citations = Citations(stories if any(finding.family != "loss" for finding in findings) else ())
+    findings = nested(findings, citations)
     return Diagnosis(
         id=run.id,
         source=run.source,
@@ -69,6 +82,7 @@ def _diagnose_run(ledger: Ledger) -> Diagnosis:
         findings=tuple(findings),
         skipped=tuple(skipped),
         silenced=dict(silenced),
+        classification=classify(groups_of(findings), stories, citations),
         redact=ledger.settings.redact,
     )
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from unsilent.report.causes import Cause, are_many, causes_of
+from unsilent.report.causes_text import CausesReport
 from unsilent.report.jsonreport import render_json
 from unsilent.report.markdown import render_markdown
 from unsilent.report.result import InputProblem, Result, Threshold, reaches
@@ -15,6 +17,10 @@ Format = Literal["text", "json", "markdown", "junit"]
 
 class Report(Result):
     """What `unsilent.check` returns. `print` it for the text report."""
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for cause, _ in causes_of(self.runs)]
 
     def failed(self, on: Threshold = "error") -> bool:
         """Whether a finding is at least this severe, or an input could not be read."""
@@ -31,7 +37,8 @@ class Report(Result):
             from unsilent.report.junit import render_junit  # the XML library is slow to import
 
             return render_junit(result, fail_on)
-        renderers = {"text": TextReport().render, "json": render_json, "markdown": render_markdown}
+        text = CausesReport() if are_many(self.runs) else TextReport()
+        renderers = {"text": text.render, "json": render_json, "markdown": render_markdown}
         if format not in renderers:
             raise ValueError(f"unknown format {format!r}; expected text, json, markdown or junit")
         return renderers[format](result)

@@ -1,9 +1,10 @@
-"""The report for programs. `docs/reports.md` gives the fields."""
+"""The report for programs. `docs/checking.md` gives the fields."""
 
 import json
 
 import msgspec
 
+from unsilent.report.causes import causes_of
 from unsilent.report.result import Result
 from unsilent.text.terminal import inert_json
 
@@ -14,6 +15,7 @@ def render_json(result: Result) -> str:
     fields = msgspec.to_builtins(result)
     for run in fields["runs"]:
         del run["redact"]
+    fields["causes"] = msgspec.to_builtins([cause for cause, _ in causes_of(result.runs)])
     return json_document(fields)
 
 

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.nesting import groups_of
 from unsilent.report.result import Result, Threshold, reaches, unknowns
 from unsilent.report.text import TextReport
 from unsilent.text.terminal import printable
@@ -23,9 +24,8 @@ def render_junit(result: Result, threshold: Threshold) -> str:
             message = printable(f"cannot tell: {skipped.reason}" + (f"; {skipped.help}" if skipped.help else ""))
             ElementTree.SubElement(case(run.source, f"run {run.id}: {concerns}"), "skipped", message=message)
     for number, problem in enumerate(result.damaged, 1):
-        ElementTree.SubElement(
-            case(problem.source, f"damaged part {number}"), "skipped", message=printable(problem.reason)
-        )
+        name = f"damaged part {number}" if problem.label == "damaged" else f"{problem.label} {number}"
+        ElementTree.SubElement(case(problem.source, name), "skipped", message=printable(problem.reason))
     for problem in result.unreadable:
         ElementTree.SubElement(case(problem.source, "read"), "error", message=printable(problem.reason))
     for element in (root, *suites.values()):
@@ -42,13 +42,16 @@ def render_junit(result: Result, threshold: Threshold) -> str:
 
 def _fill(case: ElementTree.Element, run: Diagnosis, threshold: Threshold) -> None:
     texts: dict[bool, list[str]] = {True: [], False: []}
-    for finding in run.findings:
-        lines = TextReport().finding(finding, run.source)
-        texts[reaches(finding, threshold)].append("\n".join(lines))
+    groups = groups_of(run.findings)
+    for group in groups:
+        fails = any(reaches(finding, threshold) for finding in group.findings)
+        texts[fails].append("\n".join(TextReport().group(run, group)))
+    if (verdict := run.classification) and verdict.finding is None:
+        texts[False].append(printable(f"verdict: {verdict.message}: {verdict.reason}; {verdict.help}"))
     if run.silenced:
         texts[False].append(f"silenced or lowered by the configuration: {sum(run.silenced.values())}")
     if texts[True]:
-        worst = run.findings[0]
+        worst = groups[0].main
         failure = ElementTree.SubElement(case, "failure", type=worst.rule, message=printable(worst.message))
         failure.text = "\n\n".join(texts[True])
     if texts[False]:

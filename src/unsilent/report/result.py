@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.nesting import Group, groups_of
+from unsilent.formats.events import is_unrecorded
 from unsilent.model import SEVERITIES, Finding, Skipped
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.redaction import Redactor
@@ -23,6 +25,11 @@ class InputProblem(Struct, frozen=True):
         # A reason may quote the input, which never got as far as being masked.
         force_setattr(self, "reason", Redactor(None).text(self.reason))
 
+    @property
+    def label(self) -> str:
+        """For one of `damaged`."""
+        return "incomplete recording" if is_unrecorded(self.reason) else "damaged"
+
 
 class Result(Struct, kw_only=True):
     runs: list[Diagnosis] = []
@@ -36,6 +43,10 @@ class Result(Struct, kw_only=True):
     @property
     def findings(self) -> list[Finding]:
         return [finding for run in self.runs for finding in run.findings]
+
+
+def groups_in(result: Result) -> list[Group]:
+    return [group for run in result.runs for group in groups_of(run.findings)]
 
 
 def reaches(finding: Finding, threshold: Threshold) -> bool:
@@ -62,17 +73,26 @@ def unknowns(run: Diagnosis) -> list[tuple[Skipped, str]]:
 def summary(result: Result) -> list[str]:
     if not result.runs:
         return ["no runs were checked"]
-    severities = Counter(finding.severity for finding in result.findings)
+    groups = groups_in(result)
+    severities = Counter(group.severity for group in groups)
     found = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
     if not severities["error"] and not severities["warning"]:
         is_qualified = found or any(run.silenced for run in result.runs)
         found.insert(0, "no errors or warnings" if is_qualified else "no loss found")
-    if result.damaged:
-        found.append(f"{counted(len(result.damaged), 'damaged part')} left out")
+    if related := sum(len(group.related) for group in groups):
+        found[-1] += f" (with {counted(related, 'related finding')})"
+    if damaged := sum(problem.label == "damaged" for problem in result.damaged):
+        found.append(f"{counted(damaged, 'damaged part')} left out")
+    if incomplete := {problem.source for problem in result.damaged if problem.label != "damaged"}:
+        found.append(counted(len(incomplete), "incomplete recording"))
     if unknown := sum(len(unknowns(run)) for run in result.runs):
         found.append(f"{counted(unknown, 'thing')} that could not be checked")
     steps = sum(run.steps for run in result.runs)
     lines = [f"checked {counted(len(result.runs), 'run')} ({counted(steps, 'step')}): {', '.join(found)}"]
+    if len(result.runs) > 1 and (
+        kinds := Counter(run.classification.message for run in result.runs if run.classification)
+    ):
+        lines.append("; ".join(f"{counted(count, 'run')} {message}" for message, count in kinds.most_common()))
     if silenced := sum((Counter(run.silenced) for run in result.runs), Counter[str]()):
         rules = ", ".join(f"{rule} {count}" for rule, count in silenced.most_common())
         lines.append(f"the configuration silenced or lowered {counted(silenced.total(), 'finding')}: {rules}")

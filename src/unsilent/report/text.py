@@ -1,13 +1,16 @@
 """The report for a terminal, laid out like a compiler's."""
 
+import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.nesting import Group, groups_of
 from unsilent.model import Finding, Stage
-from unsilent.report.result import Result, summary, unknowns
+from unsilent.report.result import Result, groups_in, summary, unknowns
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import padded, printable, width, wrapped
 
@@ -16,6 +19,7 @@ Paint = Callable[[str, str], str]
 
 COLUMNS = 120
 _ARROW = "  <- lost here"
+_PLAIN_WORD = re.compile(r"[\w./-][\w./#:@+=,-]*")
 _ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -33,34 +37,56 @@ class TextReport:
     def blocks(self, result: Result) -> list[str]:
         runs_in = Counter(run.source for run in result.runs)
         blocks = [block for run in result.runs for block in self._run(run, several=runs_in[run.source] > 1)]
-        blocks += [self._headed("warning", "damaged", f"{p.source}: {p.reason}") for p in result.damaged]
-        blocks += [self._headed("error", "unreadable", f"{p.source}: {p.reason}") for p in result.unreadable]
-        return ["\n".join(block) for block in blocks]
+        return ["\n".join(block) for block in (*blocks, *self._problems(result))]
+
+    def _problems(self, result: Result) -> list[list[str]]:
+        return [
+            *(self._headed("warning", p.label, f"{p.source}: {p.reason}") for p in result.damaged),
+            *(self._headed("error", "unreadable", f"{p.source}: {p.reason}") for p in result.unreadable),
+        ]
 
     def closing(self, result: Result) -> str:
         closing = [line for text in summary(result) for line in wrapped(printable(text), self._columns, "  ")]
-        if alarms := [finding for finding in result.findings if finding.severity != "note"]:
-            hint = f"for more on a rule: unsilent explain {alarms[0].rule}"
-            closing += [self._paint(line, "faint") for line in wrapped(hint, self._columns, "  ")]
+        if alarms := [group for group in groups_in(result) if group.severity != "note"]:
+            closing += self._hint(f"for more on a rule: unsilent explain {alarms[0].main.rule}")
         return "\n".join(closing)
 
+    def _hint(self, text: str) -> list[str]:
+        return [self._paint(line, "faint") for line in wrapped(text, self._columns, "  ")]
+
     def _run(self, run: Diagnosis, several: bool) -> Iterator[list[str]]:
-        name = f", run {run.id[:12]}" if several else ""
-        name += f", user {run.user}" if run.user and run.format == "unsilent" else ""
         brief = []
-        for finding in run.findings:
-            if finding.severity != "note" or self._verbose:
-                # A stored run may know a line of the file that it came from, but `source` is not that file.
-                yield self.finding(
-                    replace(finding, line=None) if run.format == "unsilent" else finding, run.source, name
-                )
+        for group in groups_of(run.findings):
+            if group.severity != "note" or self._verbose:
+                yield self.group(run, group, several)
             else:
-                brief += self._headed("note", f"note[{finding.rule}]", f"{finding.message} (step {finding.step})")
+                brief += self._in_brief(group.main)
+                brief += [line for finding in group.related for line in self._field("related", headline(finding))]
+        if (verdict := run.classification) and verdict.finding is None:
+            brief += self._headed("note", "verdict", f"{verdict.message}: {verdict.reason} (step {verdict.step})")
+            brief += self._field("help", verdict.help)
         for skipped, concerns in unknowns(run):
             brief += self._headed("note", "cannot tell", f"{skipped.reason} ({concerns})")
             brief += self._field("help", skipped.help)
         if brief:
-            yield [self._paint(printable(f"{run.source}{name}"), "strong"), *brief]
+            yield [self._paint(printable(f"{run.source}{_tags(run, several)}"), "strong"), *brief]
+
+    def _in_brief(self, note: Finding) -> list[str]:
+        return self._headed("note", f"note[{note.rule}]", f"{note.message} (step {note.step})")
+
+    def group(self, run: Diagnosis, group: Group, several: bool = False) -> list[str]:
+        """A main finding in full, and under it those that tell the same story."""
+        # A stored run may know a line of the file that it came from, but `source` is not that file.
+        main = replace(group.main, line=None) if run.format == "unsilent" else group.main
+        lines = self.finding(main, run.source, _tags(run, several))
+        for finding in group.related:
+            lines += self._field("related", headline(finding))
+            if self._verbose:
+                inner = TextReport(verbose=self._verbose, columns=self._columns - 11, paint=self._paint)
+                lines += [" " * 11 + line for line in inner._details(finding)]
+        if (verdict := run.classification) and verdict.finding == main.id:
+            lines += self._field("verdict", f"{verdict.message}; {verdict.help}")
+        return lines
 
     def finding(self, finding: Finding, source: str, run: str = "") -> list[str]:
         place = source + (f":{finding.line}" if finding.line else "") + f"{run}, step {finding.step}"
@@ -68,11 +94,14 @@ class TextReport:
         lines.append(f"  {self._paint('-->', 'faint')} {printable(place)}")
         if finding.ledger:
             lines += ["", *self._ledger(finding.ledger, finding.severity)]
+        details = self._details(finding)
+        return lines + ([""] if details else []) + details
+
+    def _details(self, finding: Finding) -> list[str]:
         details = [*self._field("missing", finding.missing), *self._field("cause", finding.cause)]
         for evidence in finding.evidence if self._verbose else ():
             details += self._field("seen", f"step {evidence.step}, {evidence.path}: {evidence.excerpt}")
-        details += self._field("help", finding.help)
-        return lines + ([""] if details else []) + details
+        return details + self._field("help", finding.help)
 
     def _headed(self, role: str, label: str, text: str) -> list[str]:
         first, *rest = wrapped(f"{label}: {printable(text)}", self._columns, "  ")
@@ -80,7 +109,7 @@ class TextReport:
 
     def _field(self, label: str, text: str) -> list[str]:
         lines = wrapped(printable(text), self._columns - 11, "") if text else []
-        opening = f"  {self._paint(f'{label}:', 'strong')}{' ' * (8 - len(label))}"
+        opening = f"  {self._paint(f'{label}:', 'strong')}{' ' * (8 - len(label))}" if label else " " * 11
         return [(opening if number == 0 else " " * 11) + line for number, line in enumerate(lines)]
 
     def _ledger(self, stages: Sequence[Stage], severity: str) -> Iterator[str]:
@@ -108,6 +137,27 @@ class TextReport:
                 remark = " ".join(filter(None, [", ".join(filter(None, figures)), remark]))
             indent = " " * (len(opening) + 2)
             yield from (indent + line for line in wrapped(printable(remark), self._columns - len(indent), "") if line)
+
+
+def headline(finding: Finding) -> str:
+    return f"{finding.severity}[{finding.rule}]: {finding.message} (step {finding.step})"
+
+
+def run_name(run: Diagnosis, several: bool) -> str:
+    """As `show`, `brief` and `diff` take it. `several`: its file holds other runs."""
+    if run.source == f"run {run.id[:16]}":
+        return run.id[:16]
+    return f"{run.source}#{run.id}" if several else run.source
+
+
+def command(*words: str) -> str:
+    """To be copied. A shell takes `#` for a comment only at the start of a word."""
+    return " ".join(["unsilent", *(word if _PLAIN_WORD.fullmatch(word) else shlex.quote(word) for word in words)])
+
+
+def _tags(run: Diagnosis, several: bool) -> str:
+    user = f", user {run.user}" if run.user and run.format == "unsilent" else ""
+    return (f", run {run.id[:12]}" if several else "") + user
 
 
 def stage_cells(stage: Stage) -> tuple[list[str], str]:

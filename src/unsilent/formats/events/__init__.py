@@ -15,7 +15,7 @@ from unsilent.protocols import Pool, share_server_facts
 from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str
 from unsilent.text.phrasing import counted
 
-__all__ = ["FORMAT_NAME", "read_events", "recording_of"]
+__all__ = ["FORMAT_NAME", "is_unrecorded", "read_events", "recording_of"]
 
 FORMAT_NAME = "unsilent"
 _SPAN_KINDS = ("span", "span-log")
@@ -56,6 +56,11 @@ def _problems(losses: Iterable[Json]) -> list[str]:
         whose = "" if head.get("run") else ", of this run or of another at the time"
         lost[as_str(head.get("name")) + whose] += as_count(head.get("count")) or 1
     return [*notices, *(f"{counted(n, 'event')} could not be recorded: {reason}" for reason, n in lost.items())]
+
+
+def is_unrecorded(problem: str) -> bool:
+    """It tells of something that the recorder missed, and not of damage to what it wrote."""
+    return problem.startswith("--watch") or problem.partition(":")[0].endswith(" could not be recorded")
 
 
 def _tag_from_runs(read: dict[Step, Event], events: Sequence[Event]) -> None:

@@ -1,0 +1,40 @@
+"""Files and stored runs as jobs."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+
+from unsilent.checking import add_recording, add_trace
+from unsilent.checking.workers import Job, Work
+from unsilent.formats import Input
+from unsilent.formats.events import recording_of
+from unsilent.model import Event, Settings
+from unsilent.report import Report
+from unsilent.store import RunEntry, Store
+
+_GZIP_RATIO = 8
+_BYTES_PER_STEP = 10_000
+
+
+def file_job(found: Input, settings: Settings) -> Job:
+    def load() -> Work:
+        return partial(add_trace, source=found.source, data=found.read(), settings=settings, named=found.named)
+
+    try:
+        size = os.path.getsize(found.source)
+    except (OSError, ValueError):
+        size = 0
+    return Job(found.source, size * (_GZIP_RATIO if found.source.endswith(".gz") else 1), load)
+
+
+def stored_job(store: Store, run: RunEntry, settings: Settings) -> Job:
+    source = f"run {run.id[:16]}"
+
+    def load() -> Work:
+        return partial(_add_events, source, store.events(run.id), run.id, settings)
+
+    return Job(source, run.steps * _BYTES_PER_STEP, load)
+
+
+def _add_events(source: str, events: Sequence[Event], run: str, settings: Settings, report: Report) -> None:
+    add_recording(report, recording_of(source, events, run), settings)

@@ -1,0 +1,98 @@
+"""One cause, one finding: findings that tell one story are tied to the main one by `caused_by`.
+
+Two findings tell one story when they cite the same call, or the same words of the model. A finding is tied to the main
+one itself, never to another that is tied, and a loss is never tied to anything.
+"""
+
+from collections.abc import Hashable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from unsilent.diagnosis.citations import Citations
+from unsilent.model import SEVERITIES, Finding, Severity
+from unsilent.story import Action
+from unsilent.story.test_runs import test_run_of
+
+
+class Group(Struct, frozen=True):
+    main: Finding
+    related: tuple[Finding, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return (self.main, *self.related)
+
+    @property
+    def severity(self) -> Severity:
+        """What rests on a loss may be worse than the loss."""
+        return min((finding.severity for finding in self.findings), key=SEVERITIES.index)
+
+
+def groups_of(findings: Sequence[Finding]) -> list[Group]:
+    """The most severe first. A finding whose main one is not among them stands alone."""
+    related: dict[str | None, list[Finding]] = {finding.id: [] for finding in findings if not finding.caused_by}
+    mains = []
+    for finding in findings:
+        related.get(finding.caused_by, mains).append(finding)
+    groups = [Group(main, tuple(related.get(main.id, ()))) for main in mains]
+    return sorted(groups, key=lambda group: SEVERITIES.index(group.severity))
+
+
+def nested(findings: Sequence[Finding], citations: Citations) -> list[Finding]:
+    """The same findings in the same order."""
+    owners: dict[Hashable, list[Finding]] = {}
+    ranked = sorted(findings, key=_rank)
+    places = {finding.id: place for place, finding in enumerate(ranked)}
+    causes: dict[str, str] = {}
+    for finding in ranked:
+        marks = _marks(finding, citations)
+        candidates = [main for mark in marks for main in owners.get(mark, ()) if _may_explain(main, finding)]
+        main = min(candidates, key=lambda main: places[main.id], default=finding)
+        if main is not finding:
+            causes[finding.id] = main.id
+        # A note may list many calls, and would join stories that have nothing else in common.
+        for mark in marks if main is finding or finding.severity != "note" else ():
+            owners.setdefault(mark, []).append(main)
+    return [replace(finding, caused_by=causes[finding.id]) if finding.id in causes else finding for finding in findings]
+
+
+def _rank(finding: Finding) -> tuple[int, bool, bool, int]:
+    """A loss explains what came of it. Otherwise the claim tells the story best: it is what reached the user."""
+    is_loss = finding.family == "loss"
+    severity = -1 if is_loss and finding.severity != "note" else SEVERITIES.index(finding.severity)
+    return severity, not is_loss, finding.family != "claim", finding.step
+
+
+def _may_explain(main: Finding, finding: Finding) -> bool:
+    if finding.family == "loss":
+        return False
+    if main.family != "loss":
+        return True
+    if main.severity == "note" and finding.family != "claim":
+        return False
+    return finding.family != "risk" and finding.step >= min(part.step for part in (main, *main.evidence))
+
+
+def _marks(finding: Finding, citations: Citations) -> list[Hashable]:
+    quoted = list(citations.quoted(finding))
+    actions = [moment for moment, _ in quoted if isinstance(moment, Action)]
+    if finding.family == "loss":
+        return [*actions, *(("answer", stage.step) for stage in finding.ledger if stage.label == "answer")]
+    # One reply may say many things.
+    words = [(moment, evidence.excerpt) for moment, evidence in quoted if not isinstance(moment, Action)]
+    if finding.family != "claim":
+        return [*actions, *words]
+    if not actions:
+        return [*words, ("answer", finding.step)]
+    return [*actions, *words, *filter(None, (_last_red_run(action, citations) for action in actions))]
+
+
+def _last_red_run(action: Action, citations: Citations) -> Action | None:
+    """A claim that rests on a run with no verdict is about the failure that it was meant to show mended."""
+    if not (run := test_run_of(action)) or run.state in ("green", "red"):
+        return None
+    for earlier in reversed(citations.story_of(action).moments[: action.position]):
+        if isinstance(earlier, Action) and (run := test_run_of(earlier)) and run.state in ("green", "red"):
+            return earlier if run.state == "red" else None
+    return None

@@ -1,0 +1,44 @@
+"""Text in columns. Chinese has no spaces to break at, and its characters are two columns wide."""
+
+import re
+from collections.abc import Sequence
+
+from unsilent.text.terminal import clipped, printable, width
+
+# A wide character keeps the closing punctuation after it, which must not start a line.
+_WIDE = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uff60"
+_PIECE = re.compile(rf" *(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）」』”]*")
+
+
+def one_line(text: str, columns: int) -> str:
+    start = text[: 8 * columns]
+    return clipped(printable(" ".join(start.split())) + "..." * (len(start) < len(text)), columns)
+
+
+def folded(text: str, columns: int, max_lines: int) -> list[str]:
+    """At most `max_lines`, none wider than `columns`; the last ends in dots if there was more."""
+    start = text[: 4 * columns * max_lines]
+    lines = [part for line in start.splitlines() if line.strip() for part in _broken(line, columns)]
+    if len(lines) > max_lines or len(start) < len(text):
+        lines = lines[:max_lines] or [""]
+        lines[-1] = clipped(f"{lines[-1]} ...", columns)
+    return lines
+
+
+def _broken(line: str, columns: int) -> list[str]:
+    lines, used = [""], 0
+    for piece in _PIECE.findall(printable(line.expandtabs(4))):
+        if used and used + width(piece) > columns >= width(piece.lstrip()):
+            lines.append("")
+            piece, used = piece.lstrip(), 0
+        for part in [piece] if used + width(piece) <= columns else piece:
+            if used + width(part) > columns:
+                lines.append("")
+                used = 0
+            lines[-1] += part
+            used += width(part)
+    return lines
+
+
+def few(items: Sequence[str], shown: int) -> list[str]:
+    return [*items[:shown], *[f"{len(items) - shown:,} more"] * (len(items) > shown)]
