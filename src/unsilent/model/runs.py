@@ -65,6 +65,8 @@ class Step(Struct, kw_only=True, eq=False):
     """On a model step: which conversation of its run it belongs to."""
     parent: str | None = None
     trace: str | None = None
+    stands_alone: bool = False
+    """Its trace is a whole run, however much it looks like another: one sample of an evaluation, say."""
     user: str | None = None
     session: str | None = None
     request_id: str | None = None
@@ -92,6 +94,10 @@ class Step(Struct, kw_only=True, eq=False):
     endpoint: Endpoint = Endpoint()
     request: Request | None = None
     reply: Reply | None = None
+
+    sent: str = ""
+    answered: str = ""
+    """This and `sent` are the bodies of a failed HTTP call, as text."""
 
     call_id: str | None = None
     input: str | None = None

@@ -23,6 +23,7 @@ _NOT_A_CALL = re.compile(
     r"|/audio/\w+|/images/\w+|/videos|/threads(?:/.*)?)$",
     re.IGNORECASE,
 )
+_BLAMES_THE_REQUEST = (400, 422)
 _NATIVE_PROTOCOLS = ("ollama", "llama.cpp", "dashscope")
 _USER_FIELDS = ("user", "safety_identifier", "metadata.user_id")
 _SESSION_FIELDS = (
@@ -83,6 +84,9 @@ def read_exchange(exchange: Exchange, pool: Pool) -> Step:
         step.failure = read_failure(parts or exchange.response or exchange.stream, exchange.status)
     if exchange.error and not step.failure:
         step.failure = Failure(message=exchange.error, status=exchange.status)
+    if step.failure and step.kind != "tool":
+        step.sent = as_text(exchange.request) if exchange.status in _BLAMES_THE_REQUEST else ""
+        step.answered = as_text(exchange.response)
     if step.failure and step.reply and step.reply.stop == "unknown":
         step.reply = replace(step.reply, stop="failed", ended_early=False)
     if step.kind in ("model", "tool") and not (step.failure or step.reply) and step.output is None:

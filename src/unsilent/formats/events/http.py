@@ -53,6 +53,8 @@ def _external(exchange: Exchange, texts: dict[str, str]) -> Step:
         layer="external",
         endpoint=Endpoint(url=url),
         failure=Failure(message=reason, status=status) if reason else None,
+        sent=texts.get("request", "") if reason else "",
+        answered=texts.get("response", "") if reason else "",
         input=texts.get("request"),
         output=texts.get("response", texts.get("stream")),
         output_path="response",

@@ -1,0 +1,95 @@
+"""From each failure of a run back to its root cause. `docs/failures.md` says what counts as evidence."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from unsilent.chains import advice
+from unsilent.chains.causes import cause_of
+from unsilent.chains.symptoms import symptoms_of
+from unsilent.chains.troubles import Scene, Trouble
+from unsilent.ledger import Ledger
+from unsilent.model import Finding, Layer, Step
+from unsilent.model.chains import Chain, LayerState, Link, Tie
+
+__all__ = ["chains_of"]
+
+MAX_LINKS = 30
+MAX_CHAINS = 10
+_SHOWN_BY: dict[Layer, tuple[str, ...]] = {
+    "tool": ("tool", "retrieval", "rerank"),
+    "external": ("external",),
+    "model": ("model", "embedding"),
+}
+_Path = list[tuple[Trouble, Tie | None, bool]]
+
+
+def chains_of(ledger: Ledger, findings: Sequence[Finding]) -> list[Chain]:
+    """One for each failure that the run did not get over."""
+    scene = Scene(ledger, findings)
+    paths: list[_Path] = []
+    told: set[tuple[Step, Layer]] = set()
+    for symptom in symptoms_of(scene):
+        if (symptom.step, symptom.layer) not in told and len(paths) < MAX_CHAINS:
+            path = _back_from(scene, symptom)
+            if (path[0][0].step, path[0][0].layer) not in told:
+                paths.append(path)
+            for trouble, _, _ in path:
+                told.update((each.step, each.layer) for each in (trouble, *scene.tries_before(trouble)))
+    return [_chain(scene, path, {step for step, _ in told}) for path in reversed(paths)]
+
+
+def _back_from(scene: Scene, symptom: Trouble) -> _Path:
+    path: _Path = []
+    trouble, seen = symptom, {symptom.identity}
+    while len(path) < MAX_LINKS and (cause := cause_of(scene, trouble)) and cause.trouble.identity not in seen:
+        path.insert(0, (trouble, cause.tie, cause.is_shown))
+        seen.add((trouble := cause.trouble).identity)
+    return [(trouble, None, True), *path]
+
+
+def _chain(scene: Scene, path: _Path, told: set[Step]) -> Chain:
+    troubles = [trouble for trouble, _, _ in path]
+    links = tuple(_link(scene, *entry) for entry in path)
+    retried = {number for link in links for number in link.retries}
+    others = (trouble.step for trouble in scene.troubles if trouble.step not in told and scene.is_over(trouble))
+    return Chain(
+        links=links,
+        layers={layer: _state(scene, layer, links) for layer in get_args(Layer)},
+        retry=advice.on_retrying(troubles, tried=len(links[0].retries) + 1),
+        other_model=advice.on_another_model(troubles),
+        next=advice.next_step(troubles),
+        recovered=tuple(dict.fromkeys(step.number for step in others if step.number not in retried)),
+    )
+
+
+def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
+    step = trouble.step
+    return Link(
+        step=step.number,
+        line=step.line,
+        layer=trouble.layer,
+        message=trouble.message,
+        site=step.site,
+        tool=trouble.tool,
+        retries=tuple(earlier.step.number for earlier in scene.tries_before(trouble)),
+        finding=trouble.finding.id if trouble.finding else None,
+        tie=tie,
+        shown=shown,
+    )
+
+
+def _state(scene: Scene, layer: Layer, links: Sequence[Link]) -> LayerState:
+    if links[0].layer == layer:
+        return "failed"
+    if any(link.layer == layer for link in links):
+        return "affected"
+    steps = scene.steps
+    if layer in ("input", "orchestration"):
+        is_seen = any(step.request and step.request.messages for step in steps)
+    elif layer == "runtime":
+        is_seen = any(step.lane for step in steps)
+    else:
+        is_seen = any(step.kind in _SHOWN_BY.get(layer, ()) for step in steps) or (
+            layer == "tool" and scene.has_actions
+        )
+    return "fine" if is_seen or any(step.layer == layer for step in steps) else "not recorded"

@@ -1,0 +1,53 @@
+"""In which layer an error lies, by where it happened and what it says."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from unsilent.errors import ErrorKind
+from unsilent.model import Layer, Step
+from unsilent.threads import reply_of
+
+_OF_THE_MACHINE = ("out-of-memory", "killed", "disk-full")
+_OF_A_SERVICE = ("rate-limited", "unauthorised", "quota-spent", "proxy")
+_OF_THE_TEXT = ("wrong-encoding", "lone-surrogate")
+_READING_A_VALUE = re.compile(
+    r"(?:Key|Index|Type|Attribute|Value|Syntax|Assertion|Parse|Decode|Validation)\w*(?:Error|Exception)"
+)
+
+
+def layer_of(step: Step | None, kind: ErrorKind | None, around: Iterable[Step], steps: Sequence[Step]) -> Layer:
+    """`step` is None for a tool call that is known only from the request that carried its result."""
+    name = kind.name if kind else ""
+    if step is not None and step.kind in ("model", "embedding"):
+        return "model"
+    if step is not None and step.kind == "external":
+        return "output" if any(outer.layer == "output" for outer in around) else "external"
+    if name in _OF_THE_MACHINE:
+        return "runtime"
+    if step is None or step.kind in ("tool", "retrieval", "rerank"):
+        is_remote = kind is not None and (kind.layers[0] == "external" or name in _OF_A_SERVICE)
+        if name == "unknown-tool":
+            return "orchestration"
+        # A file that may not be read is the tool's own matter.
+        return "external" if is_remote and name not in ("permission-denied", "conflict") else "tool"
+    if step.layer:
+        return step.layer
+    if step.kind == "exit" or name == "missing-package":
+        return "runtime"
+    return _in_the_programs_own_code(step, kind, steps)
+
+
+def _in_the_programs_own_code(step: Step, kind: ErrorKind | None, steps: Sequence[Step]) -> Layer:
+    """By what the program was doing: it had not yet asked the model, or had a tool call in hand, or had the answer."""
+    last = next((call for call in reversed(steps[: step.number]) if call.kind == "model"), None)
+    reply = reply_of(last) if last else None
+    if kind and kind.name in ("step-limit", "unknown-tool"):
+        return "orchestration"
+    if last is None:
+        return "input" if kind is None or kind.name in _OF_THE_TEXT or kind.layers[0] == "parse" else kind.layers[0]
+    if kind and kind.layers[0] == "parse":
+        return "parse"
+    if reply is None or reply.tool_calls or (kind and kind.name == "terminated"):
+        return "orchestration"
+    code = step.failure.code or "" if step.failure else ""
+    return "parse" if kind is None and _READING_A_VALUE.search(code) else "output"

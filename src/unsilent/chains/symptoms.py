@@ -1,0 +1,49 @@
+"""How a run is seen to have failed."""
+
+from collections.abc import Iterator
+
+from unsilent.chains.troubles import Scene, Trouble
+from unsilent.story import Speech
+from unsilent.story.statements import acknowledges_failure
+from unsilent.text.phrasing import head
+
+_ASKED_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
+
+
+def symptoms_of(scene: Scene) -> Iterator[Trouble]:
+    """The last first. Several may turn out to be links of one chain."""
+    open_steps = [trouble for trouble in scene.troubles if trouble.step.outcome == "unfinished"]
+    was_killed = any(t.step.kind == "exit" and t.kind and t.kind.layers[0] == "runtime" for t in scene.troubles)
+    for trouble in reversed(scene.troubles):
+        step = trouble.step
+        if step.outcome == "unfinished" and was_killed:
+            continue
+        if step.kind == "exit":
+            is_routine = step.failure is not None and step.failure.message.endswith(_ASKED_TO_STOP) and not open_steps
+            # A status alone may be a failed test or a linter's verdict.
+            is_bare = step.remark and all(scene.is_over(other) for other in scene.troubles if other is not trouble)
+            if not (is_routine or is_bare):
+                yield trouble
+        elif not scene.is_over(trouble) and (step.kind == "exception" or step.outcome or _ends_the_run(scene, trouble)):
+            yield trouble
+    yield from _answers_that_give_up(scene)
+
+
+def _ends_the_run(scene: Scene, trouble: Trouble) -> bool:
+    """No model was asked anything after it."""
+    calls = scene.ledger.run.calls
+    if trouble.action and not trouble.action.ran:
+        return False
+    return not calls or calls[-1].number <= scene.end_of(trouble)[0]
+
+
+def _answers_that_give_up(scene: Scene) -> Iterator[Trouble]:
+    for story in scene.stories:
+        answer = story.moments[-1] if story.moments else None
+        if isinstance(answer, Speech) and not answer.with_calls and story.actions and acknowledges_failure(answer):
+            last = story.actions[-1]
+            failed = (
+                t for t in scene.troubles if t.action and t.action.asked_at is last.asked_at and not scene.is_over(t)
+            )
+            if last.turn == answer.turn and any(failed):
+                yield Trouble(step=answer.step, layer="output", message=f'the answer gives up: "{head(answer.text)}"')

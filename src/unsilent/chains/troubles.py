@@ -1,0 +1,173 @@
+"""Everything that went wrong in a run, and which of it the run got over."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from unsilent.chains.layers import layer_of
+from unsilent.errors import ErrorKind, kind_of_error
+from unsilent.ledger import Ledger
+from unsilent.model import Finding, Layer, Step
+from unsilent.story import Action, stories_of
+from unsilent.story.results import outcome_of
+from unsilent.text.phrasing import head
+
+_MESSAGE_CHARS = 160
+_MAX_DEPTH = 100
+
+
+class Trouble(Struct, frozen=True, kw_only=True, eq=False):
+    """A failed step, a tool's error result, a finding, or a step that passed on what broke a later one."""
+
+    step: Step
+    layer: Layer
+    message: str
+    text: str = ""
+    """The error as it was written, with its traceback."""
+    kind: ErrorKind | None = None
+    action: Action | None = None
+    finding: Finding | None = None
+    help: str = ""
+
+    @property
+    def identity(self) -> object:
+        return self.step, self.layer, self.message
+
+    @property
+    def tool(self) -> str | None:
+        if self.finding:
+            return self.finding.tool
+        return self.action.tool if self.action else self.step.name if self.step.kind == "tool" else None
+
+    @property
+    def operation(self) -> tuple[str, str]:
+        return ("tool", self.action.tool) if self.action else operation_of(self.step)
+
+
+def operation_of(step: Step) -> tuple[str, str]:
+    """The same for a call and its retries. Another model that answers in its place counts as one."""
+    return step.kind, "" if step.kind == "model" else step.name
+
+
+class Scene:
+    def __init__(self, ledger: Ledger, findings: Sequence[Finding]) -> None:
+        self.ledger, self.findings, self.steps = ledger, findings, ledger.run.steps
+        self.stories = stories_of(ledger)
+        self._by_id = {step.id: step for step in self.steps}
+        self.actions = [action for story in self.stories for action in story.actions]
+        self.has_actions = bool(self.actions)
+
+    @cached_property
+    def children(self) -> dict[Step, list[Step]]:
+        found: dict[Step, list[Step]] = {}
+        for step in self.steps:
+            if parent := self._by_id.get(step.parent or ""):
+                found.setdefault(parent, []).append(step)
+        return found
+
+    def ancestors(self, step: Step) -> Iterator[Step]:
+        for _ in range(_MAX_DEPTH):
+            if (parent := self._by_id.get(step.parent or "")) is None:
+                return
+            yield (step := parent)
+
+    @cached_property
+    def troubles(self) -> list[Trouble]:
+        """In the order in which they came to an end."""
+        action_of = {action.ran: action for action in self.actions if action.ran}
+        found = [self._of_step(step, action_of.get(step)) for step in self.steps if _went_wrong(step)]
+        for action in self.actions:
+            if not (action.ran and _went_wrong(action.ran)) and (outcome := outcome_of(action)).state == "error":
+                found.append(
+                    self._trouble(action.step, f"{action.tool} returned", outcome.excerpt, outcome.text, action)
+                )
+        return sorted(found, key=self.end_of)
+
+    @cached_property
+    def at(self) -> dict[Step, Trouble]:
+        """Each step's own trouble. A request that only carries a tool's error has none."""
+        return {t.step: t for t in self.troubles if not t.action or t.action.ran is t.step}
+
+    def end_of(self, trouble: Trouble) -> tuple[float, int]:
+        """A parent ends after its children, and a result comes before the request that carries it."""
+        step = trouble.step
+        if trouble.action and not trouble.action.ran:
+            return step.number - 0.5, trouble.action.position
+        return self._last_inside.get(step, step.number), -step.number
+
+    @cached_property
+    def _last_inside(self) -> dict[Step, int]:
+        return {parent: step.number for step in self.steps for parent in self.ancestors(step)}
+
+    def _of_step(self, step: Step, action: Action | None) -> Trouble:
+        name = "the model call" if step.kind == "model" else "the program" if step.kind == "exit" else step.name
+        if (failure := step.failure) is None:
+            words = "never returned" if step.outcome == "unfinished" else "got a reply that just ends"
+            kind = None if step.outcome == "unfinished" else kind_of_error("stream ended before")
+            layer = layer_of(step, kind, self.ancestors(step), self.steps)
+            return Trouble(step=step, layer=layer, message=f"{name} {words}", kind=kind, action=action)
+        said = (
+            failure.message
+            if not failure.code or failure.code in failure.message
+            else f"{failure.code}: {failure.message}"
+        )
+        status = f" with {failure.status}" if (failure.status or 0) >= 400 and str(failure.status) not in said else ""
+        opening = {"exception": "nothing caught", "exit": "the program"}.get(step.kind, f"{name} failed{status}:")
+        return self._trouble(step, opening, said, f"{said}\n{failure.stack}", action)
+
+    def _trouble(self, step: Step, opening: str, said: str, text: str, action: Action | None) -> Trouble:
+        is_carried = action is not None and action.ran is None
+        status = step.failure.status if step.failure and not is_carried else None
+        kind = kind_of_error(said, status)
+        if kind is None or kind.vague:  # the exception that it was raised from may say more
+            kind = kind_of_error(text, status) or kind
+        layer = layer_of(None if is_carried else step, kind, self.ancestors(step), self.steps)
+        message = f"{opening} {head(said, _MESSAGE_CHARS)}"
+        return Trouble(step=step, layer=layer, message=message, text=text, kind=kind, action=action)
+
+    @cached_property
+    def _last_success(self) -> dict[tuple[str, str], float]:
+        latest: dict[tuple[str, str], float] = {}
+        for step in self.steps:
+            if step not in self.at and step.outcome is None:
+                latest[operation_of(step)] = step.number
+        failed = {trouble.action for trouble in self.troubles}
+        for action in self.actions:
+            if action not in failed and not action.ran and action.result is not None:
+                latest["tool", action.tool] = action.step.number - 0.25
+        return latest
+
+    def was_redone(self, trouble: Trouble) -> bool:
+        """The same thing was tried again later, and worked."""
+        return self._last_success.get(trouble.operation, 0) > self.end_of(trouble)[0]
+
+    def is_over(self, trouble: Trouble) -> bool:
+        """It was redone; or what it happened in ended well; or the agent went on to other work that succeeded."""
+        if trouble.step.kind in ("exception", "exit") or trouble.step.outcome == "unfinished":
+            return False
+        around = next(self.ancestors(trouble.step), None)
+        if around and around.kind in ("tool", "retrieval") and trouble.step in self.at:
+            return self.was_redone(trouble) or around not in self.at or self.is_over(self.at[around])
+        asked = trouble.action.asked_at.number if trouble.action else 0
+        return self.was_redone(trouble) or self._last_work > max(asked, trouble.step.number - 1 if not asked else 0)
+
+    @cached_property
+    def _last_work(self) -> int:
+        """The last model call that asked for a tool which then worked."""
+        failed = {trouble.action for trouble in self.troubles}
+        done = (action for action in self.actions if action not in failed and action.result is not None)
+        return max((action.asked_at.number for action in done), default=0)
+
+    def tries_before(self, trouble: Trouble) -> list[Trouble]:
+        """Failures of the same call that led straight up to this one."""
+        if trouble not in self.troubles or trouble.step.kind in ("exception", "exit"):
+            return []
+        same = (t for t in reversed(self.troubles[: self.troubles.index(trouble)]) if t.operation == trouble.operation)
+        return [earlier for earlier in same if not self.was_redone(earlier) and earlier.kind == trouble.kind][::-1]
+
+
+def _went_wrong(step: Step) -> bool:
+    if step.kind in ("log", "approval"):
+        return False
+    return step.failure is not None or step.outcome == "unfinished" or bool(step.reply and step.reply.ended_early)

@@ -1,0 +1,119 @@
+"""Chains, from events as the recorder sends them."""
+
+import json
+
+import pytest
+from recorded import call, event
+from support import URL, user
+
+from unsilent.chains import chains_of
+from unsilent.diagnosis import diagnose_run, ledgers_of
+from unsilent.formats.events import recording_of
+from unsilent.model import Settings
+
+ASK = [user("Find the order.")]
+GAVE_UP = {"type": "RuntimeError", "message": "Agent execution terminated due to error."}
+
+
+def chains(*events):
+    [ledger] = ledgers_of(recording_of("run", events, "r"), Settings())
+    return chains_of(ledger, diagnose_run(ledger).findings)
+
+
+def path(*events):
+    [chain] = chains(*events)
+    return [(link.step, link.layer, link.tie, link.shown) for link in chain.links]
+
+
+def wish(tool, call_id):
+    function = {"name": tool, "arguments": "{}"}
+    return {"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]}
+
+
+def result(call_id, text):
+    return {"role": "tool", "tool_call_id": call_id, "content": text}
+
+
+def get(parent, status):
+    return event("http", method="GET", url="http://search/q", external=True, status=status, parent=parent.head["id"])
+
+
+def refused(status, request, response):
+    return event("http", method="POST", url=URL, status=status, request=request, response=response)
+
+
+def test_a_bare_error_leads_to_the_service_behind_a_tool():
+    asked, tool = (
+        call(ASK, wish("search", "c1")),
+        event("tool", "search", error={"type": "HTTPError", "message": "504"}),
+    )
+    events = asked, tool, get(tool, 504), get(tool, 504), event("exception", error=GAVE_UP), event("exit", status=1)
+    assert path(*events) == [
+        (4, "external", None, True),
+        (2, "tool", "parent and child", True),
+        (5, "orchestration", "order", False),
+        (6, "runtime", "order", True),
+    ]
+    [chain] = chains(*events)
+    assert chain.links[0].retries == (3,) and chain.retry.startswith("maybe") and chain.other_model.startswith("no")
+    assert (chain.layers["external"], chain.layers["model"], chain.layers["parse"]) == (
+        "failed",
+        "fine",
+        "not recorded",
+    )
+
+
+def test_an_error_that_was_recovered_from_is_not_the_root():
+    first, tool = call(ASK, wish("search", "c1")), event("tool", "search", output="one order")
+    tries = get(tool, 503), get(tool, 200)
+    answer = call([*ASK, wish("search", "c1"), result("c1", "one order")], "```json\n{}\n```")
+    crash = event("exception", error={"type": "JSONDecodeError", "message": "Expecting value: line 1 column 1"})
+    [chain] = chains(first, tool, *tries, answer, crash)
+    assert (chain.links[0].layer, chain.links[-1].step, chain.recovered) == ("parse", 6, (3,))
+
+
+def test_a_run_that_got_over_its_errors_has_no_chain():
+    limited = refused(429, {"model": "test", "messages": ASK}, {"error": {"message": "slow down"}})
+    assert chains(limited, call(ASK, "Here it is."), event("exit", signal="SIGTERM")) == []
+
+
+def test_a_422_is_followed_to_the_tool_that_wrote_the_bytes_and_the_step_behind_it():
+    plan = event("step", "fetch the notes")
+    tool = event("tool", "read_notes", output='He said "ship it"\nand left', parent=plan.head["id"])
+    body = '{"model": "m", "messages": [{"role": "user", "content": "Notes: He said "ship it"\nand left"}]}'
+    failed = refused(422, body, {"detail": [{"type": "json_invalid", "loc": ["body", 73], "msg": "JSON decode error"}]})
+    assert path(plan, tool, failed) == [
+        (1, "orchestration", None, True),
+        (2, "tool", "parent and child", True),
+        (3, "model", "same bytes", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"detail": [{"loc": ["body", "messages", 1, "content", "str"], "msg": "bad"}]},
+        {"error": {"message": "bad", "param": "messages.[1].content"}},
+    ],
+)
+def test_a_field_that_the_server_names_is_resolved(error):
+    value = {"rows": [1, 2, 3]}
+    request = {"model": "m", "messages": [*ASK, {"role": "user", "content": value}]}
+    [chain] = chains(event("tool", "load", output=json.dumps(value)), refused(422, request, error))
+    assert chain.links[0].tool == "load" and "messages[1].content of the request" in chain.links[0].message
+
+
+def test_a_call_that_hung_until_the_program_was_stopped_is_the_root():
+    events = call(ASK, wish("search", "c1")), event("tool", "search", ended=None), event("exit", signal="SIGTERM")
+    assert path(*events) == [(2, "tool", None, True), (3, "runtime", "order", False)]
+
+
+def test_lack_of_memory_is_the_root_whatever_was_open():
+    death = event("tool", "load", ended=None), event("exit", signal="SIGKILL", out_of_memory=True)
+    assert [chain.links[0].layer for chain in chains(*death)] == ["runtime"]
+
+
+def test_an_answer_that_gives_up_leads_to_the_error_that_the_model_was_shown():
+    history = [*ASK, wish("search", "c1"), result("c1", "Error: [Errno 111] Connection refused")]
+    events = call(ASK, wish("search", "c1")), call(history, "Sorry, I could not reach the order system.")
+    assert path(*events) == [(2, "external", None, True), (2, "output", "call id", True)]
