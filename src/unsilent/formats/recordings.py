@@ -1,11 +1,9 @@
 """From a file's bytes to its steps."""
 
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib import import_module
 
+from unsilent.formats.choosing import FIRST, built_in, format_of, unusable_plugins
 from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.events.parsed import parsed_event
 from unsilent.formats.gunzip import gunzip, is_gzip
@@ -14,9 +12,13 @@ from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import protobuf_in
 from unsilent.model import Recording, UnreadableInput
 from unsilent.text.decoding import decode
-from unsilent.text.phrasing import head, listed
+from unsilent.text.phrasing import head
 
 _SIGNATURE_CHARS = 2000
+_EXPECTED = (
+    "expected a wire log (JSON Lines with `request` and `response`), OTLP, chat messages with a reply, "
+    "or another of the formats in docs/formats.md"
+)
 
 
 class UnknownFormat(UnreadableInput):
@@ -25,61 +27,62 @@ class UnknownFormat(UnreadableInput):
 
 def read_recording(source: str, data: bytes) -> Recording:
     """Raises `UnreadableInput`, whose text does not repeat `source`."""
-    data, damage = gunzip(data) if is_gzip(data) else (data, None)
+    data, damage = _unpacked(data)
     if not damage and (body := protobuf_in(data)):
         return Recording(source=source, format="otlp", steps=tuple(read_bodies([(body, None)])))
-    with _recognised(data, damage) as (found, content):
+    with _recognised(data, damage) as (found, content, earlier):
         steps, problems = found.read(content)
-    return Recording(
-        source=source, format=found.name, steps=tuple(steps), problems=(*problems, *([damage] if damage else []))
-    )
+    return Recording(source=source, format=found.name, steps=tuple(steps), problems=(*problems, *earlier))
 
 
 def read_event_log(data: bytes) -> EventLog:
     """The same file as events, for the store."""
-    data, damage = gunzip(data) if is_gzip(data) else (data, None)
+    data, damage = _unpacked(data)
     if not damage and (body := protobuf_in(data)):
         log = EventLog()
         log.events = otlp_events(body, left_out=log.left_out)
         return log
-    with _recognised(data, damage) as (found, content):
+    with _recognised(data, damage) as (found, content, earlier):
         if found.events:
             log = found.events(content)
         else:
             steps, problems = found.read(content)
             log = EventLog([parsed_event(step) for step in steps], problems)
-    log.problems += [damage] if damage else []
+    log.problems += earlier
     return log
 
 
+def _unpacked(data: bytes) -> tuple[bytes, str | None]:
+    if data.startswith(b"PK\x03\x04"):
+        from unsilent.formats.inspect_ai.archive import unpack  # slow to import
+
+        return unpack(data)
+    return gunzip(data) if is_gzip(data) else (data, None)
+
+
 @contextmanager
-def _recognised(data: bytes, damage: str | None) -> Iterator[tuple[Format, Content]]:
+def _recognised(data: bytes, damage: str | None) -> Iterator[tuple[Format, Content, list[str]]]:
+    """The last is what went wrong before the reading began."""
     content = Content(decode(data))
     try:
-        found = next((candidate for candidate in _formats() if candidate.recognises(content)), None)
+        found, crashes = format_of(content)
         if found is None:
-            raise _why_unreadable(content, damage)
-        yield found, content
+            raise UnreadableInput("; ".join(crashes)) if crashes else _why_unreadable(content, damage)
+        yield found, content, [*crashes, *([damage] if damage else [])]
     except RecursionError:
         raise UnreadableInput("a value is nested too deeply; expected fewer than a few hundred levels") from None
 
 
-@cache
-def _formats() -> list[Format]:
-    package = import_module(__package__)
-    modules = (import_module(f"{__package__}.{module.name}") for module in pkgutil.iter_modules(package.__path__))
-    found: list[Format] = [module.FORMAT for module in modules if hasattr(module, "FORMAT")]
-    first = ("unsilent.formats.blackbox", "unsilent.formats.otlp", "unsilent.formats.wire")
-    return sorted(found, key=lambda known: (known.read.__module__ not in first, known.is_generic))
-
-
 def _why_unreadable(content: Content, damage: str | None) -> UnreadableInput:
     start = content.text[:_SIGNATURE_CHARS]
-    if content.starts_as_json and content.breaks and any(known.signature.search(start) for known in _formats()):
-        return UnreadableInput(content.breaks[0].error + (f" ({damage.partition(';')[0]})" if damage else ""))
+    alike = next((known for known in built_in() if known.signature and known.signature.search(start)), None)
+    if content.starts_as_json and content.breaks and alike:
+        cause = f" ({damage.partition(';')[0]})" if damage else ""
+        kind = "" if alike in FIRST else f"; the file looks like {alike.expects}"
+        return UnreadableInput(content.breaks[0].error + cause + kind)
     if damage and len(start) < _SIGNATURE_CHARS:
         return UnreadableInput(damage.partition(";")[0])
-    expected = "expected " + listed([known.expects for known in _formats()], "or")
+    expected = "; ".join([_EXPECTED, *unusable_plugins()])
     if not content.text.strip():
         return UnknownFormat(f"the file is empty; {expected}")
     if content.entries:

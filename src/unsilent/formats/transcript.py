@@ -28,7 +28,7 @@ class RunIds:
         try:
             encoded = msgspec.json.encode(parts)
         except (ValueError, OverflowError):  # a lone surrogate
-            encoded = json.dumps(parts).encode()
+            encoded = json.dumps(parts, default=repr).encode()
         digest = hashlib.sha256(encoded).hexdigest()[:12]
         self._seen[digest] += 1
         return digest if self._seen[digest] == 1 else f"{digest}-{self._seen[digest]}"

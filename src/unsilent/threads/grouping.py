@@ -40,7 +40,10 @@ def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
             groups.join(step, step.trace)
         if step.lane and step.parent in by_id:
             groups.join(step, by_id[step.parent])
-    for number, thread in enumerate(Joiner([step for step in steps if step.kind == "model"]).threads):
+    calls: dict[str | None, list[Step]] = {}
+    for step in (step for step in steps if step.kind == "model"):
+        calls.setdefault(step.trace if step.stands_alone else None, []).append(step)
+    for number, thread in enumerate(thread for related in calls.values() for thread in Joiner(related).threads):
         for call in thread.calls:
             call.thread = number
             groups.join(call, thread.calls[0])

@@ -15,7 +15,7 @@ from unsilent.protocols.pool import Placed, Pool
 from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, dicts, one_or_many
 
 INPUTS = ("input.value", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
-OUTPUTS = ("output.value", "gcp.vertex.agent.llm_response", "gen_ai.completion")
+OUTPUTS = ("output.value", "gcp.vertex.agent.llm_response", "gen_ai.completion", "gen_ai.output")
 _JSON_START = re.compile(r'\[*\s*\{\s*"')
 _LANGCHAIN_DUMPS = ('{"messages": [[', '{"generations"')
 
@@ -70,6 +70,10 @@ def read_other_output(span: Span, pool: Pool) -> Transcript | None:
         return Transcript(placed=read_loose_message(message, name), values={name: value}, stop=_stop(generation))
     if placed := _message_list(one_or_many(body), name, pool):
         return Transcript(placed=placed[:1], values={name: value})
+    if calls := [call for call in dicts(body) if "tool.name" in call]:  # any-agent
+        wishes = [{"name": call["tool.name"], "arguments": call.get("tool.args")} for call in calls]
+        message = {"role": "assistant", "tool_calls": wishes}
+        return Transcript(placed=read_loose_message(message, name), values={name: value})
     # A model's answer may well be broken JSON, so only a dump that is broken shows a cut in the recording.
     is_dump = span.get("output.mime_type") == "application/json" and body is None
     if isinstance(value, str) and value not in ("{}", REDACTED) and not is_dump:

@@ -83,6 +83,8 @@ class Holes(Struct, frozen=True):
 
     def _capture_remedy(self) -> str:
         names = self.span.attributes
+        if self.span.library in ("langfuse", "langsmith"):
+            return "export the trace with its inputs and outputs, and do not hide or mask them in the SDK"
         if "openinference.span.kind" in names:
             return "unset the OPENINFERENCE_HIDE_* variables"
         if self.span.library == "pydantic-ai":

@@ -6,7 +6,7 @@ from unsilent.protocols.values import as_str
 
 _KIND_ATTRIBUTES = ("openinference.span.kind", "gen_ai.operation.name", "llm.request.type", "traceloop.span.kind")
 _NAMES: dict[StepKind, str] = {
-    "model": "llm chat generate_content text_completion completion responses",
+    "model": "llm chat generate_content text_completion completion responses call_llm",
     "tool": "tool execute_tool",
     "retrieval": "retriever retrieval vector_db_retrieve",
     "rerank": "reranker rerank",

@@ -92,7 +92,8 @@ def _best(part: Part, transcripts: Iterator[Transcript], holes: Holes) -> tuple[
 
 
 def _has_text(transcript: Transcript) -> bool:
-    return any(message.text for _, message in transcript.placed)
+    arguments = (call.arguments for _, message in transcript.placed for call in message.tool_calls)
+    return any(message.text for _, message in transcript.placed) or any(text.strip("{}") for text in arguments)
 
 
 def _request(settings: Request, given: Transcript) -> Request:

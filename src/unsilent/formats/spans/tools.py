@@ -16,9 +16,17 @@ _ARGUMENTS = (
     "input.value",
     "traceloop.entity.input",
     "tool_arguments",
+    "gen_ai.tool.args",
     "gcp.vertex.agent.tool_call_args",
 )
-RESULTS = ("gen_ai.tool.call.result", "output.value", "traceloop.entity.output", "tool_response", _ADK_RESULT)
+RESULTS = (
+    "gen_ai.tool.call.result",
+    "output.value",
+    "traceloop.entity.output",
+    "tool_response",
+    "gen_ai.output",
+    _ADK_RESULT,
+)
 _INPUTS = ("input.value", "traceloop.entity.input", "gen_ai.task.input", "gen_ai.input.messages")
 _OUTPUTS = ("output.value", "traceloop.entity.output", "gen_ai.task.output", "final_result", "gen_ai.output.messages")
 

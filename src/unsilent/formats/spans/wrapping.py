@@ -15,7 +15,7 @@ from unsilent.text.jsontext import loads
 # Only text that starts like a wrapper is parsed, so a large plain result costs nothing.
 _MAY_BE_WRAPPED = re.compile(
     r'"|\[\s*\{\s*"(?:type|text)"|\{\s*"(?:type|lc|outputs?|content|text|blocks|tool_name|tool_call_id|_?meta|isError'
-    r'|is_error|structuredContent|structured_content|resultType|graph)"'
+    r'|is_error|structuredContent|structured_content|resultType|graph|additional_kwargs|artifact)"'
 )
 _SURELY_WRAPPED = re.compile(
     r'\{\s*(?:"outputs?":\s*\{\s*)?(?:"lc":\s*1,\s*"type":\s*"constructor"|"type":\s*"tool",\s*"data":)'
