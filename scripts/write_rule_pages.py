@@ -1,6 +1,6 @@
 """Print docs/rules.md from the rules' own docstrings. `make docs` saves it."""
 
-from unsilent.rules.registry import all_rules
+from unsilent.rules.registry import own_rules
 
 INTRODUCTION = """\
 # Rules
@@ -13,7 +13,7 @@ A **note** is a fact worth seeing.
 
 
 def page() -> str:
-    rules = all_rules().values()
+    rules = own_rules().values()
     rows = [f"| [`{rule.name}`](#{rule.name}) | {rule.summary} |" for rule in rules]
     sections = [f"## {rule.name}\n\n" + rule.doc.replace("\n## ", "\n### ") for rule in rules]
     return "\n".join([INTRODUCTION, "| Rule | Finds |", "|---|---|", *rows, "", "\n\n".join(sections)])

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 from msgspec import Struct, field
 
@@ -83,16 +82,6 @@ class Content:
         return entry.line if self.records[0].line != self.records[-1].line else None
 
     @cached_property
-    def yaml(self) -> tuple[Any, str | None]:
-        """The file as YAML, as far as it can be read, and what went wrong. `!!binary` gives bytes.
-
-        This is slow, so look in `text` for a sign of the format first.
-        """
-        from unsilent.formats.yaml_document import read_yaml  # PyYAML is slow to import
-
-        return read_yaml(self.text)
-
-    @cached_property
     def _is_open_array(self) -> bool:
         return self.text[:100].lstrip().startswith("[") and not self.text.rstrip().endswith("]")
 
@@ -123,9 +112,9 @@ class Format(Struct, frozen=True, kw_only=True):
     """A module of this package is a format if it has one of these under the name `FORMAT`."""
 
     name: str
-    expects: str
-    """For the message about a file in no known format."""
-    signature: re.Pattern[str]
+    expects: str = ""
+    """What such a file is called, for the message about one that is broken."""
+    signature: re.Pattern[str] | None = None
     """Found near the start of such a file even when it is too broken to parse."""
     recognises: Callable[[Content], bool]
     read: Callable[[Content], tuple[list[Step], list[str]]]

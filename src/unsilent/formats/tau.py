@@ -49,6 +49,9 @@ def _seen_by_agent(chat: list[Said]) -> Iterator[Said]:
     users_turn = False
     for said in chat:
         raw = said.raw
+        if said is chat[0] and raw.get("role") == "assistant" and not (raw.get("tool_calls") or raw.get("usage")):
+            yield replace(said, raw=raw | {"role": "system"})  # a fixed greeting, which no model wrote
+            continue
         if "tool_messages" in raw:
             results = numbered(as_list(raw["tool_messages"]), f"{said.path}.tool_messages", said.line)
         elif raw.get("role") == "tool":

@@ -8,13 +8,16 @@ import importlib
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from unsilent import rules
+from unsilent.entry_points import RULES, plugins_in
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Skipped
+from unsilent.rules._plugins import checked_by
 
 
 class Rule(Struct, frozen=True):
@@ -30,6 +33,20 @@ class Rule(Struct, frozen=True):
 
 @cache
 def all_rules() -> dict[str, Rule]:
+    found = dict(own_rules())
+    for plugin in plugins_in(RULES):
+        name = plugin.name.replace("_", "-").lower()
+        problem = plugin.problem or ("" if callable(plugin.value) else "is not a function")
+        while name in found:
+            name, problem = f"{name}-plugin", "has the name of another rule"
+        page = "" if problem else inspect.getdoc(plugin.value)
+        doc = page or f"{plugin.label[0].upper()}{plugin.label[1:]} {problem or 'has no description'}."
+        found[name] = Rule(name, "plugin", doc, partial(checked_by, replace(plugin, name=name, problem=problem)))
+    return found
+
+
+@cache
+def own_rules() -> dict[str, Rule]:
     found = {}
     for module_info in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
         family, _, name = module_info.name.removeprefix(f"{rules.__name__}.").partition(".")
