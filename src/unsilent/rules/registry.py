@@ -17,7 +17,7 @@ from unsilent import rules
 from unsilent.entry_points import RULES, plugins_in
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Skipped
-from unsilent.rules._plugins import checked_by
+from unsilent.rules.from_plugins import checked_by
 
 
 class Rule(Struct, frozen=True):
