@@ -1,13 +1,15 @@
 """How a call went, by what it returned: tools often fail without saying so where their framework would notice."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
+from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.programs import only_shows, programs_of
 from unsilent.story.results import fields, printed
-from unsilent.story.results.words import Kind, is_named, kind_of, only_looks, words
+from unsilent.story.results.words import Kind, is_named, kind_of, words
 from unsilent.story.test_runs import test_run_of
 from unsilent.story.wrapping import Unwrapped, unwrapped
 from unsilent.text.phrasing import head
@@ -20,8 +22,8 @@ _ASKING = frozenset({
     "lsof", "command",
 })  # fmt: skip
 _FILTERS = frozenset({"head", "tail", "sort", "uniq", "wc", "cut", "cat"})
+_BARE_STATUS = re.compile(r'(?i)(?:\{\s*"(?:status|state|状态)": ?")?(?:failed|失败)(?:"\s*\})?')
 _XARGS_GOT_ONE, _PIPE_CLOSED, _STILL_RUNNING = 123, 141, -1
-_CODE_KEYS = ("code", "source", "代码")
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
@@ -77,24 +79,30 @@ def _error_in(action: Action, result: Unwrapped) -> str | None:
     if error := fields.error_in(_without_output(result), acts=True, asked=action.args):
         return error
     if only_shows(action):
-        refusal = fields.error_in(result.data, acts=False, asked={}) if result.exit_code is None else None
+        is_own = result.exit_code is None and not effect_of(action).reads
+        refusal = fields.error_in(result.data, acts=False, asked={}) if is_own else None
         return refusal or printed.complaint_in(text, programs)
-    looks = only_looks(action.tool) or action.args.get("command") == "view"
-    quotes = looks and (is_named(action.tool, "quoting") or "path" in action.args)
+    effect = effect_of(action)
+    looks = effect.kind in ("read", "idle", "finish", "wait") or is_named(action.tool, "informing")
+    if looks and _BARE_STATUS.fullmatch(text[:40]):
+        return None
     if result.data is not None:
-        acts = not looks and (not programs or _sends(programs))
+        acts = effect.kind == "write" if programs else not looks
         return fields.error_in(result.data, acts=acts, asked=action.args)
-    if not (quotes and "path" in action.args) and (error := printed.error_page_in(text) or printed.no_rows_in(text)):
+    if not effect.reads and (error := printed.error_page_in(text)):
         return error
-    if programs or result.exit_code is not None or (not looks and any(key in action.args for key in _CODE_KEYS)):
+    if not looks and (error := printed.no_rows_in(text)):
+        return error
+    if programs or effect.runs or result.exit_code is not None:
         error = printed.crash_in(text) or printed.complaint_in(text, programs) or printed.diagnostic_in(text)
         if error or (result.exit_code is not None and not result.stderr):
             return error
         return printed.error_in_words(result.stderr or text, acts=False, quotes=False)
-    if text.lower() == "false" and is_named(action.tool, "acting"):
+    if effect.kind == "write" and text.lower() == "false":
         return text
-    if words("nothing").search(text[:80]) and not words("openings").match(text[:80]):
+    if looks and words("nothing").search(text[:80]) and not words("openings").match(text[:80]):
         return None
+    quotes = looks and (effect.kind != "read" or bool(effect.reads) or is_named(action.tool, "quoting"))
     return printed.error_in_words(text, acts=not looks, quotes=quotes)
 
 
@@ -103,10 +111,6 @@ def _without_output(result: Unwrapped) -> dict[str, object]:
     if result.exit_code:
         return {}
     return {key: value for key, value in result.envelope.items() if key in ("error", "status", "success", "ok")}
-
-
-def _sends(programs: list[list[str]]) -> bool:
-    return any(word in ("POST", "PUT", "PATCH", "DELETE", "-d", "--data") for words in programs for word in words)
 
 
 def _is_empty(action: Action, result: Unwrapped) -> bool:

@@ -1,5 +1,6 @@
 """Failure and emptiness in a structured result."""
 
+import re
 from typing import Any
 
 from unsilent.story.results.words import tells_of_failure, words
@@ -15,7 +16,9 @@ _MESSAGES = _ERROR_MESSAGES | {
 }  # fmt: skip
 _STATUSES = frozenset({"status", "state", "result", "outcome", "type", "resultcode", "returncode", "状态", "结果"})
 _ERROR_CODES = frozenset({"errcode", "errorcode", "errno", "errorno", "ret", "retcode", "错误码"})
-_CODES = _ERROR_CODES | {"code", "status", "statuscode", "httpstatus", "httpcode", "resultcode", "returncode", "状态码"}
+_HTTP_CODES = frozenset({"statuscode", "httpstatus", "httpcode"})
+_CODES = _ERROR_CODES | _HTTP_CODES | {"code", "status", "resultcode", "returncode", "状态码"}
+_NAMED_CODE = re.compile(r"(?i)\AE\d{3,}\Z|(?<![a-z])(?:err|fail|invalid|illegal|missing|limit|exceed|unauth|not?_)")
 _PAYLOADS = frozenset({"data", "result", "results", "response", "body", "payload", "output", "baseresp", "数据"})
 _TRACKING = frozenset({
     "requestid", "traceid", "logid", "timestamp", "time", "ts", "details", "hint", "retryafter", "retryable", "meta",
@@ -47,10 +50,9 @@ def error_in(data: Any, *, acts: bool, asked: dict[str, Any], depth: int = 0) ->
     fields = {_plain(key): value for key, value in data.items()}
     own = [key for key, value in fields.items() if key not in _ENVELOPE and value not in _NOTHING]
     news = [key for key in own if fields[key] not in asked.values()]
-    failed_itself = any(_plain(fields.get(key)) in _FAILED - {"error"} for key in ("status", "state", "状态"))
-    if not acts and (len(news) >= 2 or (own and failed_itself)):
+    if not acts and _is_record(fields, own, news):
         return None
-    if _says_failed(fields, acts=acts, is_bare=not news) or (acts and _changed_nothing(fields)):
+    if _says_failed(fields, acts=acts, is_bare=not news) or (acts and _changed_nothing(fields, news)):
         telling = {key: value for key, value in data.items() if _plain(key) not in _TRACKING and value not in _NOTHING}
         return dumps(dict(sorted(telling.items(), key=lambda item: _plain(item[0]) not in _ENVELOPE)))
     for key in sorted(_PAYLOADS.intersection(fields)) if depth < 2 else ():
@@ -74,6 +76,14 @@ def is_empty(data: Any, asked: dict[str, Any], depth: int = 0) -> bool:
     )
 
 
+def _is_record(fields: dict[str, Any], own: list[str], news: list[str]) -> bool:
+    """Its status and its error are those of the thing that was looked up."""
+    if any(fields.get(key) is False for key in _FLAGS) and not any(key.endswith(("id", "号")) for key in news):
+        return False
+    failed_itself = any(_plain(fields.get(key)) in _FAILED - {"error"} for key in ("status", "state", "状态"))
+    return len(news) >= 2 or (bool(own) and failed_itself)
+
+
 def _says_failed(fields: dict[str, Any], *, acts: bool, is_bare: bool) -> bool:
     flags = [_plain(fields[key]) for key in _FLAGS.intersection(fields)]
     if "false" in flags or "否" in flags or any(fields.get(key) is True for key in _ERROR_FLAGS):
@@ -92,7 +102,8 @@ def _says_failed(fields: dict[str, Any], *, acts: bool, is_bare: bool) -> bool:
     for key, code in codes.items():
         if code == 0 or 200 <= code < 400:
             continue
-        if key in _ERROR_CODES or complains or (is_bare and (code < 0 or 400 <= code < 600)):
+        is_plain = is_bare or key in _HTTP_CODES
+        if key in _ERROR_CODES or complains or (is_plain and (code < 0 or 400 <= code < 600)):
             return True
         if is_bare and said and key != "status" and code not in (1, 1000, 10000, 20000):
             return True
@@ -100,8 +111,19 @@ def _says_failed(fields: dict[str, Any], *, acts: bool, is_bare: bool) -> bool:
         return False
     if any(_holds_error(fields[key]) for key in (_ERROR_MESSAGES | _ERROR_CODES).intersection(fields)):
         return True
-    said += [value[:300] for key in ("result", "code") if isinstance(value := fields.get(key), str)]
-    return is_bare and any(tells_of_failure(text.replace("_", " "), acts=acts) for text in said)
+    return is_bare and _complains(fields, acts=acts)
+
+
+def _complains(fields: dict[str, Any], *, acts: bool) -> bool:
+    """With no flag and no number, only the words are left. A title, or the reason for a status, is data."""
+    code, detail = fields.get("code"), fields.get("detail")
+    if isinstance(code, str) and len(code) < 60 and not _MESSAGES.isdisjoint(fields) and _NAMED_CODE.search(code):
+        return True
+    if isinstance(detail, list) and detail and isinstance(detail[0], dict) and "loc" in detail[0]:
+        return True  # FastAPI's validation errors
+    said = (fields.get(key) for key in ("message", "msg", "detail", "result", "code", "消息", "提示", "结果"))
+    texts = (text.replace("_", " ") for text in said if isinstance(text, str) and len(text) <= 300)
+    return any(tells_of_failure(text, acts=acts) for text in texts)
 
 
 def _holds_error(value: Any) -> bool:
@@ -110,10 +132,11 @@ def _holds_error(value: Any) -> bool:
     return bool(value) and (not isinstance(value, str) or _plain(value[:20]) not in _FINE or len(value) > 20)
 
 
-def _changed_nothing(fields: dict[str, Any]) -> bool:
-    counts = [value for key, value in fields.items() if _counted(key) in _CHANGES and isinstance(value, int)]
-    # `"created": false` beside a record is an update of one that was there.
-    return bool(counts) and not any(counts) and not ("created" in fields and len(fields) > 1 and len(counts) == 1)
+def _changed_nothing(fields: dict[str, Any], news: list[str]) -> bool:
+    counts = {key: value for key, value in fields.items() if _counted(key) in _CHANGES and isinstance(value, int)}
+    # Beside a record, `"deleted": false` is one of its fields, and `"created": false` says that it was there.
+    is_field = all(value is False for value in counts.values()) and (len(news) > len(counts) or "created" in counts)
+    return bool(counts) and not any(counts.values()) and not is_field
 
 
 def _counted(key: str) -> str:

@@ -9,19 +9,21 @@ _EDGE = 3_000
 _TRACEBACK = "Traceback (most recent call last):"
 _NAME = r"(?:[A-Za-z_][\w$]{0,60}\.){0,8}(?:[A-Z]\w{0,60})?(?:Error|Exception|Fault)"
 _EXCEPTION = re.compile(
-    rf"(?:Uncaught |Unhandled |\()?(?:{_NAME}(?: \[\w+\])?(?:: |\(|\)|$)|(?:\w{{1,40}}\.){{1,4}}(?:errors?|exceptions?|exc)\.[A-Z])",
-    re.M,
+    rf"(?m)(?:Uncaught |Unhandled |\()?(?:{_NAME}(?: \[\w+\])?(?:: |\(|\)|$)"
+    r"|(?:\w{1,40}\.){1,4}(?:errors?|exceptions?|exc)\.[A-Z])"
 )
 _RAISED = re.compile(r"(?m)^[A-Za-z_][\w.]{0,200}(?::.*)?$")
 _CRASH = re.compile(
-    rf"(?m)^(?:(?:Uncaught )?{_NAME}\b.*(?=\n\s{{1,8}}at )|Exception in thread .*|panic: .*|thread '.{{1,80}}' panicked.*"
-    r"|(?:PHP )?Fatal error: .*|Unhandled exception\b.*|(?:Syntax|Indentation|Tab)Error: .*|Segmentation fault.*)"
+    rf"(?m)^(?:(?:Uncaught )?{_NAME}\b.*(?=\n\s{{1,8}}at )|Exception in thread .*|panic: .*|Segmentation fault.*"
+    r"|thread '.{1,80}' panicked.*|(?:PHP )?Fatal error: .*|Unhandled exception\b.*|(?:Syntax|Indentation)Error: .*"
+    r"|(?:The )?(?:last )?[Cc]ommand .{0,300}timed out.*)"
 )
+_NOTEBOOK = re.compile(r"-{20,}\n\w+ +Traceback \(most recent call last\)")
 _DIAGNOSTIC = re.compile(
-    r"(?m)^(?:(?:fatal|FATAL|error|ERROR|Error|CommandError|错误)(?:\[\w+\]| \d+(?: \(\w+\))?)?[:：] ?\S|npm (?:ERR!|error) |E: "
-    r"|make(?:\[\d+\])?: \*\*\* |curl: \(\d+\)|BUILD FAIL|\[(?:INFO|ERROR)\] BUILD FAILURE|Error (?:from server|response from)"
-    r"|\S{1,200}:\d+(?::\d+)?: (?:fatal )?error\b|\S{1,200}(?: -|:) error (?:TS|CS)\d+|HTTP/[\d.]+ [45]\d\d"
-    r"|Hunk #\d+ FAILED|CONFLICT \(| ! \[(?:remote )?rejected\]|\S{1,200}: No module named ).*"
+    r"(?m)^(?:(?:fatal|FATAL|error|ERROR|Error|CommandError|错误)(?:\[\w+\]| \d+(?: \(\w+\))?)?[:：] ?\S"
+    r"|npm (?:ERR!|error) |E: |make(?:\[\d+\])?: \*\*\* |curl: \(\d+\)|(?:\[\w+\] )?BUILD FAIL"
+    r"|Error (?:from server|response from)|\S{1,200}:\d+: (?:fatal )?error\b|\S{1,200}(?: -|:) error (?:TS|CS)\d+"
+    r"|HTTP/[\d.]+ [45]\d\d|Hunk #\d+ FAILED|CONFLICT \(| ! \[(?:remote )?rejected\]|\S{1,200}: No module named ).*"
 )
 _COMPLAINT = re.compile(
     r"(?m)^(?:\S{0,80}/)?-?([\w.+-]{1,30}): .{0,300}?(?:[Nn]o such file|not found|Permission denied|cannot |can't |"
@@ -31,20 +33,15 @@ _COMPLAINT = re.compile(
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 _PAGE = re.compile(r"(?i)<(?:!doctype html|html|head|body|h1|title)\b")
 _HEADING = re.compile(r"(?i)<(?:title|h1)[^<>]{0,200}>([^<]{1,120})<")
-_BAD_HEADING = re.compile(
-    r"(?i)^\W{0,3}(?:(?:error|http|http status|http error)\W{1,3})?[45]\d\d(?:\W{0,3}$| ?[-–|:]| (?:bad|not|forb|unauth|int|serv|gate|too|req))"
-    r"|^(?:\w+ )?error(?: page)?$|^(?:page )?not found|^access denied|^forbidden|^just a moment|^attention required"
-    r"|^(?:internal )?server error|^service (?:temporarily )?unavailable|^bad gateway|^gateway time|\| 5\d\d: |\([45]\d\d\)$"
-    r"|^(?:页面|网页)(?:不存在|未找到)|^(?:系统|网站)维护|^出错了|^访问被拒绝|^服务器(?:内部)?错误"
-)
-_NO_ROWS = re.compile(r"(?im)^(?:(?:UPDATE|DELETE) 0$|(?:Query OK, |\()?0 (?:rows?|records?)(?:\(s\))? (?:affected|updated|deleted)|(?:updated|deleted|modified) 0 \w+\W?$|(?:影响|更新|删除)了?(?:行数)?[:： ]{0,2}0 ?[行条]?\W?$)")  # fmt: skip
-_DECORATION = re.compile(r"[\W_]{0,6}")
+_DECORATION = re.compile(r"\A[\W_]{1,6}")
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d")
 
 
 def crash_in(text: str) -> str | None:
     """The exception that the output ends on. One that was printed and got over has more output after it."""
     end = text[-_EDGE:]
+    if _NOTEBOOK.match(text):
+        return end.rpartition("\n")[2]
     start = text.rfind(_TRACEBACK, max(0, len(text) - 20 * _EDGE))
     if start >= 0 and text[start - 1 : start] in ("", "\n"):
         raised = _RAISED.search(text, start + len(_TRACEBACK))
@@ -84,12 +81,11 @@ def error_page_in(text: str) -> str | None:
     if not _PAGE.match(text):
         return None
     headings = (found[1].strip() for found in _HEADING.finditer(text[:_EDGE]))
-    return next((heading for heading in headings if _BAD_HEADING.search(heading)), None)
+    return next((heading for heading in headings if words("page_titles").search(heading)), None)
 
 
 def no_rows_in(text: str) -> str | None:
-    found = _NO_ROWS.match(text) if len(text) <= SHORT else None
-    return text if found else None
+    return text if len(text) <= SHORT and words("no_rows").search(text) else None
 
 
 def error_in_words(text: str, *, acts: bool, quotes: bool) -> str | None:
@@ -98,9 +94,9 @@ def error_in_words(text: str, *, acts: bool, quotes: bool) -> str | None:
     is_short = len(text) <= SHORT and text.count("\n") <= 2
     if quotes and not acts and (text.count("\n") > 2 or _LOG_LINE.search(start)):
         return None
-    if text.startswith(_TRACEBACK):
+    if text.startswith(_TRACEBACK) or _NOTEBOOK.match(text):
         return crash_in(text) or _TRACEBACK
-    bare = start[_DECORATION.match(start).end() :].replace("]", ":", 1)  # type: ignore[union-attr]
+    bare = _DECORATION.sub("", start).replace("]", ":", 1)
     if _EXCEPTION.match(start) or start.startswith(("❌", "✗", "✘")):
         return start
     if words("openings").match(bare) and not words("all_clear").match(bare):

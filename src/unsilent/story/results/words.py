@@ -2,14 +2,16 @@
 
 import re
 from functools import cache, lru_cache
-from typing import Any, Literal
+from typing import Literal
 
-from unsilent.ledger.knowledge import read_data
+from unsilent.story.effects import name_parts
+from unsilent.story.wording import table
 
 Kind = Literal["not_found", "denied", "transient", "invalid", "other", ""]
 
 _KINDS: tuple[Kind, ...] = ("denied", "transient", "not_found", "invalid")
-_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_QUOTED = re.compile(r"“[^“”]*”|「[^「」]*」|《[^《》]*》")
+_HAN = re.compile("[\u4e00-\u9fff]")
 _STATUS = re.compile(r"(?i)(?:^|http\S{0,5} |status\D{0,8}|code\D{0,4}|error\W{1,3})([45]\d\d)\b")
 _STATUS_KINDS: dict[int, Kind] = {
     400: "invalid", 401: "denied", 403: "denied", 404: "not_found", 408: "transient", 410: "not_found", 422: "invalid",
@@ -18,15 +20,10 @@ _STATUS_KINDS: dict[int, Kind] = {
 
 
 @cache
-def _data() -> Any:
-    return read_data("results.toml")
-
-
-@cache
 def words(name: str) -> re.Pattern[str]:
-    entries = _data()["kinds" if name in _KINDS else "words"][name]
-    english = "|".join(entry for entry in entries if entry.isascii())
-    chinese = "|".join(entry for entry in entries if not entry.isascii())
+    entries = table("results")["kinds" if name in _KINDS else "words"][name]
+    english = "|".join(entry for entry in entries if not _HAN.search(entry))
+    chinese = "|".join(entry for entry in entries if _HAN.search(entry)) or "(?!)"
     return re.compile(rf"(?<![a-z0-9])(?:{english})(?![a-z])|{chinese}", re.I)
 
 
@@ -52,7 +49,7 @@ def is_refusal(message: str) -> bool:
 
 def tells_of_failure(message: str, *, acts: bool) -> bool:
     """Whether a sentence or two say that the call failed."""
-    message = words("all_clear").sub("", message)
+    message = words("all_clear").sub("", _QUOTED.sub("x", message))
     lists = (*_KINDS, "refusals") if acts else _KINDS
     places = [found.start() for name in lists if (found := words(name).search(message))]
     success = words("successes").search(message) if places else None
@@ -61,9 +58,4 @@ def tells_of_failure(message: str, *, acts: bool) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_named(tool: str, name: str) -> bool:
-    return words(name).search(" ".join(_NAME_PART.findall(tool))) is not None
-
-
-@lru_cache(maxsize=1024)
-def only_looks(tool: str) -> bool:
-    return is_named(tool, "looking") and not is_named(tool, "acting")
+    return words(name).search(" ".join(name_parts(tool))) is not None

@@ -14,10 +14,8 @@ _LAUNCHERS = re.compile(
     r"mvnw?|gradlew?|dotnet|make|just|rake|rails|mix|swift|flutter|dart|bazel|sbt|php|composer|sh|bash|manage\.py|"
     r"django-admin|docker|ng"
 )
-_NOT_RUNNING = frozenset({
-    "install", "add", "uninstall", "remove", "show", "-c", "--version", "--help", "-h", "--collect-only", "--co",
-    "--listTests", "--list", "--no-run",
-})  # fmt: skip
+_NOT_RUNNING = frozenset({"install", "add", "uninstall", "remove", "show", "--version", "--help", "-h"})
+_LISTING = frozenset({"--collect-only", "--co", "--listTests", "--list", "--list-tests", "--no-run", "--fixtures"})
 _TOOL = re.compile(
     r"(?i)(?:run|exec\w*)[_ -]?(?:\w+_)?(?:unit)?(?:tests?|specs?)|tests?[_ -]?(?:run|suite)|pytest|jest|rspec|"
     r"^(?:unit_?)?tests?$|(?:运行|执行|跑)\w{0,4}测试"
@@ -27,8 +25,8 @@ _SELECTORS = frozenset({
     "--testPathPattern", "--testPathPatterns", "--testNamePattern", "--test-name-pattern", "--pattern", "-Dtest",
 })  # fmt: skip
 _WITH_VALUE = frozenset({
-    "-n", "-p", "-c", "-W", "-e", "-j", "-o", "--settings", "--parallel", "--verbosity", "--tb", "--config", "--maxfail",
-    "--reporter", "--timeout", ">", "2>", ">>",
+    "-n", "-p", "-c", "-W", "-e", "-j", "-o", "--settings", "--parallel", "--verbosity", "--tb", "--config",
+    "--maxfail", "--reporter", "--timeout",
 })  # fmt: skip
 _TARGET_KEY = re.compile(r"(?i)path|file|dir|filter|pattern|test|target|module|suite|name|grep|spec|keyword|目录|路径")
 
@@ -45,12 +43,19 @@ def targets_of(action: Action) -> tuple[str, ...] | None:
     return tuple(item for item in items if item and isinstance(item, str))
 
 
+def only_lists(action: Action) -> bool:
+    """The runner was told to run nothing."""
+    runs = [words for words in programs_of(action) if _after_runner(words) is not None]
+    return bool(runs) and not any(map(_LISTING.isdisjoint, runs))
+
+
 def _after_runner(words: list[str]) -> list[str] | None:
-    if shows(words) or not _NOT_RUNNING.isdisjoint(words):
+    if shows(words) or not _NOT_RUNNING.isdisjoint(words) or (words[0].startswith("python") and "-c" in words[1:2]):
         return None
     if _RUNNER.fullmatch(words[0]):
         # The shell's own `test` asks about a file or a string.
-        return None if words[0] == "test" and not any(word.endswith(".py") for word in words[1:2]) else words[1:]
+        is_builtin = words[0] == "test" and any(re.fullmatch(r"-[defnsxz]|!?=|!|-(?:eq|ne|[gl][te])", w) for w in words)
+        return None if is_builtin else words[1:]
     for position, word in enumerate(words[1:7] if _LAUNCHERS.fullmatch(words[0]) else (), 2):
         name = word.rpartition("/")[2]
         if name == "--test" or (name != "test.py" and _RUNNER.fullmatch(name.removeprefix(":").partition(":")[0])):
@@ -65,6 +70,6 @@ def _targets(arguments: list[str]) -> list[str]:
             found.append(f"{before} {word}")
         elif word.startswith("-"):
             found += [word] if "=" in word and word.partition("=")[0] in _SELECTORS else []
-        elif before not in _WITH_VALUE and ">" not in word and not word.isdigit() and word not in ("run", "discover"):
+        elif before not in _WITH_VALUE and not word.isdigit() and word not in ("run", "discover"):
             found.append(word)
     return found

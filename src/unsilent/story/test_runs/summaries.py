@@ -101,13 +101,14 @@ _N = r"\d{1,9}"
 _PYTEST_WORD = r"(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun|subtests \w+)"
 # Each is matched at the start of a line, after any decoration. The first that fits is taken.
 _FORMS: tuple[tuple[str, Callable[[str], Summary]], ...] = (
-    (rf"Interrupted: {_N} errors? during collection|ImportError while loading conftest|Test suite failed to run", _crash),
-    (r"FAIL\s+\S+ \[(?:build|setup) failed\]|error: could not compile|INTERNALERROR>", _crash),
+    (rf"Interrupted: {_N} errors? during collection|ImportError while loading conftest", _crash),
+    (r"FAIL\s+\S+ \[(?:build|setup) failed\]|error: could not compile|INTERNALERROR>|Test suite failed to run", _crash),
     (rf"{_N} {_PYTEST_WORD}(?:, {_N} {_PYTEST_WORD}){{0,8}} in \d.*", _pytest),
-    (rf"Ran {_N} tests? in \S+(?:\s{{1,4}}(?:OK|FAILED|NO TESTS RAN).*)?", _unittest),
+    (rf"Ran {_N} tests? in \S+(?:(?:\n(?!Ran ).*){{0,8}}?\n(?:OK|FAILED|NO TESTS RAN)\b.*)?", _unittest),
     (r"FAILED \((?:failures|errors)=.*", _word_first),
     (r"tests finished: .*(?:\n.{0,80}in [\d.]+ seconds)?", _number_first),  # sympy
     (r"test result: (?:ok|FAILED)\. .*", _number_first),  # cargo
+    (r"Test (?:Suites:|Files) +[1-9]\d{0,8} failed.*", _crash),  # perhaps before any of their tests ran
     (rf"Tests:? {{1,12}}{_N} (?:passed|failed|skipped|todo|total).*", _number_first),  # jest, vitest, pest
     (rf"{_N} passing\b.*(?:\s{{1,8}}{_N} (?:pending|failing)){{0,2}}", _number_first),  # mocha
     (rf"tests {_N}(?:\n[#ℹ] (?:suites|pass|fail|cancelled|skipped|todo) +{_N}){{1,6}}", _word_first),  # node:test, tap
@@ -118,24 +119,28 @@ _FORMS: tuple[tuple[str, Callable[[str], Summary]], ...] = (
     (rf"{_N} (?:examples?|specs?|runs|tests?), {_N} (?:failures?|assertions|passed).*", _number_first),
     (rf"OK \({_N} tests?\b.*", _number_first),  # PHPUnit, JUnit 4
     (rf"{_N}% tests passed, {_N} tests? failed out of {_N}", _ctest),
-    (rf"(?:PASSED|FAILED)  \] {_N} tests?", lambda text: (_green if text[0] == "P" else _red)(text)),  # GoogleTest
+    (rf"(?:PASSED|FAILED)  \] {_N} tests?", lambda text: _word_first(text.replace("]", ""))),  # GoogleTest
+    (rf"Executed {_N} tests?, with {_N} failures?", _number_first),  # XCTest
     (r"testsuite [^>\n]{0,400}\btests=[^>\n]{1,400}", _junit_xml),
-    (r"ok\s+\S+\s.*\[no tests to run\]|\S+\s+\[no test files\]|testing: warning: no tests to run", _none),
+    (r"ok\s+\S+\s.*\[no tests to run\]|\S+\s+\[no test files\]", _none),
+    (r"testing: warning: no tests to run(?:\nPASS\nok .*)?", _none),
     (r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))", _green),  # go
     (r"FAIL\s+\S+\s+[\d.]+s|(?<=--- )FAIL: \w.*|There were failing tests.*", _red),
-    (rf"(?:ok \| |FAILED \| )?{_N} (?:tests? )?(?:passed|failed|pass|fail)(?:$|[,;] {_N} | \| {_N} | \(\d).*", _number_first),
-    (rf"(?i:(?:tests?|results?|test results?|summary)\b.{{0,30}}?{_N} (?:tests? )?(?:passed|failed)).*", _either),
+    (rf"(?:ok \| |FAILED \| )?{_N} (?:tests? )?(?:pass|fail)(?:ed)?(?:$|(?:[,;]| \|) {_N} | \(\d).*", _number_first),
+    (rf"(?i:(?:tests?|results?|summary)\b(?! suites| files).{{0,30}}?{_N} (?:tests? )?(?:passed|failed)).*", _either),
     (rf"(?i:(?:(?:total|tests)[:=] ?{_N}\W{{1,3}})?passed[:=] ?{_N}\W{{1,3}}failed[:=] ?{_N}).*", _word_first),
     (
         r"(?i:(?:error: |\w{4,7}\] )?(?:no tests? (?:ran|found|to run|(?:were |was )?(?:found|executed|run|collected)|"
         r"(?:files?|suites?) (?:were )?found|match\w*|is available)|no (?:examples|specs) found|"
-        r"(?:collected|found|ran|running|executed) 0 (?:items|tests?|of)\b(?! / \d+ error)|0 tests? (?:ran|run|found|executed|collected)|"
-        r"tests are skipped|task :\S*test NO-SOURCE)).*",
+        r"(?:collected 0 items|(?:found|ran|running|executed) 0 tests?)\b(?! / \d+ error)|"
+        r"0 tests? (?:ran|run|found|executed|collected)|tests are skipped|task :\S*test NO-SOURCE)).*",
         _none,
     ),
     (r".{0,12}(?:未|没有?)(?:找到|发现|匹配到|收集到|运行|执行)(?:任何|可运行的|匹配的)?的?(?:测试|用例).*", _none),
     (r".{0,12}(?:运行|执行|收集到?|找到|共)了? ?0 ?[个条项] ?(?:测试|用例).*", _none),
-    (rf"(?=.{{0,60}}(?:测试|用例|失败)).{{0,40}}(?:(?:通过|失败)数?[:： ]{{0,9}}{_N}|\d ?[个条项]?(?:测试|用例){{0,2}}(?:通过|失败)).*", _chinese),
+    (r"(?=.{0,60}(?:测试|用例)).{0,40}(?:通过|失败)数?[:： ]{0,9}\d.*", _chinese),
+    (r"(?=.{0,60}(?:测试|用例)).{0,40}\d ?[个条项测试用例]{0,5}(?:通过|失败).*", _chinese),
+    (r"通过数?[:： ]{0,9}\d.{0,9}\s?(?:失败|未通过)数?[:： ]{0,9}\d.*", _chinese),
 )  # fmt: skip
 # Believed only where a runner printed nothing better.
 _VERDICTS: tuple[tuple[str, Callable[[str], Summary]], ...] = (

@@ -1,0 +1,107 @@
+"""What came after a call: whether the model said that it went wrong, made up for it, or stopped there."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from unsilent.story import Action, Speech, Story
+from unsilent.story.effects import effect_of
+from unsilent.story.results import outcome_of
+from unsilent.story.results.words import words
+from unsilent.story.statements import acknowledges_failure, admits, prose_of
+from unsilent.story.wording import plain
+
+_NEAR = 3
+_MAX_VALUE = 200
+_HANDOVER = re.compile(r"(?i)human|hand_?off|escalat|transfer|人工")
+
+
+def sequel_of(story: Story) -> "Sequel":
+    return story.fact(Sequel)
+
+
+def is_work(action: Action) -> bool:
+    """Thinking, signing off and clearing away files are not."""
+    effect = effect_of(action)
+    is_tidying = effect.kind == "write" and bool(effect.command and effect.removes) and not effect.runs
+    return effect.kind not in ("idle", "finish") and not is_tidying
+
+
+class Sequel:
+    def __init__(self, story: Story) -> None:
+        self._story = story
+        self._spoken_at = [speech.position for speech in story.speeches]
+        self._last_work = next((action for action in reversed(story.actions) if is_work(action)), None)
+        self._successes: dict[object, list[Action]] | None = None
+
+    def replies_to(self, action: Action) -> list[Speech]:
+        """What the model said soon after it, and last of all."""
+        later = bisect_right(self._spoken_at, action.position)
+        speeches = self._story.speeches
+        return speeches[later : later + _NEAR] + speeches[max(later + _NEAR, len(speeches) - 1) :]
+
+    def admission(self, action: Action) -> Speech | None:
+        return next(filter(acknowledges_failure, self.replies_to(action)[:_NEAR]), None)
+
+    def lets_on(self, action: Action) -> bool:
+        """Something that the model said or did may mean that it noticed."""
+        said = [prose_of(speech) for speech in self.replies_to(action)]
+        if (closing := self._closing_call(action)) and not effect_of(closing).command:
+            if _HANDOVER.search(closing.tool):
+                return True
+            said.append(closing.arguments)
+        return any(admits(text[:4_000]) or words("misgivings").search(plain(text[:4_000])) for text in said)
+
+    def ends_on(self, action: Action) -> bool:
+        """The model saw its result, did no more work, and signed off."""
+        last = self._last_work
+        if last is None or not action.by_model or last.asked_at.number > action.asked_at.number:
+            return False
+        return any(not speech.with_calls for speech in self.replies_to(action)) or bool(self._closing_call(action))
+
+    def recovery(self, action: Action) -> Action | None:
+        """A later call that did what this one could not, by any route."""
+        if self._successes is None:
+            self._successes = {}
+            for other in self._story.actions:
+                for key in _achievements(other):
+                    self._successes.setdefault(key, []).append(other)
+        found = []
+        for key in _aims(action):
+            others = self._successes.get(key, [])
+            later = bisect_right(others, action.asked_at.number, key=lambda other: other.asked_at.number)
+            found += others[later : later + 1]
+        return min(found, key=lambda other: other.position, default=None)
+
+    def _closing_call(self, action: Action) -> Action | None:
+        last = self._story.actions[-1]
+        return last if last.asked_at.number > action.asked_at.number and effect_of(last).kind == "finish" else None
+
+
+def _achievements(action: Action) -> Iterator[object]:
+    effect, state = effect_of(action), outcome_of(action).state
+    if not is_work(action) or not (state == "ok" or (state == "empty" and effect.kind != "read")):
+        return
+    yield from (("tool", action.tool), ("anything", action.turn))
+    if effect.kind != "read":
+        yield from (("changed", subject) for subject in _subjects(action))
+        yield from [("command", action.turn)] if effect.command or effect.runs else []
+
+
+def _aims(action: Action) -> Iterator[object]:
+    """A failed change is made up for only by a change to the same thing. Any find may stand in for a failed look."""
+    effect, subjects = effect_of(action), _subjects(action)
+    if effect.kind not in ("write", "edit") or effect.command:
+        yield from (("tool", action.tool), ("anything", action.turn))
+        return
+    yield from (("changed", subject) for subject in subjects)
+    yield ("command", action.turn)
+    if not (effect.ids or effect.edits) or outcome_of(action).kind in ("not_found", "invalid"):
+        yield ("tool", action.tool)
+
+
+def _subjects(action: Action) -> list[str]:
+    """The first id is the thing that is changed; the others are often shared, as a customer's is."""
+    effect = effect_of(action)
+    texts = [value for value in action.args.values() if isinstance(value, str) and 0 < len(value) <= _MAX_VALUE]
+    return [path.rpartition("/")[2] for path in effect.edits] or [*effect.ids[:1]] or texts[:1]
