@@ -10,7 +10,7 @@ from typing import Any, get_args
 import msgspec
 
 from unsilent.ledger.markers import PLACEHOLDERS, unknown_placeholders
-from unsilent.model import Grade, RedactSpec, Settings
+from unsilent.model import Grade, RedactSpec, RiskSpec, Settings
 from unsilent.rules.registry import all_rules
 from unsilent.text.decoding import decode
 from unsilent.text.redaction.names import normal
@@ -56,9 +56,10 @@ def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
     if isinstance(table, Mapping):
         for key in table:
             _require(key, Settings.__struct_fields__, f"{origin}: unknown key")
-        redact, tools = table.get("redact"), table.get("tools")
-        for key in redact if isinstance(redact, Mapping) else ():
-            _require(key, RedactSpec.__struct_fields__, f"{origin}: redact has the unknown key")
+        for name, spec in (("redact", RedactSpec), ("risk", RiskSpec)):
+            for key in table[name] if isinstance(table.get(name), Mapping) else ():
+                _require(key, spec.__struct_fields__, f"{origin}: {name} has the unknown key")
+        tools = table.get("tools")
         for grades in (table.get("rules"), *(tools.values() if isinstance(tools, Mapping) else ())):
             for rule, grade in grades.items() if isinstance(grades, Mapping) else ():
                 _require(rule, all_rules(), f"{origin}: unknown rule")
@@ -74,6 +75,8 @@ def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
     for marker in settings.markers:
         if unknown := unknown_placeholders(marker.text):
             raise ConfigError(f"{origin}: a marker has the unknown placeholder {unknown[0]}; expected {PLACEHOLDERS}")
+    if blank := [key for key in RiskSpec.__struct_fields__ if not all(map(str.strip, getattr(settings.risk, key)))]:
+        raise ConfigError(f"{origin}: risk.{blank[0]} has an empty entry")
     _check_redaction(settings.redact, origin)
     return settings
 

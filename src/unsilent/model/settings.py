@@ -30,6 +30,15 @@ class RedactSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Mask personal data wherever credentials are masked, and not only for sharing."""
 
 
+class RiskSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Which calls are high-risk beyond, or despite, what is built in. `docs/configuration.md` gives the fields."""
+
+    tools: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    exempt_tools: tuple[str, ...] = ()
+    exempt_commands: tuple[str, ...] = ()
+
+
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rules: Mapping[str, Grade] = {}
     tools: Mapping[str, Mapping[str, Grade]] = {}
@@ -40,3 +49,4 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Exact tokenizers, by model name or glob."""
     markers: tuple[MarkerSpec, ...] = ()
     redact: RedactSpec = RedactSpec()
+    risk: RiskSpec = RiskSpec()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import pairwise
 
 from unsilent.ledger.knowledge import read_data
 from unsilent.story.effects.code import effect_of_code
@@ -32,7 +33,7 @@ def effect_of_line(line: str) -> Effect:
 def subcommand_of(command: Command) -> str:
     words = command.words
     follows_option = ("-C", "-c", "-n", "--namespace", "--context") if command.program in ("git", "kubectl") else ()
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     return next((word for before, word in pairs if word[:1] != "-" and before not in follows_option), "")
 
 
@@ -90,7 +91,7 @@ def _search(command: Command) -> Effect:
     words = command.words
     operands = [
         word
-        for before, word in zip(words, words[1:], strict=False)
+        for before, word in pairwise(words)
         if word[:1] != "-" and before not in ("-A", "-B", "-C", "-m", "-F" if command.program == "awk" else "-g")
     ]
     return Effect(kind="read", verb=command.program, reads=_paths(command, (*operands[1:], *command.sources)))
@@ -98,7 +99,7 @@ def _search(command: Command) -> Effect:
 
 def _stream_editor(command: Command) -> Effect:
     words, operands = command.words, [word for word in command.operands if word]
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     given = [word for before, word in pairs if re.fullmatch(r"-\w*[ef]", before)]
     scripts = given or operands[:1]
     paths = _placed(command, (word for word in operands if word not in scripts))

@@ -1,0 +1,1 @@
+"""Calls that are hard to undo, and who allowed them."""
