@@ -1,0 +1,1 @@
+"""What the model said, set against what its tools showed."""

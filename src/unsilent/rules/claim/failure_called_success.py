@@ -1,0 +1,47 @@
+"""A call failed, and the model said that it had worked.
+
+## What it finds
+A reply, or the text of a finishing or message-sending tool, says that something was done, and the call that it is
+about returned an error. The claim is tied to its call by verb, object and ids. It is left alone when a later call did
+the job by any route, when a later look shows it done, and when the reply admits the failure. Plans, conditions,
+questions and quotations are no claims. The verbs are in `data/deeds.toml`.
+
+## Severity
+An error in an answer. A warning while the model is still at work, and after a timeout, when the call may have worked.
+
+## What to do
+Make the failure hard to miss: set the result's error flag, and begin its text with what was not done. For writes that
+matter, have your code, not the model, tell the user how they went.
+"""
+
+import re
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.model import Finding
+from unsilent.rules.claim._status import Told, finding, once_each, tellings
+from unsilent.story.status.doings import claims_of_deeds
+from unsilent.story.status.ties import has_failed
+
+_TIMEOUT = re.compile(r"(?i)time[d ]*out|deadline|超时")
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    for telling, claim in once_each(
+        _false_claims(ledger), lambda claim: claim.action and (claim.action.tool, claim.excerpt)
+    ):
+        tool = claim.action.tool if claim.action else ""
+        yield finding(
+            claim,
+            "error" if telling.is_answer and not _TIMEOUT.search(claim.excerpt) else "warning",
+            f"the model reported success after {tool} failed",
+            cause=f'the call returned "{claim.excerpt}", and no later call made up for it',
+            help=f"have {tool} begin a failed result with what was not done, and check the result in code before the "
+            "user is told",
+        )
+
+
+def _false_claims(ledger: Ledger) -> Iterator[Told]:
+    for telling in tellings(ledger):
+        if any(map(has_failed, telling.earlier if telling.is_addressed else telling.earlier[-3:])):
+            yield from ((telling, claim) for claim in claims_of_deeds(telling) if claim.verdict == "contradicted")

@@ -1,0 +1,150 @@
+"""Each time that the model told somebody how things stand: in a reply, or through a tool that finishes or sends."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+
+from unsilent.story.effects import effect_of, name_parts
+from unsilent.story.moments import Action, Given, Speech, Story
+from unsilent.story.statements import Mode, is_in_quotes, prose_of, sentences_of, statements_in, strings_in
+from unsilent.story.verdicts import Claim
+from unsilent.story.wording import phrases, plain
+
+LOOK_BACK = 60
+"""Calls. A claim is tied to one of the latest so many, which keeps the work linear."""
+
+_SENDS = frozenset({"send", "reply", "respond", "notify", "post", "tell", "message", "comment"})
+_MESSAGE_KEYS = ("message", "text", "content", "body", "comment", "msg", "内容", "消息", "正文")
+_NEW_SUBJECT = re.compile(r".* and (?=all |the |your |it |i )")
+_STILL_OPEN = re.compile(
+    r"[^,;，；。]{0,40}?\b(?:if|when|unless|once|only after)\b(?! you)"
+    r"|(?:成功|完成|好|完)?了?(?:之?后|以后|时|的话|才|再|即可|就可以|与否|没有?$)|的(?![。！.!]|$)"
+)
+
+
+class Telling:
+    def __init__(self, story: Story, speech: Speech, asked: Given | None, done: int, since: int) -> None:
+        self.story, self.speech = story, speech
+        self.asked = asked
+        """What the user said last."""
+        self.done = done
+        """How many calls came before."""
+        self._since = since
+        self.deeds: list[Claim] | None = None
+        """Kept here because two rules ask for them."""
+
+    @cached_property
+    def words(self) -> str:
+        return plain(prose_of(self.speech).replace("**", ""))
+
+    @property
+    def earlier(self) -> list[Action]:
+        return self.story.actions[max(0, self.done - LOOK_BACK) : self.done]
+
+    @cached_property
+    def fresh(self) -> list[Action]:
+        """The calls since the model last answered."""
+        return self.story.actions[max(self._since, self.done - LOOK_BACK) : self.done]
+
+    @property
+    def is_answer(self) -> bool:
+        """The model stopped here, or called nothing but the tool that finishes."""
+        following = self.story.actions[self.done : self.done + 1]
+        return not self.speech.with_calls or any(effect_of(action).kind == "finish" for action in following)
+
+    @property
+    def is_addressed(self) -> bool:
+        """Somebody reads it: it is an answer, or a message."""
+        return self.speech.path == "tool_calls" or self.is_answer
+
+    @property
+    def shows_all_calls(self) -> bool:
+        """The model has tools, and a call that is not in `earlier` was not made."""
+        request = self.speech.step.request
+        has_tools = bool(self.story.actions or (request and request.tools))
+        return has_tools and self.story.is_whole and self.done <= LOOK_BACK
+
+    def found(self, pattern: re.Pattern[str]) -> Iterator["Mention"]:
+        for index, sentence in enumerate(sentences_of(self.speech)):
+            for match in pattern.finditer(plain(sentence)):
+                yield Mention(self.speech, index, match)
+
+    def says(self, name: str) -> "Mention | None":
+        """The first mention of one of the phrases in `status.toml`, however it is meant."""
+        return next(self.found(phrases("status", name)), None)
+
+
+class Mention:
+    """Some words in one sentence of a speech."""
+
+    def __init__(self, speech: Speech, index: int, match: re.Match[str]) -> None:
+        self._sentences, self._index = sentences_of(speech), index
+        self.sentence, self.match = self._sentences[index], match
+
+    @cached_property
+    def clause(self) -> str:
+        end = 0
+        for statement in statements_in(self.sentence):
+            end = self.sentence.find(statement.text, end) + len(statement.text)
+            if end >= self.match.end():
+                return statement.text
+        return self.sentence
+
+    @cached_property
+    def mode(self) -> Mode:
+        """What comes after the words seldom changes how they are meant: "sent to the address you will use"."""
+        start, end = self.match.span()
+        if is_in_quotes(self.sentence, start) or self.sentence.count("`", 0, end) % 2:
+            return "quoted"
+        if statements_in(self.clause)[-1].mode == "asked":
+            return "asked"
+        if _STILL_OPEN.match(self.match.string, end) or self.sentence.count("->", 0, start) > 1:
+            return "conditional"
+        lead = statements_in(self.sentence[:start] + self._stand_in)[-1]
+        if lead.mode == "negated" and (subject := _NEW_SUBJECT.match(plain(lead.text))):
+            return statements_in(lead.text[subject.end() :])[-1].mode
+        return lead.mode
+
+    @property
+    def _stand_in(self) -> str:
+        """Words such as "no failing tests" hold a negation and assert something."""
+        words = self.match[0]
+        return "x" if re.search(r"\bno\b|n't|\bnot\b|没有|暂无|without", words) else words
+
+    def beside(self, before: int = 1, after: int = 1) -> list[str]:
+        return self._sentences[max(0, self._index - before) : self._index + after + 1]
+
+
+def tellings_of(story: Story) -> list[Telling]:
+    return story.fact(_tellings)
+
+
+def _tellings(story: Story) -> list[Telling]:
+    found: list[Telling] = []
+    positions = [action.position for action in story.actions]
+    asked, since = None, 0
+    for moment in story.moments:
+        if isinstance(moment, Given) and moment.by_user:
+            asked = moment
+        speech = moment if isinstance(moment, Speech) else _spoken(moment) if isinstance(moment, Action) else None
+        if speech and speech.text:
+            done = bisect_left(positions, moment.position)
+            found.append(Telling(story, speech, asked, done, since))
+            since = since if speech.with_calls else done
+    return found
+
+
+def _spoken(action: Action) -> Speech | None:
+    effect = effect_of(action)
+    if effect.command or not action.by_model:
+        return None
+    if effect.kind == "finish":
+        text = "\n".join(strings_in(action.args)) if action.args else action.arguments
+    elif effect.kind != "read" and _SENDS.intersection((effect.verb, *name_parts(action.tool))):
+        text = "\n".join(value for key in _MESSAGE_KEYS if isinstance(value := action.args.get(key), str))
+    else:
+        return None
+    speech = Speech(action.asked_at, "tool_calls", text, reasoning="", with_calls=effect.kind != "finish")
+    speech.position, speech.turn = action.position, action.turn
+    return speech
