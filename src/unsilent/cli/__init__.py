@@ -8,7 +8,22 @@ import click
 
 from unsilent.cli.crashes import CRASH, report_crash
 
-_COMMANDS = ("run", "check", "ls", "show", "export", "import", "rm", "serve", "explain", "budget", "demo")
+_COMMANDS = (
+    "run",
+    "check",
+    "ls",
+    "show",
+    "brief",
+    "diff",
+    "export",
+    "import",
+    "rm",
+    "audit",
+    "serve",
+    "explain",
+    "budget",
+    "demo",
+)
 
 
 class _Commands(click.Group):

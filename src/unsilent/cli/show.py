@@ -1,118 +1,89 @@
 """`unsilent show`."""
 
-import os
-import shlex
+import re
 
 import click
 from msgspec import to_builtins
 
+from unsilent.cli.opening import IN_A_FILE, Opened, open_runs
 from unsilent.cli.output import columns_for_tables, emit, painter
-from unsilent.cli.selecting import SELECTING, Choice, NoSuchRun, Refusal, one_run, opened, selection_options, short_id
-from unsilent.formats import Input, read_event_log, read_recording
-from unsilent.formats.events import FORMAT_NAME, recording_of
-from unsilent.formats.inputs import STANDARD_INPUT
-from unsilent.model import Event, Recording, Step, UnreadableInput
-from unsilent.report import InputProblem
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.model import Step
 from unsilent.report.jsonreport import json_document
-from unsilent.report.timeline import Timeline, timelines
-from unsilent.report.timeline_text import TimelineText
-from unsilent.text.phrasing import counted, listed
+from unsilent.report.review import Review
+from unsilent.report.run_fields import run_fields
+from unsilent.report.run_text import Filter, RunText, run_list
+from unsilent.story import Action
 from unsilent.text.terminal import printable
 
-_IDS_SHOWN = 5
+_RUNS_IN_FULL = 5
 
 
-@click.command(epilog=SELECTING)
-@click.argument("name", required=False, metavar="[RUN | FILE [RUN]]")
+@click.command(epilog=f"{SELECTING}\n{IN_A_FILE}")
+@click.argument("name", required=False, metavar="[RUN | FILE | FILE#RUN]")
 @click.argument("within", required=False, metavar="")
-@click.option("--step", type=int, metavar="N", help="Print this step in full: its messages, arguments and result.")
+@click.option("--read", is_flag=True, help="Walk through timeline, arguments, results, paraphrase and answer.")
+@click.option("--step", metavar="N", help="Print this step in full: its messages, arguments and result.")
+@click.option("--errors", is_flag=True, help="Only what failed, and the steps of errors and warnings.")
+@click.option(
+    "--tool", "tools", multiple=True, metavar="NAME", help="Only this tool's calls. Takes a glob; repeatable."
+)
+@click.option("--models", is_flag=True, help="Every step, with the model calls, their times and their tokens.")
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @selection_options
-def show(name: str | None, within: str | None, step: int | None, format_: str, choice: Choice) -> None:
-    """Show what a run did, step by step.
+def show(
+    name: str | None,
+    within: str | None,
+    read: bool,
+    step: str | None,
+    errors: bool,
+    tools: tuple[str, ...],
+    models: bool,
+    format_: str,
+    choice: Choice,
+) -> None:
+    """Show what a run did: its tool calls, what came back, and the findings at their steps.
 
-    Steps have the numbers that findings use. Equal results have the same #digest. Without RUN, it is the last run.
+    Steps have the numbers that findings use; 3.1 is the first call that step 3 asked for. Without RUN, it is the last
+    run.
     """
-    if name and (name == STANDARD_INPUT or os.path.lexists(name)):
-        recording, events = _read(name, choice)
-        found = _picked(timelines(recording, choice.settings.redact, events), name, within, one=step is not None)
-        again = [name, *([within or "RUN"] if within or len(found) > 1 else [])]
-    else:
-        recording, found, short = _stored(name, choice)
-        if within:
-            raise click.UsageError("show takes one run")
-        again = [short]
-    if not found:
-        raise Refusal("; ".join([f"{recording.source} holds no steps", *recording.problems]))
-    whole = None if step is None else _numbered(found[0], step)
-    damaged = [InputProblem(recording.source, problem) for problem in recording.problems]
+    only = Filter(errors, tools)
+    views = {"--read": read, "--step": step is not None, "--models": models, "--errors or --tool": bool(only)}
+    if len(asked := [flag for flag, is_given in views.items() if is_given]) > 1:
+        raise click.UsageError(f"{asked[0]} cannot go with {asked[1]}")
+    found = open_runs(name, choice, within)
+    whole = None if step is None else _numbered(found.one(), step)
     if format_ == "json":
-        runs = [_fields(timeline, whole) for timeline in found]
-        emit(json_document({"runs": runs, "damaged": to_builtins(damaged)}), as_utf8=True)
+        runs = [run_fields(review, whole, only, with_claims=read) for review in found.runs]
+        emit(json_document({"runs": runs, "damaged": to_builtins(found.problems)}), as_utf8=True)
         return
-    paint = painter()
-    text = TimelineText(columns=columns_for_tables(), paint=paint)
-    blocks = [text.render_step(found[0], whole)] if whole else [text.render(timeline) for timeline in found]
-    blocks += [f"{paint('damaged', 'warning')}: {printable(problem.reason)}" for problem in damaged]
-    if not whole:
-        blocks.append(paint(printable(f"for one step in full: unsilent show {shlex.join(again)} --step N"), "faint"))
-    emit("\n\n".join(blocks))
+    columns, paint = columns_for_tables(), painter()
+    problems = [f"{paint(problem.label, 'warning')}: {printable(problem.reason)}" for problem in found.problems]
+    if len(found.runs) > _RUNS_IN_FULL and not only and not models:
+        emit("\n\n".join([run_list(found.runs, found.name, columns, paint), *problems]))
+        return
+    blocks: list[str] = []
+    for review in _matching(found, only):
+        text = RunText(review, found.name_of(review), columns=columns, paint=paint)
+        body, hints = text.step(whole) if whole else text.walk() if read else text.timeline(only, models=models)
+        blocks += filter(None, [body, *problems * (len(found.runs) == 1), hints])
+    emit("\n\n".join(blocks + problems * (len(found.runs) > 1)))
 
 
-def _read(path: str, choice: Choice) -> tuple[Recording, list[Event]]:
-    if choice.has_conditions:
-        raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {path}`"))
-    try:
-        data = Input(path, named=True).read()
-        recording = read_recording(path, data)
-        return recording, read_event_log(data).events if recording.format == FORMAT_NAME else []
-    except UnreadableInput as error:
-        raise Refusal(f"{path}: {InputProblem(path, str(error)).reason}") from None
+def _matching(found: Opened, only: Filter) -> list[Review]:
+    """Of a file's runs, those that have something to show. If none has, the first says why."""
+    if not only or len(found.runs) == 1:
+        return found.runs
+    matching = [review for review in found.runs if only.applied(review)]
+    emit(f"{len(matching):,} of the file's {len(found.runs):,} runs have such a step", err=True)
+    return matching or found.runs[:1]
 
 
-def _stored(name: str | None, choice: Choice) -> tuple[Recording, list[Timeline], str]:
-    try:
-        with opened(choice) as store:
-            run = one_run(store, name, choice)
-            events = store.events(run.id)
-            recording = recording_of(f"run {run.id[:16]}", events, run.id)
-            return recording, timelines(recording, choice.settings.redact, events, store.key), short_id(store, run.id)
-    except NoSuchRun as error:
-        raise Refusal(f"there is no file {name!r}, and {error.message}" if name else error.message) from None
-
-
-def _picked(found: list[Timeline], path: str, prefix: str | None, *, one: bool) -> list[Timeline]:
-    picked = [each for each in found if each.run.id == prefix] or [
-        each for each in found if each.run.id.startswith(prefix or "")
-    ]
-    if (prefix and not picked) or (len(picked) > 1 and (one or prefix)):
-        ids = [each.run.id for each in picked or found]
-        shown = [*ids[:_IDS_SHOWN], *[f"{len(ids) - _IDS_SHOWN:,} more"] * (len(ids) > _IDS_SHOWN)]
-        raise Refusal(f"{path} holds {counted(len(found), 'run')}; after the file, name one of {listed(shown)}")
-    return picked
-
-
-def _numbered(timeline: Timeline, number: int) -> Step:
-    if not 1 <= number <= len(timeline.run.steps):
-        raise click.BadParameter(f"the run's steps are 1 to {len(timeline.run.steps)}", param_hint="--step")
-    return timeline.run.steps[number - 1]
-
-
-def _fields(timeline: Timeline, whole: Step | None) -> dict[str, object]:
-    run = timeline.run
-    steps = to_builtins([timeline.row(whole)] if whole else timeline.rows())
-    if whole:
-        content = {
-            "messages": whole.request.messages if whole.request else (),
-            "reply": whole.reply and whole.reply.message,
-            **{name: getattr(whole, name) for name in ("input", "output", "documents", "candidates")},
-        }
-        steps[0]["content"] = to_builtins(content)
-    about = {"id": run.id, "source": run.source, "format": run.format, "user": run.user, "session": run.session}
-    return {
-        **about,
-        **to_builtins(timeline.bounds),
-        "started": timeline.started,
-        "ended": timeline.ended,
-        "steps": steps,
-    }
+def _numbered(review: Review, label: str) -> Step | Action:
+    steps = review.run.steps
+    if re.fullmatch(r"[0-9]{1,9}", label) and 1 <= int(label) <= len(steps):
+        return steps[int(label) - 1]
+    if action := next((action for action, own in review.labels.items() if own == label), None):
+        return action
+    example = next((f", and calls such as {own}" for own in review.labels.values() if "." in own), "")
+    raise click.BadParameter(f"the run's steps are 1 to {len(steps)}{example}", param_hint="--step")

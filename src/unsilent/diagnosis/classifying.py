@@ -56,12 +56,12 @@ def _from_finding(group: Group, citations: Citations) -> Classification | None:
     if _missed(last):
         return None if _found_later(story, last) else _classified("never_found", _miss(last), last, main.id)
     for claim in claims_of(story) if main.family == "claim" else ():
-        if claim.verdict == "contradicted" and claim.speech in moments and claim.action in actions:
-            assert claim.action
-            if _has_content(claim.action):
-                shown = head(claim.excerpt or outcome_of(claim.action).excerpt)
-                reason = f'{claim.action.tool} showed "{shown}", and the model said "{head(claim.words)}"'
-                return _classified("misread", reason, claim.action, main.id)
+        action = claim.action
+        is_cited = claim.verdict == "contradicted" and claim.speech in moments and action in actions
+        if action and is_cited and action.position < claim.speech.position and _has_content(action):
+            shown = head(claim.excerpt or outcome_of(action).excerpt)
+            reason = f'{action.tool} showed "{shown}", and the model said "{head(claim.words)}"'
+            return _classified("misread", reason, action, main.id)
     return None
 
 

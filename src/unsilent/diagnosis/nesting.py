@@ -32,7 +32,7 @@ class Group(Struct, frozen=True):
 def groups_of(findings: Sequence[Finding]) -> list[Group]:
     """The most severe first. A finding whose main one is not among them stands alone."""
     related: dict[str | None, list[Finding]] = {finding.id: [] for finding in findings if not finding.caused_by}
-    mains = []
+    mains: list[Finding] = []
     for finding in findings:
         related.get(finding.caused_by, mains).append(finding)
     groups = [Group(main, tuple(related.get(main.id, ()))) for main in mains]
@@ -71,7 +71,7 @@ def _may_explain(main: Finding, finding: Finding) -> bool:
         return True
     if main.severity == "note" and finding.family != "claim":
         return False
-    return finding.family != "risk" and finding.step >= min(part.step for part in (main, *main.evidence))
+    return finding.family != "risk" and finding.step >= min([main.step, *(seen.step for seen in main.evidence)])
 
 
 def _marks(finding: Finding, citations: Citations) -> list[Hashable]:

@@ -29,6 +29,9 @@ class CausesReport(TextReport):
         hint = self._hint("for every finding, run by run: add --no-group") if result.findings else []
         return "\n".join([super().closing(result), *hint])
 
+    def _first_alarm(self, result: Result) -> str:
+        return next((cause.rule for cause, _ in causes_of(result.runs) if cause.severity != "note"), "")
+
     def _cause(self, title: str, cause: Cause, occurrences: Sequence[Occurrence], runs_in: Counter[str]) -> list[str]:
         (run, group), *others = occurrences
         title = f"== {title}, in {cause.runs:,} of {counted(runs_in.total(), 'run')} "

@@ -10,7 +10,7 @@ from unsilent.report.result import Result, summary, unknowns
 from unsilent.report.text import stage_cells
 from unsilent.text.terminal import printable
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$!#]")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$!#]|(?<![^\W_])_|_(?![^\W_])")  # inside a word, `_` is no markup
 # Hosts turn these into links and notifications however they are escaped. Code is left alone.
 _LIVE = re.compile(r"((?:\b[a-z]{2,10}://|\bwww\.|@)[^\s`|\"]*)")
 

@@ -47,9 +47,12 @@ class TextReport:
 
     def closing(self, result: Result) -> str:
         closing = [line for text in summary(result) for line in wrapped(printable(text), self._columns, "  ")]
-        if alarms := [group for group in groups_in(result) if group.severity != "note"]:
-            closing += self._hint(f"for more on a rule: unsilent explain {alarms[0].main.rule}")
+        if rule := self._first_alarm(result):
+            closing += self._hint(f"for more on a rule: unsilent explain {rule}")
         return "\n".join(closing)
+
+    def _first_alarm(self, result: Result) -> str:
+        return next((group.main.rule for group in groups_in(result) if group.severity != "note"), "")
 
     def _hint(self, text: str) -> list[str]:
         return [self._paint(line, "faint") for line in wrapped(text, self._columns, "  ")]
@@ -140,7 +143,7 @@ class TextReport:
 
 
 def headline(finding: Finding) -> str:
-    return f"{finding.severity}[{finding.rule}]: {finding.message} (step {finding.step})"
+    return f"{finding.severity}[{finding.rule}] at step {finding.step}: {finding.message}"
 
 
 def run_name(run: Diagnosis, several: bool) -> str:

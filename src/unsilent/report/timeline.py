@@ -10,9 +10,9 @@ from unsilent.diagnosis.masking import masked
 from unsilent.formats.events.merging import merged
 from unsilent.formats.times import read_time
 from unsilent.ledger.split import split_records
-from unsilent.model import Event, Gap, Message, Recording, RedactSpec, Run, Step, ToolCall, Usage
+from unsilent.model import Event, Gap, Message, RedactSpec, Run, Step, ToolCall, Usage
 from unsilent.protocols.values import as_count, as_dict, as_str
-from unsilent.threads import group_into_runs, reply_of
+from unsilent.threads import reply_of
 
 _DIGEST_BYTES = 4
 _MAX_SPLIT_CHARS = 4 << 20
@@ -132,7 +132,7 @@ class Timeline:
             return Result(chars=sum(map(len, texts)), digest=self._digest("\0".join(texts)), records=len(texts))
         if step.output is None or step.kind == "model":
             return None
-        records = _records_in(step.output) if step.kind in _HOLDS_RECORDS else None
+        records = records_in(step.output) if step.kind in _HOLDS_RECORDS else None
         return Result(chars=len(step.output), digest=self._digest(step.output), records=records)
 
     def _model_call(self, step: Step) -> ModelCall:
@@ -141,7 +141,7 @@ class Timeline:
         return ModelCall(
             messages=dict(Counter(message.role for message in messages)),
             results=[
-                Result(chars=len(text), digest=self._digest(text), records=_records_in(text), call_id=call_id)
+                Result(chars=len(text), digest=self._digest(text), records=records_in(text), call_id=call_id)
                 for text, call_id in _new_results(messages)
             ],
             tokens=step.reply.usage if step.reply else Usage(),
@@ -154,10 +154,8 @@ class Timeline:
         return hashlib.blake2b(data, key=self._key, digest_size=_DIGEST_BYTES, person=b"result").hexdigest()
 
 
-def timelines(recording: Recording, rules: RedactSpec, events: Sequence[Event], key: bytes = b"") -> list[Timeline]:
-    """Masked and numbered as for a check. `events` are those that `recording` was read from, if it has any."""
+def timelines(runs: Sequence[Run], rules: RedactSpec, events: Sequence[Event], key: bytes) -> list[Timeline]:
     marks = {mark.head["id"]: _bounds(mark) for mark in merged(e for e in events if e.head.get("kind") == "run")}
-    runs = group_into_runs(masked(recording, rules))
     return [Timeline(run, key, masked(marks.get(run.id, Bounds()), rules)) for run in runs]
 
 
@@ -195,7 +193,7 @@ def _new_results(messages: Sequence[Message]) -> list[tuple[str, str | None]]:
     return [(message.text, message.call_id) for message in messages[last:] if message.role == "tool"]
 
 
-def _records_in(text: str) -> int | None:
+def records_in(text: str) -> int | None:
     """Lines and sentences are not what anyone means by records."""
     found = split_records(text) if len(text) <= _MAX_SPLIT_CHARS else []
     return len(found[0].records) if found and found[0].noun in ("record", "document") else None

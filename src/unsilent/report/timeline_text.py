@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from unsilent.model import Message, Step
+from unsilent.model import Finding, Message, Step
+from unsilent.report.layout import folded, one_line
 from unsilent.report.text import COLUMNS, Paint, plain
 from unsilent.report.timeline import ModelCall, Result, Row, Timeline
 from unsilent.text.local_time import duration, local_time
@@ -12,6 +13,7 @@ from unsilent.threads import reply_of
 
 _MAX_DEPTH = 8
 _TRACEBACK_LINES = 30
+_FINDING_LINES = 4
 _NAME_COLUMNS = 60
 _MIN_COLUMNS = 30
 _REMARK_IS_STATUS = ("log", "approval", "exit")
@@ -23,43 +25,50 @@ class TimelineText:
     def __init__(self, *, columns: int = COLUMNS, paint: Paint = plain) -> None:
         self._columns, self._paint = columns, paint
 
-    def render(self, timeline: Timeline) -> str:
+    def render(self, timeline: Timeline, findings: Sequence[Finding]) -> str:
         rows = timeline.rows()
         margins = _margins(rows)
-        lines = [*self._heading(timeline), ""]
+        lines = [*self.heading(timeline), ""]
         for row, margin in zip(rows, margins, strict=True):
             margin += "  " * min(row.depth, _MAX_DEPTH)
             indent = " " * (len(margin) + 2)
             lines += self._headline(row, margin)
             room = max(_MIN_COLUMNS, self._columns - len(indent) - 8)
-            for label, text in _details(row, timeline.step(row)):
-                lines.append(f"{indent}{self._paint(f'{label:<7}', 'faint')} {clipped(_one_line(text, room), room)}")
+            for label, text in details_of(row, timeline.step(row)):
+                lines.append(f"{indent}{self._paint(f'{label:<7}', 'faint')} {one_line(text, room)}")
             if row.error and row.kind in ("exception", "log"):
                 lines += [f"    {line}" for line in _last_lines(row.error.traceback)]
-        if error := timeline.bounds.error:
-            ending = printable(f"the run ended with {error.type}: {error.message}".removesuffix(": "))
-            lines += ["", self._paint(clipped(ending, self._columns), "error")]
-            if not any(row.kind == "exception" and row.error and row.error.message == error.message for row in rows):
-                lines += [f"    {line}" for line in _last_lines(error.traceback)]
-        return "\n".join(lines)
+            here = [finding for finding in findings if finding.step == row.number]
+            lines += [indent + line for line in marks(here, room + 8, self._paint)]
+        error = timeline.bounds.error
+        raised = (row.error.message for row in rows if row.kind == "exception" and row.error)
+        return "\n".join(lines + self.ending(timeline, is_shown=bool(error and error.message in raised)))
+
+    def ending(self, timeline: Timeline, *, is_shown: bool) -> list[str]:
+        """`is_shown`: the traceback has been printed already."""
+        if not (error := timeline.bounds.error):
+            return []
+        ending = printable(f"the run ended with {error.type}: {error.message}".removesuffix(": "))
+        traceback = [] if is_shown else _last_lines(error.traceback)
+        return ["", self._paint(clipped(ending, self._columns), "error"), *(f"    {line}" for line in traceback)]
 
     def render_step(self, timeline: Timeline, step: Step) -> str:
         """Nothing is shortened."""
         row = timeline.row(step)
-        lines = [*self._heading(timeline), "", *self._headline(row, _margins([row])[0])]
+        lines = [*self.heading(timeline), "", *self._headline(row, _margins([row])[0])]
         facts = [("id", step.id), ("call", step.call_id), ("url", step.endpoint.url)]
-        facts += [fact for fact in _details(row, step) if fact[0] not in ("args", "calls", "says", "error", "logs")]
+        facts += [fact for fact in details_of(row, step) if fact[0] not in ("args", "calls", "says", "error", "logs")]
         lines += [f"  {self._paint(f'{label:<7}', 'faint')} {printable(text)}" for label, text in facts if text]
         for title, text in _sections(step):
-            lines += ["", self._paint(printable(title), "strong"), *(f"  {line}".rstrip() for line in _lines(text))]
+            lines += section(title, text, self._paint)
         return "\n".join(lines)
 
-    def _heading(self, timeline: Timeline) -> list[str]:
+    def heading(self, timeline: Timeline, tally: str = "") -> list[str]:
         run, started, ended = timeline.run, timeline.started, timeline.ended
         bounds = timeline.bounds
         facts = [f"run {run.id}", bounds.name]
         facts += [local_time(started), duration(ended - started)] if started and ended else []
-        facts += [counted(len(run.steps), "step"), f"HTTP {bounds.http_status}" if bounds.http_status else ""]
+        facts += [counted(len(run.steps), "step"), tally, f"HTTP {bounds.http_status}" if bounds.http_status else ""]
         facts.append("never ended" if bounds.open else bounds.outcome or "")
         for tag in ("user", "session", "request_id", "release"):
             if value := next(filter(None, (getattr(step, tag) for step in run.steps)), None):
@@ -70,7 +79,7 @@ class TimelineText:
         ]
 
     def _headline(self, row: Row, margin: str) -> list[str]:
-        status = clipped(printable(_status(row)), _NAME_COLUMNS)
+        status = clipped(printable(status_in_words(row)), _NAME_COLUMNS)
         room = min(_NAME_COLUMNS, max(_MIN_COLUMNS, self._columns - len(margin) - len(row.kind) - width(status) - 3))
         name = clipped(printable(row.name), room)
         place = printable("  ".join(filter(None, (row.site, row.library))))
@@ -98,7 +107,7 @@ def _margins(rows: Sequence[Row]) -> list[str]:
     return ["".join(f"{cell:>{size}}  " for cell, size in zip(row, sizes, strict=True) if size) for row in cells]
 
 
-def _status(row: Row) -> str:
+def status_in_words(row: Row) -> str:
     if row.kind in _REMARK_IS_STATUS and row.remark:
         return row.remark
     if row.status == "error" and row.error:
@@ -108,7 +117,7 @@ def _status(row: Row) -> str:
     return "" if row.status == "ok" and row.kind in _NO_STATUS else row.status
 
 
-def _details(row: Row, step: Step) -> Iterator[_Detail]:
+def details_of(row: Row, step: Step) -> Iterator[_Detail]:
     if row.model:
         yield from _model_details(row.model, step)
     if row.arguments:
@@ -177,9 +186,14 @@ def _message_sections(title: str, message: Message) -> Iterator[tuple[str, str]]
         yield f"{title}, calls {call.name}" + (f" as {call.id}" if call.id else ""), call.arguments
 
 
-def _one_line(text: str, columns: int) -> str:
-    start = text[: 8 * columns]
-    return printable(" ".join(start.split())) + "..." * (len(start) < len(text))
+def section(title: str, text: str, paint: Paint) -> list[str]:
+    return ["", paint(printable(title), "strong"), *(f"  {line}".rstrip() for line in _lines(text))]
+
+
+def marks(findings: Sequence[Finding], columns: int, paint: Paint) -> Iterator[str]:
+    for finding in findings:
+        lines = folded(f"{finding.severity}[{finding.rule}]: {finding.message}", columns - 2, _FINDING_LINES)
+        yield from (paint(("  " if number else "^ ") + line, finding.severity) for number, line in enumerate(lines))
 
 
 def _lines(text: str) -> list[str]:

@@ -1,12 +1,11 @@
-"""A small agent with a scripted model, which writes its own OTLP trace: once with a bug, once mended."""
+"""An agent that loses records. It has a scripted model, and writes its own OTLP trace: once with a bug, once mended."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
 
-from unsilent.text.tokens import estimate_tokens
+from unsilent.demo.tracing import Trace
 
 MAX_CONTEXT_TOKENS = 4000
 _QUESTION = "Summarise all the incident reports from last quarter."
@@ -41,64 +40,33 @@ def scripted_model(messages: list[dict[str, Any]]) -> dict[str, Any]:
     return {"role": "assistant", "content": f"I read all {seen} reports. Most incidents began with a deploy."}
 
 
-class Scene(Struct, frozen=True):
+class LossScene(Struct, frozen=True):
     file: str
     story: str
     has_bug: bool
 
     def record(self) -> bytes:
-        spans: list[dict[str, Any]] = []
+        trace = Trace(("d" if self.has_bug else "e") * 32)
         messages: list[dict[str, Any]] = [
             {"role": "system", "content": "You answer questions about incident reports."},
             {"role": "user", "content": _QUESTION},
         ]
-        messages.append(_call_model(messages, spans))
+        messages.append(trace.model_call(messages, scripted_model(messages)))
         result = json.dumps(search_docs())
-        _add_span(
-            spans,
-            "search_docs",
-            {"openinference.span.kind": "TOOL", "tool.name": "search_docs", "output.value": result},
-        )
+        trace.tool_call("search_docs", result)
         if self.has_bug:
             result = result[:MAX_CONTEXT_TOKENS]
-        _call_model([*messages, {"role": "tool", "tool_call_id": "call_1", "content": result}], spans)
-        spans = [{"traceId": ("d" if self.has_bug else "e") * 32, **span} for span in spans]
-        return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}, indent=1).encode()
-
-
-def _call_model(messages: list[dict[str, Any]], spans: list[dict[str, Any]]) -> dict[str, Any]:
-    reply = scripted_model(messages)
-    read = sum(4 + estimate_tokens(message["content"] or "") for message in messages)
-    response = {
-        "choices": [{"message": reply, "finish_reason": "tool_calls" if reply.get("tool_calls") else "stop"}],
-        "usage": {"prompt_tokens": read, "completion_tokens": estimate_tokens(reply["content"] or "search_docs")},
-    }
-    request = json.dumps({"model": "scripted", "messages": messages})
-    _add_span(
-        spans, "chat", {"openinference.span.kind": "LLM", "input.value": request, "output.value": json.dumps(response)}
-    )
-    return reply
-
-
-def _add_span(spans: list[dict[str, Any]], name: str, attributes: Mapping[str, str]) -> None:
-    started = (1_767_225_600 + 2 * len(spans)) * 10**9
-    spans.append(
-        {
-            "spanId": f"{len(spans) + 1:016x}",
-            "name": name,
-            "startTimeUnixNano": str(started),
-            "endTimeUnixNano": str(started + 10**9),
-            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()],
-        }
-    )
+        messages.append({"role": "tool", "tool_call_id": "call_1", "content": result})
+        trace.model_call(messages, scripted_model(messages))
+        return trace.as_otlp()
 
 
 SCENES = (
-    Scene(
+    LossScene(
         "lossy.json",
         "An agent is asked to summarise 50 incident reports. Every call succeeds, and the answer sounds sure.\n"
         "Somewhere in its code is the line `result = result[:MAX_CONTEXT_TOKENS]`.",
         has_bug=True,
     ),
-    Scene("mended.json", "The same agent with that line removed.", has_bug=False),
+    LossScene("mended.json", "The same agent with that line removed.", has_bug=False),
 )

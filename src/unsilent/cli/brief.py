@@ -1,0 +1,34 @@
+"""`unsilent brief`."""
+
+import click
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from unsilent.cli.opening import IN_A_FILE, open_runs
+from unsilent.cli.output import emit
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.report.brief import brief_of
+from unsilent.report.brief_markdown import render_brief
+from unsilent.report.jsonreport import json_document
+
+
+@click.command(epilog=f"{SELECTING}\n{IN_A_FILE}")
+@click.argument("name", required=False, metavar="[RUN | FILE | FILE#RUN]")
+@click.option("--mask/--no-mask", default=True, show_default=True, help="Hide personal data. Credentials always are.")
+@click.option("--format", "format_", type=click.Choice(["markdown", "json"]), default="markdown", show_default=True)
+@selection_options
+def brief(name: str | None, mask: bool, format_: str, choice: Choice) -> None:
+    """Sum a run up for a colleague: a short timeline, the key call, and where the story departs from it.
+
+    People's names and addresses are not masked, so read it before you paste it. Without RUN, it is the last run.
+    """
+    if mask:  # before anything is shortened, as half an address could no longer be recognised
+        settings = replace(choice.settings, redact=replace(choice.settings.redact, personal=True))
+        choice = replace(choice, settings=settings)
+    found = open_runs(name, choice)
+    summary = brief_of(found.one())
+    if format_ == "json":
+        emit(json_document({**to_builtins(summary), "damaged": to_builtins(found.problems)}), as_utf8=True)
+    else:
+        problems = [f"{problem.label.capitalize()}: {problem.reason}" for problem in found.problems]
+        emit(render_brief(summary, problems), as_utf8=True)

@@ -1,0 +1,92 @@
+"""How `show`, `brief` and `diff` name one run, in the store or in a file."""
+
+import os
+
+import click
+from msgspec import Struct
+
+from unsilent.cli.selecting import Choice, NoSuchRun, Refusal, one_run, opened, short_id
+from unsilent.formats import Input, read_event_log, read_recording
+from unsilent.formats.events import FORMAT_NAME, recording_of
+from unsilent.formats.inputs import STANDARD_INPUT
+from unsilent.model import Recording, UnreadableInput
+from unsilent.report import InputProblem
+from unsilent.report.layout import few
+from unsilent.report.review import Review, reviews
+from unsilent.text.phrasing import counted, listed
+from unsilent.text.terminal import printable
+
+IN_A_FILE = "FILE#RUN is one run of a file that holds several."
+_IDS_SHOWN = 5
+
+
+class Opened(Struct, frozen=True):
+    name: str
+    """The file as it was given, or a stored run's id."""
+    recording: Recording
+    runs: list[Review]
+    """Those that were named."""
+    total: int
+
+    @property
+    def problems(self) -> list[InputProblem]:
+        return [InputProblem(self.recording.source, problem) for problem in self.recording.problems]
+
+    def name_of(self, review: Review) -> str:
+        return f"{self.name}#{review.run.id}" if self.total > 1 else self.name
+
+    def one(self) -> Review:
+        if len(self.runs) > 1:
+            raise _ambiguous(self.name, self.total, self.runs)
+        return self.runs[0]
+
+
+def open_runs(name: str | None, choice: Choice, within: str | None = None) -> Opened:
+    """A path that exists outranks a run, and outranks `FILE#RUN`."""
+    if name and not within and not _is_file(name):
+        splits = ((name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "#")
+        name, within = next((split for split in splits if _is_file(split[0])), (name, None))
+    found = _read(name, choice, within) if name and _is_file(name) else _stored(name, choice, within)
+    if not found.runs:
+        raise Refusal("; ".join([f"{found.recording.source} holds no steps", *(p.reason for p in found.problems)]))
+    return found
+
+
+def _is_file(name: str) -> bool:
+    return name == STANDARD_INPUT or os.path.lexists(name)
+
+
+def _read(path: str, choice: Choice, prefix: str | None) -> Opened:
+    if choice.has_conditions:
+        raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {path}`"))
+    try:
+        data = Input(path, named=True).read()
+        recording = read_recording(path, data)
+        events = read_event_log(data).events if recording.format == FORMAT_NAME else []
+    except UnreadableInput as error:
+        raise Refusal(f"{path}: {InputProblem(path, str(error)).reason}") from None
+    found = reviews(recording, choice.settings, events)
+    picked = [each for each in found if each.run.id == prefix] or [
+        each for each in found if each.run.id.startswith(prefix or "")
+    ]
+    if prefix and found and len(picked) != 1:
+        raise _ambiguous(path, len(found), picked or found)
+    return Opened(path, recording, picked, len(found))
+
+
+def _stored(name: str | None, choice: Choice, within: str | None) -> Opened:
+    try:
+        with opened(choice) as store:
+            run = one_run(store, name, choice)
+            if within:
+                raise click.UsageError("give one run")
+            events = store.events(run.id)
+            recording = recording_of(f"run {run.id[:16]}", events, run.id)
+            return Opened(short_id(store, run.id), recording, reviews(recording, choice.settings, events, store.key), 1)
+    except NoSuchRun as error:
+        raise Refusal(f"there is no file {name!r}, and {error.message}" if name else error.message) from None
+
+
+def _ambiguous(path: str, total: int, candidates: list[Review]) -> Refusal:
+    ids = listed(few([review.run.id for review in candidates], _IDS_SHOWN))
+    return Refusal(f"{path} holds {counted(total, 'run')}; after the file and a #, name one of {ids}")

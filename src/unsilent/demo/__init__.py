@@ -1,0 +1,10 @@
+"""Scripted runs that show what a check finds."""
+
+from collections.abc import Sequence
+
+from unsilent.demo.claim import CHINESE, ENGLISH, ClaimScene
+from unsilent.demo.loss import SCENES, LossScene
+
+__all__ = ["SCENES", "STORIES"]
+
+STORIES: dict[str, Sequence[LossScene | ClaimScene]] = {"loss": SCENES, "claim": [ENGLISH], "claim-zh": [CHINESE]}
