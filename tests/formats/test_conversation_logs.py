@@ -211,6 +211,15 @@ def test_lone_bodies_and_streams():
         assert (step.reply and (step.reply.message.text, step.reply.stop)) == answer
 
 
+@pytest.mark.parametrize(("written", "code"), [(b"1.0", 1), (b'"1"', 1), (b"-9", -9), (b"-1", None)])
+def test_exit_codes_as_programs_write_them(written, code):
+    assert read(lines(logs.OPENHANDS).replace(b'"exit_code": 1', b'"exit_code": ' + written)).steps[1].exit_code == code
+
+
+def test_roles_read_the_same_on_a_line_as_in_a_request():
+    assert told(read(lines(CHAT).replace(b'"assistant"', b'" Assistant"')).steps) == CHAT_TOLD
+
+
 def test_swe_agent_without_history():
     assert told(read(document({"trajectory": logs.SWE_AGENT["trajectory"]})).steps) == [
         reply("Look.", bash("open sum.py")),

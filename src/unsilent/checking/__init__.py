@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from unsilent.checking.broken_plugins import add_broken_plugins
 from unsilent.config import load_settings, settings_from
 from unsilent.diagnosis import diagnose
 from unsilent.formats import Input, UnknownFormat, find_inputs, read_recording
@@ -37,6 +38,7 @@ def check(*traces: Trace, config: str | os.PathLike[str] | Mapping[str, Any] | N
     if not report.runs:
         reasons = "; ".join(f"{problem.source}: {problem.reason}" for problem in report.unreadable)
         raise UnreadableInput(reasons or "no trace was given or found")
+    add_broken_plugins(report)
     return report
 
 

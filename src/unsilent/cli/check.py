@@ -11,6 +11,7 @@ from typing import get_args
 import click
 from msgspec.structs import replace
 
+from unsilent.checking.broken_plugins import add_broken_plugins
 from unsilent.checking.jobs import file_job, stored_job
 from unsilent.checking.workers import Done, Job, results, workers_for
 from unsilent.cli.crashes import CRASH, report_crash
@@ -99,6 +100,7 @@ def check(
         jobs = [file_job(found, choice.settings) for found in find_inputs(paths)]
         jobs += [stored_job(store(), run, choice.settings) for run in runs]
         crashed = _add_all(report, jobs, workers or workers_for(jobs))
+    add_broken_plugins(report)
     if format_ == "text":
         text = text_report(verbose, by_cause=are_many(report.runs) if group is None else group)
         emit(text.render(for_sharing(report) if mask else report))

@@ -2,7 +2,7 @@
 
 import re
 
-from unsilent.formats.chat import Said, numbered
+from unsilent.formats.chat import Said, exit_code_in, numbered
 from unsilent.formats.content import Content, Format
 from unsilent.formats.times import read_time
 from unsilent.formats.transcript import RunIds, Transcript, shell_call
@@ -10,7 +10,7 @@ from unsilent.model import Message, Step, ToolCall
 from unsilent.protocols import Pool
 from unsilent.protocols.messages import arguments_text, content_text, join
 from unsilent.protocols.usage import count, reported
-from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, dicts, dig, first
+from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, dicts, dig
 from unsilent.text.jsontext import parsed
 
 _KEYSTROKES = re.compile(r"<keystrokes[^<>]{0,80}>")
@@ -87,13 +87,12 @@ def _results(said: Said) -> list[Said]:
 def _result(transcript: Transcript, said: Said, call_id: str | None) -> None:
     text, attachments = content_text(said.raw.get("content"))
     fields = as_dict(said.raw.get("extra")) | said.raw
-    code = first(fields, "exit_code", "returncode")
     transcript.result(
         text,
         said.path,
         call_id=as_id(fields.get("source_call_id")) or call_id,
         is_error=fields.get("is_error") is True,
-        exit_code=code if type(code) is int else None,
+        exit_code=exit_code_in(fields),
         attachments=attachments,
         line=said.line,
     )

@@ -10,13 +10,12 @@ from unsilent.formats.transcript import Transcript
 from unsilent.model import Message, Reply
 from unsilent.protocols import Pool
 from unsilent.protocols.choosing import api_of_reply
-from unsilent.protocols.messages import merge, read_message
+from unsilent.protocols.messages import merge, read_message, read_role
 from unsilent.protocols.openai_responses import read_items
 from unsilent.protocols.stops import classify, raw_reason
 from unsilent.protocols.usage import read_usage
-from unsilent.protocols.values import Json, as_dict, as_str, first
+from unsilent.protocols.values import Json, as_count, as_dict, as_str, first
 
-_ROLES = frozenset(("system", "developer", "user", "assistant", "tool", "function", "model", "ai", "human"))
 _BODY_FIELDS = ("content", "tool_calls", "function_call")
 
 
@@ -33,13 +32,13 @@ def numbered(raws: Iterable[Any], field: str, line: int | None = None) -> list[S
 
 
 def is_message(raw: Json) -> bool:
-    return (as_str(raw.get("role")).lower() in _ROLES and not raw.keys().isdisjoint(_BODY_FIELDS)) or _is_item(raw)
+    return (bool(as_str(raw.get("role"))) and not raw.keys().isdisjoint(_BODY_FIELDS)) or _is_item(raw)
 
 
 def is_reply(raw: Json) -> bool:
     if _is_item(raw):
         return not raw["type"].endswith("_output")
-    return is_message(raw) and raw["role"].lower() in ("assistant", "model", "ai")
+    return is_message(raw) and read_role(raw["role"]) == "assistant"
 
 
 def _is_item(raw: Json) -> bool:
@@ -48,6 +47,12 @@ def _is_item(raw: Json) -> bool:
     if kind.endswith(("_call", "_call_output")):
         return "call_id" in raw or ("id" in raw and "status" in raw)
     return kind == "reasoning" and "summary" in raw
+
+
+def exit_code_in(fields: Json) -> int | None:
+    """-1 is no exit code: harnesses write it for a command that still runs, or never ran."""
+    code = first(fields, "exit_code", "returncode")
+    return code if type(code) is int and code < -1 else as_count(code)
 
 
 def reply_in(body: Any) -> Reply:

@@ -28,7 +28,7 @@ def format_of(content: Content) -> tuple[Format | None, list[str]]:
     for known in built_in():
         if not known.is_generic and known.recognises(content):
             return known, []
-    crashes = []
+    crashes: list[str] = []
     for plugin in _plugins():
         try:
             if not plugin.problem and plugin.value.recognises(content):

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from unsilent.formats.chat import Said, numbered, reply_in
+from unsilent.formats.chat import Said, exit_code_in, numbered, reply_in
 from unsilent.formats.content import Content, Format
 from unsilent.formats.times import read_time
 from unsilent.formats.transcript import RunIds, Transcript, shell_call
@@ -88,11 +88,11 @@ def _command_in(text: str) -> list[str]:
 def _answer(transcript: Transcript, said: Said, message: Message) -> None:
     extra = as_dict(said.raw.get("extra"))
     if message.role == "tool" or (transcript.is_waiting and "interrupt_type" not in extra):
-        code, printed = extra.get("returncode"), _EXIT_CODE.match(message.text)
+        printed = _EXIT_CODE.match(message.text)
         transcript.shown(
             replace(message, is_error=message.text.startswith(_TIMED_OUT) or bool(extra.get("exception_info"))),
             said.path,
-            exit_code=code if type(code) is int else int(printed[1]) if printed else None,
+            exit_code=exit_code_in({"returncode": int(printed[1])} if printed else extra),
             line=said.line,
             ended=_time(said),
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from unsilent.formats.chat import Said, reply_in
+from unsilent.formats.chat import Said, exit_code_in, reply_in
 from unsilent.formats.content import Content, Format
 from unsilent.formats.times import read_time
 from unsilent.formats.transcript import RunIds, Transcript
@@ -116,13 +116,12 @@ class _Reader:
         elif kind in _NOISE:
             return
         elif call_id or (cause is None and self.transcript.is_waiting):
-            code = first(as_dict(extras.get("metadata")) | extras, "exit_code")
             self.transcript.result(
                 text,
                 said.path,
                 call_id=call_id,
                 is_error=kind in ("error", "user_rejected"),
-                exit_code=code if type(code) is int and code != -1 else None,  # -1 is "still running"
+                exit_code=exit_code_in(as_dict(extras.get("metadata")) | extras),
                 line=said.line,
                 ended=read_time(said.raw.get("timestamp")),
             )

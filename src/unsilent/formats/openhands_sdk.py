@@ -3,14 +3,14 @@
 import re
 from itertools import groupby
 
-from unsilent.formats.chat import Said
+from unsilent.formats.chat import Said, exit_code_in
 from unsilent.formats.content import Content, Format
 from unsilent.formats.times import read_time
 from unsilent.formats.transcript import RunIds, Transcript
 from unsilent.model import Message, Step, ToolCall
 from unsilent.protocols import Pool
 from unsilent.protocols.messages import arguments_text, content_text, join, merge, read_message
-from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, as_text, dicts, dig, first
+from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, as_text, dicts, dig, first, present
 
 _TELLING_KINDS = ("ActionEvent", "ObservationEvent", "MessageEvent", "SystemPromptEvent")
 _REFUSALS = {"AgentErrorEvent": "error", "UserRejectObservation": "rejection_reason"}
@@ -106,14 +106,13 @@ def _result(transcript: Transcript, said: Said) -> None:
     shown = raw.get(refusal) if refusal else first(seen, "content", "output", "message")
     text, attachments = content_text(shown) if shown is not None else (as_text(seen), 0)
     metadata = as_dict(seen.get("metadata"))
-    code = first(seen, "exit_code") if seen.get("exit_code") is not None else metadata.get("exit_code")
     transcript.result(
         join([as_str(metadata.get("prefix")) + text + as_str(metadata.get("suffix")), as_str(seen.get("error"))]),
         said.path,
         call_id=as_id(raw.get("tool_call_id")),
         tool=as_id(raw.get("tool_name")),
         is_error=bool(refusal) or seen.get("is_error") is True,
-        exit_code=code if type(code) is int and code != -1 else None,  # -1 is "still running", or "never ran"
+        exit_code=exit_code_in(metadata | present(seen)),
         attachments=attachments,
         line=said.line,
         ended=read_time(raw.get("timestamp")),

@@ -1,6 +1,7 @@
 """Rules from other packages. They get the run and its stories, and whatever they do costs no other finding."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 
@@ -38,7 +39,7 @@ def _valid(result: object, run: Run) -> Finding | Skipped:
     """Or the report would crash later, where nothing names the plugin."""
     if not isinstance(result, Finding | Skipped):
         raise _Invalid(f"a {type(result).__name__}; expected a Finding or a Skipped")
-    kind = Finding if isinstance(result, Finding) else Skipped
+    kind: Any = Finding if isinstance(result, Finding) else Skipped
     try:
         valid: Finding | Skipped = msgspec.convert(msgspec.to_builtins(result), kind)
     except (msgspec.ValidationError, TypeError) as error:
