@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from unsilent.story.moments import Action, Given, Moment, Story
+from unsilent.story.building import without_thinking
+from unsilent.story.moments import Action, Given, Moment, Speech, Story
 from unsilent.text.folding import fold, fold_all, stands_alone
+from unsilent.text.phrasing import head
+from unsilent.text.redaction import Redactor
+from unsilent.threads import messages_of
 
 _MASK = re.compile("[~×～🔒]{3}")
+_MASKED_WORD = re.compile(r"(?<![\w-])[\w-]{0,12}~~~[\w-]*", re.ASCII)
 _PARTS = re.compile(rb"\d+|[^\d ]+")
 _TELLING_DIGITS = 5
 """A number this long is not met by chance."""
@@ -31,6 +36,14 @@ def is_masked(text: str) -> bool:
     return _MASK.search(text) is not None
 
 
+def may_be_masked(story: Story, speech: Speech, sentence: str, value: str) -> bool:
+    """Masking would hide `value`, or hid something as long before it. Either way a finding would depend on masking."""
+    if value not in Redactor(None, personal=True).text(sentence):
+        return True
+    texts = (text for text in map(text_of, story.fact(Shown).latest_first(speech)) if "~~~" in text)
+    return any(len(masked) == len(value) for text in texts for masked in _MASKED_WORD.findall(text))
+
+
 def source_of(story: Story, value: str, before: Moment) -> Moment | None:
     """The latest moment that shows `value` as it is; else one that shows it in another formatting."""
     shown = story.fact(Shown)
@@ -42,6 +55,30 @@ def text_of(moment: Moment) -> str:
     if isinstance(moment, Action):
         return moment.result or ""
     return moment.text if isinstance(moment, Given) else ""
+
+
+def excerpt_at(moment: Moment, value: str) -> str:
+    """`value` in what a moment showed, with the words around it."""
+    text = text_of(moment)
+    at = max(place_of(value, text), 0)
+    start = max(0, at - 30, text.rfind("\n", max(0, at - 30), at) + 1)
+    return head(text[start : at + len(value) + 50].partition("\n")[0] or text, 160)
+
+
+def knows_all_before(story: Story, speech: Speech, value: str) -> bool:
+    """Whether the recording holds all that the model can have taken `value` from.
+
+    A reply that is known only from a later request's history was made from a request that nobody recorded.
+    """
+    if not story.is_whole or speech.path != "reply" or story.fact(_first_unrecorded) < speech.position:
+        return False
+    own = {earlier.text for earlier in story.speeches if earlier.path == "reply"}
+    others = (message.text for message in messages_of(speech.step) if message.role == "assistant")
+    return not any(value in text and without_thinking(text)[0] not in own for text in others)
+
+
+def _first_unrecorded(story: Story) -> int:
+    return next((action.position for action in story.actions if action.result is None), len(story.moments))
 
 
 class Shown:
@@ -56,6 +93,9 @@ class Shown:
             if request and (new := [tool.definition for tool in request.tools if tool.definition not in offered]):
                 offered.update(new)
                 self._texts[0] = "\n".join([self._texts[0], *new])
+
+    def latest_first(self, before: Moment) -> Iterator[Moment]:
+        return (self._moments[position] for position in range(before.position - 1, -1, -1) if self._texts[position])
 
     def verbatim(self, value: str, before: Moment) -> Moment | None:
         for position in range(max(before.position, 1) - 1, -1, -1):

@@ -1,0 +1,109 @@
+"""A result as objects with fields, whether it is JSON, a table, YAML or lines of `name: value`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from unsilent.ledger.split import Collection, lone_row, split_records
+from unsilent.story.effects import effect_of
+from unsilent.story.moments import Action, Speech, Story
+from unsilent.text.jsontext import parsed
+
+MAX_CHARS = 200_000
+"""A longer result is searched for ids and quotations, but not taken apart."""
+MAX_RESULTS = 30
+_MAX_DEPTH = 12
+_PAIR = re.compile(
+    r"(?m)(?:^|[,;，；|] ?)[ \t-]{0,8}([^\W\d][\w ]{0,30}?) ?[:：=] ?((?:[^,;，；|\n]|,(?=\d{3})){1,80})"
+)
+
+
+class Field(Struct, frozen=True, eq=False):
+    path: tuple[str, ...]
+    value: Any
+    owner: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.path[-1]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {round(self.value, 6) if isinstance(self.value, float) else self.value}"
+
+
+def results_before(story: Story, speech: Speech) -> list[Action]:
+    """The latest first. What a shell or an editor prints is no data of this kind."""
+    return story.fact(_results_before)[speech]
+
+
+def _results_before(story: Story) -> dict[Speech, list[Action]]:
+    found: dict[Speech, list[Action]] = {}
+    latest: list[Action] = []
+    for moment in story.moments:
+        if isinstance(moment, Speech):
+            found[moment] = latest
+        elif isinstance(moment, Action) and moment.result and moment.by_model and _gives_data(moment):
+            latest = [moment, *latest[: MAX_RESULTS - 1]]
+    return found
+
+
+def _gives_data(action: Action) -> bool:
+    effect = effect_of(action)
+    return (
+        parsed((action.result or "")[:MAX_CHARS]) is not None if effect.command else effect.kind not in ("edit", "idle")
+    )
+
+
+def collections_of(action: Action) -> list[Collection]:
+    return action.fact(_collections)
+
+
+def _collections(action: Action) -> list[Collection]:
+    return split_records(action.result) if action.result and len(action.result) <= MAX_CHARS else []
+
+
+def tree_of(action: Action) -> Any:
+    return action.fact(_tree)
+
+
+def _tree(action: Action) -> Any:
+    text = action.result or ""
+    if len(text) > MAX_CHARS:
+        return None
+    if (value := parsed(text)) is not None:
+        return value
+    tables = [collection for collection in collections_of(action) if not collection.is_prose]
+    if tables:
+        rows = ([dict(zip(row.names, row.values, strict=True)) for row in table.records] for table in tables)
+        return {table.name or "rows": found for table, found in zip(tables, rows, strict=True)}
+    if "{" in text and (row := lone_row(text)) and isinstance(row.raw, dict):
+        return row.raw
+    pairs = _PAIR.findall(text[:2000])
+    return dict(pairs) if len(dict(pairs)) == len(pairs) else None
+
+
+def fields_of(action: Action) -> list[Field]:
+    return action.fact(_fields)
+
+
+def _fields(action: Action) -> list[Field]:
+    return list(fields_in(tree_of(action)))
+
+
+def fields_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[Field]:
+    """Each plain value at any depth. JSON inside a string is opened."""
+    if len(path) > _MAX_DEPTH:
+        return
+    if isinstance(value, list):
+        for item in value:
+            if isinstance(item, dict | list):
+                yield from fields_in(item, path if isinstance(item, dict) else (*path, ""))
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            child = parsed(item) or item if isinstance(item, str) and item[:1] in "[{" else item
+            if isinstance(child, dict | list):
+                yield from fields_in(child, (*path, str(name)))
+            else:
+                yield Field((*path, str(name)), child, value)
