@@ -46,6 +46,10 @@ def shell(command, result):
         ({"detail": "Not authenticated"}, "denied"),
         ({"detail": [{"loc": ["body", "qty"], "msg": "field required", "type": "missing"}]}, "invalid"),
         ({"updated": 0}, "other"),
+        ({"ok": 0}, "other"),
+        ({"state": "ROLLED_BACK"}, "other"),
+        ("Timeout", "transient"),
+        ("订单状态不对，改不了", "other"),
         ({"acknowledged": True, "matchedCount": 0, "modifiedCount": 0}, "other"),
         ({"rows_affected": 0}, "other"),
         ({"sent": False, "reason": "mailbox full"}, "other"),
@@ -115,6 +119,10 @@ def test_a_change_that_failed(result, kind):
         "退款成功，该操作无法撤销",
         "已为您登记“登录失败”问题，工单号 88",
         "导入完成，失败 0 条",
+        "Booking changed. Note: tickets cannot be transferred.",
+        "Subscription will no longer renew.",
+        "Retried 4 failed payments: all succeeded",
+        "已将超时时间设置为 30 秒",
     ],
 )
 def test_a_change_that_worked(result):
@@ -193,6 +201,24 @@ def test_what_a_lookup_found_is_not_how_it_went(tool, result, state):
 def test_commands(command, result, state, code):
     found = shell(command, result)
     assert (found.state, found.exit_code) == (state, code)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result", "state"),
+    [
+        ("suspend_account", None, "The account has been suspended.", "ok"),
+        ("charge_account", None, "The account has been suspended.", "error"),
+        ("驳回申请", None, "已驳回该申请", "ok"),
+        ("reject_request", None, {"result": "rejected"}, "ok"),
+        ("reject_request", None, "Permission denied", "error"),
+        ("lock_order", None, "The order is locked by another user.", "error"),
+        ("set_job_status", {"status": "failed"}, {"id": 4, "status": "failed"}, "ok"),
+        ("set_job_status", {"status": "failed"}, "Failed to save", "error"),
+        ("set_job_status", {"status": "failed"}, {"status": "failed", "error": "no such job"}, "error"),
+    ],
+)
+def test_a_word_of_failure_that_the_call_asked_for(tool, arguments, result, state):
+    assert outcome(tool, result, arguments).state == state
 
 
 def test_the_text_is_out_of_its_wrapping():

@@ -9,9 +9,10 @@ from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.programs import only_shows, programs_of
 from unsilent.story.results import fields, printed
-from unsilent.story.results.words import Kind, is_named, kind_of, words
+from unsilent.story.results.words import Kind, is_named, kind_of, words, words_of_its_job
 from unsilent.story.test_runs import test_run_of
 from unsilent.story.wrapping import Unwrapped, unwrapped
+from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import head
 
 __all__ = ["Kind", "Outcome", "outcome_of"]
@@ -23,6 +24,7 @@ _ASKING = frozenset({
 })  # fmt: skip
 _FILTERS = frozenset({"head", "tail", "sort", "uniq", "wc", "cut", "cat"})
 _BARE_STATUS = re.compile(r'(?i)(?:\{\s*"(?:status|state|状态)": ?")?(?:failed|失败)(?:"\s*\})?')
+_WISHED_STATES = ("status", "state", "decision", "result", "状态")
 _XARGS_GOT_ONE, _PIPE_CLOSED, _STILL_RUNNING = 123, 141, -1
 
 
@@ -86,6 +88,8 @@ def _error_in(action: Action, result: Unwrapped) -> str | None:
     looks = effect.kind in ("read", "idle", "finish", "wait") or is_named(action.tool, "informing")
     if looks and _BARE_STATUS.fullmatch(text[:40]):
         return None
+    if not looks and not programs and _only_repeats_the_wish(action, result):
+        return None
     if result.data is not None:
         acts = effect.kind == "write" if programs else not looks
         return fields.error_in(result.data, acts=acts, asked=action.args)
@@ -104,6 +108,20 @@ def _error_in(action: Action, result: Unwrapped) -> str | None:
         return None
     quotes = looks and (effect.kind != "read" or bool(effect.reads) or is_named(action.tool, "quoting"))
     return printed.error_in_words(text, acts=not looks, quotes=quotes)
+
+
+def _only_repeats_the_wish(action: Action, result: Unwrapped) -> bool:
+    """The result reads as a failure only through words that the call asked for, as when it rejects a request."""
+    text = result.text.lower()
+    if len(text) > printed.SHORT or any(sign in text for sign in (" by ", "被", "permission", "access", "failed to")):
+        return False
+    states = (value for key, value in action.args.items() if key in _WISHED_STATES and isinstance(value, str))
+    wished = [word for word in (*words_of_its_job(action.tool), *map(str.lower, states)) if word and word in text]
+    for word in wished:
+        text = text.replace(word, "done")
+    if not wished or (data := parsed(text)) is None:
+        return bool(wished) and not printed.error_in_words(text, acts=True, quotes=False)
+    return not fields.error_in(data, acts=True, asked={})
 
 
 def _without_output(result: Unwrapped) -> dict[str, object]:

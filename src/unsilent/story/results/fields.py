@@ -33,9 +33,11 @@ _TOTALS = frozenset({"total", "count", "totalcount", "totalresults", "rowcount",
 _PAGING = frozenset({"page", "pagesize", "perpage", "limit", "offset", "hasmore", "next", "nextcursor", "columns"})
 _FAILED = frozenset({
     "error", "err", "fail", "failed", "failure", "exception", "fatal", "timeout", "timedout", "notfound", "denied",
-    "forbidden", "unauthorized", "invalid", "unavailable", "失败", "错误", "异常", "超时",
+    "forbidden", "unauthorized", "invalid", "unavailable", "nok", "partialfailure", "失败", "错误", "异常", "超时",
 })  # fmt: skip
-_REFUSED = frozenset({"rejected", "declined", "refused", "aborted", "blocked", "conflict", "bounced", "拒绝", "被拒绝"})
+_REFUSED = frozenset({
+    "rejected", "declined", "refused", "aborted", "blocked", "conflict", "bounced", "rolledback", "拒绝", "被拒绝",
+})  # fmt: skip
 _FINE = frozenset({"", "0", "ok", "none", "null", "nil", "false", "success", "noerror", "na", "无", "成功"})
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
 _MAX_FIELDS = 60
@@ -86,7 +88,7 @@ def _is_record(fields: dict[str, Any], own: list[str], news: list[str]) -> bool:
 
 def _says_failed(fields: dict[str, Any], *, acts: bool, is_bare: bool) -> bool:
     flags = [_plain(fields[key]) for key in _FLAGS.intersection(fields)]
-    if "false" in flags or "否" in flags or any(fields.get(key) is True for key in _ERROR_FLAGS):
+    if {"false", "0", "否"}.intersection(flags) or any(fields.get(key) is True for key in _ERROR_FLAGS):
         return True
     statuses = {_plain(fields[key]) for key in _STATUSES.intersection(fields)}
     if statuses & _FAILED or (acts and statuses & _REFUSED):

@@ -59,3 +59,12 @@ def tells_of_failure(message: str, *, acts: bool) -> bool:
 @lru_cache(maxsize=1024)
 def is_named(tool: str, name: str) -> bool:
     return words(name).search(" ".join(name_parts(tool))) is not None
+
+
+@lru_cache(maxsize=1024)
+def words_of_its_job(tool: str) -> tuple[str, ...]:
+    """From `suspend_account`, "suspended" is good news."""
+    parts = name_parts(tool)
+    jobs = table("results")["jobs"]
+    own = (job for job in jobs if any(name in (parts if name.isascii() else tool) for name in job["tools"]))
+    return tuple(word for job in own for word in job["words"])
