@@ -54,6 +54,13 @@ def test_langfuse_input_that_was_not_kept_is_a_gap():
     assert (sent(step), [gap.part for gap in step.gaps]) == ([], ["input"])
 
 
+def test_langfuse_keeps_the_attributes_of_the_instrumentation():
+    offered = {"function_tools": [{"name": "find", "parameters_json_schema": {"type": "object"}}]}
+    metadata = {"attributes": {"model_request_parameters": offered, "gen_ai.response.finish_reasons": ["length"]}}
+    [step] = read([observation(1, "GENERATION", [QUESTION], "Tw", metadata=json.dumps(metadata))]).steps
+    assert ([spec.name for spec in step.request.tools], step.reply.stop) == (["find"], "cut")
+
+
 def test_parts_of_the_ai_sdk():
     call = {"type": "tool-call", "toolCallId": "a", "toolName": "find", "input": {"q": "tea"}}
     failed = call | {"type": "tool-result", "output": {"type": "error-text", "value": "closed"}}

@@ -1,4 +1,4 @@
-"""Spans outside OTLP: from the console exporter, an in-memory exporter, Phoenix, Jaeger or Zipkin."""
+"""Spans outside OTLP: from the console exporter, an in-memory exporter, Phoenix or Jaeger."""
 
 import re
 from collections.abc import Iterator

@@ -66,7 +66,7 @@ class Traffic:
         for item in recorded:
             host, path = split_url(item.url)
             is_about_a_model = _ABOUT_A_MODEL.search(path) is not None
-            if item.method.upper() == "POST" or is_about_a_model:
+            if item.method.upper() not in ("GET", "HEAD", "OPTIONS") or is_about_a_model:
                 exchange = self._exchange(item, ids)
                 step = read_exchange(exchange, pool)
                 if is_about_a_model or _is_model_call(step, path):

@@ -107,4 +107,14 @@ def _tools(span: Span) -> list[Any]:
         dicts(span.structured("gen_ai.tool.definitions"))
         or [structured(tool.get("tool.json_schema")) for tool in span.indexed("llm.tools").values()]
         or [with_schema(function) for function in span.indexed("llm.request.functions").values()]
+        or _pydantic_ai_tools(as_dict(span.structured("model_request_parameters")))
     )
+
+
+def _pydantic_ai_tools(parameters: Json) -> list[Json]:
+    """Older releases list them only here."""
+    return [
+        {"name": tool.get("name"), "description": tool.get("description"), "parameters": schema}
+        for tool in (*dicts(parameters.get("function_tools")), *dicts(parameters.get("output_tools")))
+        if (schema := tool.get("parameters_json_schema"))
+    ]
