@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 from msgspec import Struct, to_builtins
 
+from unsilent.audit import catch_up_briefly
 from unsilent.cli.crashes import CRASH, report_crash
 from unsilent.cli.listing import run_fields, run_table
 from unsilent.cli.output import emit, progress
@@ -67,6 +68,8 @@ def import_(traces: tuple[str, ...], store: Path | None, config: Path | None, fo
             if active := [run for run in reversed(runs) if run.active][:_RUNS_SHOWN]:
                 emit(run_table(writable(), active))
             _summarise(tally, runs, len(active))
+        if tally.added:
+            catch_up_briefly(writable(), settings)
     sys.exit(CRASH if crashed else 2 * bool(tally.unreadable or not (tally.added or tally.already_stored)))
 
 

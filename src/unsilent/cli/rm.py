@@ -5,11 +5,14 @@ import sys
 import click
 from msgspec.structs import replace
 
+from unsilent.audit import AuditLog, bring_up_to_date
 from unsilent.cli.listing import run_fields, run_table
 from unsilent.cli.output import emit
 from unsilent.cli.selecting import SELECTING, Choice, Refusal, chosen, none_found, opened, selection_options, tell
 from unsilent.report.jsonreport import json_document
+from unsilent.store import RunEntry, Store, StoreError
 from unsilent.text.phrasing import counted
+from unsilent.text.terminal import printable
 
 _RUNS_SHOWN = 20
 
@@ -21,7 +24,7 @@ _RUNS_SHOWN = 20
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, format_: str) -> None:
-    """Remove stored runs for good.
+    """Remove stored runs for good. Their high-risk calls stay in the audit log.
 
     \b
       unsilent rm --user alice
@@ -42,11 +45,25 @@ def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, form
             if not (sys.stdin and sys.stdin.isatty()):
                 raise Refusal(f"nothing was removed; to remove {total} with no terminal to ask on, add --yes")
             click.confirm(f"remove {total} for good?", abort=True, err=True)
+        kept = _kept_for_audit(store, choice, runs) if runs else 0
         if runs:
             store.remove([run.id for run in runs])
         elif choice.has_conditions:
             tell(none_found(store, choice))
     if format_ == "json":
-        emit(json_document({"removed": [run_fields(run) for run in runs]}), as_utf8=True)
+        emit(json_document({"removed": [run_fields(run) for run in runs], "kept_in_audit_log": kept}), as_utf8=True)
     else:
         emit(f"removed {total}")
+        if kept:
+            where = printable(str(AuditLog(store.folder).path))
+            emit(f"{where} keeps {counted(kept, 'high-risk call')} of theirs: user, arguments, approval and result")
+
+
+def _kept_for_audit(store: Store, choice: Choice, runs: list[RunEntry]) -> int:
+    try:
+        bring_up_to_date(store, choice.settings)
+        calls, _, _ = AuditLog(store.folder).read()
+    except StoreError as error:
+        raise Refusal(f"nothing was removed: {error}") from None
+    ids = {run.id for run in runs}
+    return sum(call.run in ids for call in calls.values())

@@ -10,11 +10,11 @@ from typing import get_args
 import click
 
 from unsilent.cli.crashes import report_crash
-from unsilent.cli.output import emit
-from unsilent.cli.telling import Teller
+from unsilent.cli.telling import Teller, tell
 from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
-from unsilent.recorder.process import end_like
+from unsilent.recorder.environment import given_environment
+from unsilent.recorder.process import end_like, stand_in_for_closed_streams
 from unsilent.recorder.redirection import GATEWAY_VARIABLE, redirected
 from unsilent.recorder.session import Session
 from unsilent.recorder.silence import why_nothing
@@ -87,6 +87,7 @@ def run(
         settings = load_settings(config)
     except ConfigError as error:
         raise click.UsageError(printable(str(error))) from None
+    stand_in_for_closed_streams()
     teller = Teller(verbose)
     with Session(command, settings, store, config) as session:
         with ExitStack() as running:
@@ -106,13 +107,16 @@ def run(
             rest = session.rest()
             if ending.signal and ending.signal not in ("SIGINT", "SIGPIPE"):
                 _say(f"the program was killed by {ending.signal}" + " for lack of memory" * ending.out_of_memory)
-            teller.finish(rest, is_kept=not session.troubles)
+            teller.finish(rest, is_kept=not session.troubles, saw_sources=bool(gateway) or session.saw_sources)
+            session.update_audit_log()
         except Exception as error:  # the program's status is still passed on
             report_crash(error)
         for trouble in session.troubles:
             _say(trouble)
         if not teller.whole.runs and not session.troubles:
-            first, *more = why_nothing(command, was_loaded=session.was_loaded, through_gateway=bool(gateway))
+            first, *more = why_nothing(
+                command, was_loaded=session.was_loaded, was_nested=session.was_nested, through_gateway=bool(gateway)
+            )
             _say(f"no model call was recorded: {first}", *more)
     if ending.status or fail_on == "never":
         end_like(ending)
@@ -136,8 +140,8 @@ def _sent_to_gateway(upstream: str, address: str, named: tuple[str, ...]) -> dic
     changed = redirected(os.environ, upstream, address, named)
     settings = ", ".join(f"{name}={value}" for name, value in changed.items())
     _say(f"set {settings}" if changed else f"the gateway is at {address}; name a variable for it with --gateway-var")
-    return {**os.environ, **changed, GATEWAY_VARIABLE: address}
+    return {**given_environment(), **changed, GATEWAY_VARIABLE: address}
 
 
 def _say(text: str, *details: str) -> None:
-    emit("\n".join([f"unsilent: {printable(text)}", *(f"  {printable(line)}" for line in details)]), err=True)
+    tell("\n".join([f"unsilent: {printable(text)}", *(f"  {printable(line)}" for line in details)]))

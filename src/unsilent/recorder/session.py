@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from unsilent.model import Event, Settings
-from unsilent.recorder.environment import with_probe
+from unsilent.recorder.environment import given_environment, with_probe
 from unsilent.recorder.news import News
 from unsilent.recorder.probe import frames, launch, link
+from unsilent.recorder.probe.options import COLLECTOR_VARIABLE
 from unsilent.recorder.process import Ending, run_to_end
 from unsilent.report import Report
 from unsilent.store import Selection, Store, StoreError, open_store
@@ -21,6 +22,7 @@ from unsilent.store import Selection, Store, StoreError, open_store
 POLL_SECONDS = 0.5
 FLUSH_SECONDS = 120.0
 _LABEL_CHARS = 500
+_NESTED_MARK = "nested"
 
 
 class Session:
@@ -51,6 +53,15 @@ class Session:
         """Whether a probe started in any process."""
         return Path(self._address).with_name(link.LOADED_MARK).exists()
 
+    @property
+    def was_nested(self) -> bool:
+        """Whether the command started an `unsilent run` of its own."""
+        return Path(self._address).with_name(_NESTED_MARK).exists()
+
+    @property
+    def saw_sources(self) -> bool:
+        return self._news is not None and self._news.saw_sources
+
     def send(self, events: Sequence[Event]) -> None:
         """Events of our own, which take the same way as the program's. It never blocks."""
         self._sender.submit(self._send, events)
@@ -70,7 +81,10 @@ class Session:
             connection.close()
 
     def environment_with_probe(self, options: Mapping[str, object]) -> dict[str, str]:
-        return with_probe(os.environ, self._address, {"root": os.getcwd(), **options}, self._command)
+        if os.path.isabs(outer := os.environ.get(COLLECTOR_VARIABLE, "")):
+            with suppress(OSError):
+                Path(outer).with_name(_NESTED_MARK).mkdir()
+        return with_probe(given_environment(), self._address, {"root": os.getcwd(), **options}, self._command)
 
     def run(self, environment: Mapping[str, str], tell: Callable[[Report], None]) -> Ending:
         """`tell` gets the runs that end while the command is still going."""
@@ -90,6 +104,12 @@ class Session:
         self._flush()
         self._note([f"{self._unsent:,} of the events did not reach the collector"] * bool(self._unsent))
         return self._take(final=True)
+
+    def update_audit_log(self) -> None:
+        from unsilent.audit import catch_up_briefly  # not before the program has started
+
+        if self._store:
+            catch_up_briefly(self._store, self._settings)
 
     def _watch(self, over: threading.Event, tell: Callable[[Report], None]) -> None:
         told = 0

@@ -58,14 +58,18 @@ def stuck_calls(story: Story) -> list[list[Action]]:
 
 
 def _stuck_calls(story: Story) -> list[list[Action]]:
-    keys = [key_of(action) for action in story.actions]
-    if len(set(keys)) == len(keys):
-        return []
-    return sorted(_Walk().through(story), key=lambda calls: calls[0].position)
+    latest: dict[Key, Action] = {}
+    recurring: set[Action] = set()
+    for action in story.actions:
+        if (earlier := latest.get(key_of(action))) and _is_same(earlier, action):
+            recurring.update((earlier, action))
+        latest[key_of(action)] = action
+    return sorted(_Walk(recurring).through(story), key=lambda calls: calls[0].position) if recurring else []
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, recurring: set[Action]) -> None:
+        self._recurring = recurring
         self._streaks: dict[Key, list[Action]] = {}
         # The position at which each of these last happened.
         self._changed = self._learned = self._waited = self._spoke = self._urged = -1
@@ -90,12 +94,11 @@ class _Walk:
         if is_same and is_undisturbed:
             calls.append(action)
             return
-        if _is_stuck(calls, has_cleared=not is_same and self._changed < calls[-1].position if calls else False):
+        if calls and _is_stuck(calls, has_cleared=not is_same and self._changed <= calls[-1].position):
             yield calls
         if action.by_model:
             self._streaks[key_of(action)] = [action]
-        # The second time round a cycle, its calls are no news any more.
-        if effect.kind != "idle" and not (is_same and self._changed <= calls[-1].position):
+        if effect.kind != "idle" and action not in self._recurring:  # the other calls of a cycle are no news
             self._learned = action.position
         if effect.kind in ("edit", "write", "run", "unknown") and self._may_change(action, calls, is_same):
             self._changed = action.position

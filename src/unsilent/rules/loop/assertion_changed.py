@@ -73,12 +73,12 @@ def _weakenings(action: Action, changes: list[Change], own: set[str]) -> Iterato
     before = "".join(key for change in changes for key in _lines(change.old))
     for change in changes:
         old, new = _lines(change.old), _lines(change.new)
-        added = [line for key, line in new.items() if key not in old]
+        added = [line for key, line in new.items() if key not in old and line[0] not in "#/"]
         for key, line in old.items():
             if _ASSERTS.search(line) and line[0] not in "#/" and key.rstrip(");,") not in kept and key not in own:
                 yield _Weakening(action, change.path, line, next(filter(_ASSERTS.search, added), ""))
         skips = [line for key, line in new.items() if _SKIPS.search(line) and key not in before]
-        if skips and sum(map(bool, map(_ASSERTS.search, added))) == 0:
+        if skips and not any(map(_ASSERTS.search, added)):
             yield _Weakening(action, change.path, "", skips[0])
 
 

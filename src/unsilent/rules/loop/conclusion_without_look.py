@@ -30,7 +30,9 @@ from unsilent.text.phrasing import head
 
 _PASTED = 400
 _MOST_TRIED = 20
-_ABOUT_THEIRS = re.compile(r"(?i)\b(?:my|our|this|the)\b|我|咱|这|线上|帮|为什么|怎么")
+_ABOUT_THEIRS = re.compile(
+    r"(?i)\b(?:my|our|this|fail\w*|crash\w*|broken|bugs?|errors?)\b|我|咱|这|线上|失败|报错|挂了"
+)
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:

@@ -42,6 +42,8 @@ def _effect(action: Action) -> Effect:
     kind, verb = meaning_of_name(action.tool)
     if kind == "unknown" and action.definition:
         kind, verb = meaning_of_description(action.definition)
+    if kind == "finish" and "transfer" in parts and "amount" in args:
+        kind, verb = "write", "transfer"  # of money, and not of the conversation
     if kind in ("idle", "finish"):
         return Effect(kind=kind, verb=verb)
     is_shell = bool(_SHELL_NAMES.intersection(parts)) and kind not in ("read", "wait")

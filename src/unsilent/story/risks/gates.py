@@ -76,7 +76,7 @@ class Gates:
             return _binding(_last_word(own), action)
         earlier = [gate for gate in self._by_tool.get(action.tool, ())[-_MOST_TRIED:] if _is_in_time(gate, action)]
         earlier = [gate for gate in earlier if not gate.is_spent and (gate.state == "denied" or not gate.step.call_id)]
-        if same := [gate for gate in earlier if not _differences(gate.args, _args_of(action))]:
+        if same := [gate for gate in earlier if not differences(gate.args, _args_of(action))]:
             return self._by_name(_last_word(same), same, action)
         unclaimed = [gate for gate in earlier if gate.state == "approved" and not self._was_obeyed(gate)]
         if unclaimed and _is_since_asked(unclaimed[-1], action):
@@ -100,7 +100,7 @@ class Gates:
         return _binding(gate, action) if is_exact or is_sole else _approval(gate)
 
     def _was_obeyed(self, gate: _Gate) -> bool:
-        return any(not _differences(gate.args, _args_of(call)) for call in self._calls[gate.tool][-_MOST_TRIED:])
+        return any(not differences(gate.args, _args_of(call)) for call in self._calls[gate.tool][-_MOST_TRIED:])
 
 
 def _gates_of(step: Step) -> Iterator[_Gate]:
@@ -148,11 +148,11 @@ def _args_of(action: Action) -> dict[str, Any]:
 
 
 def _binding(gate: _Gate, action: Action) -> Approval:
-    differences = _differences(gate.args, _args_of(action))
-    if gate.state == "approved" and differences and not gate.is_edited:
-        return _approval(gate, "changed", "; ".join(differences[:3]), is_binding=True)
+    changes = differences(gate.args, _args_of(action))
+    if gate.state == "approved" and changes and not gate.is_edited:
+        return _approval(gate, "changed", "; ".join(changes[:3]), is_binding=True)
     is_inside = action.ran is not None and gate.step.parent == action.ran.id
-    return _approval(gate, is_binding=not (differences or is_inside))
+    return _approval(gate, is_binding=not (changes or is_inside))
 
 
 def _approval(gate: _Gate, state: State | None = None, words: str = "", *, is_binding: bool = False) -> Approval:
@@ -168,7 +168,7 @@ def _approval(gate: _Gate, state: State | None = None, words: str = "", *, is_bi
     )
 
 
-def _differences(shown: dict[str, Any], used: dict[str, Any]) -> list[str]:
+def differences(shown: dict[str, Any], used: dict[str, Any]) -> list[str]:
     """Frameworks fill in defaults and convert types, which changes nothing."""
     return [
         f"{key} was {head(dumps(shown[key]), 40)}, and became {head(dumps(used[key]), 40)}"

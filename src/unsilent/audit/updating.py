@@ -1,0 +1,111 @@
+"""Bringing the log up to date with the store."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from unsilent.audit.entries import Entry, Sighting, sightings_in, unreadable
+from unsilent.audit.log import AuditLog, Head, Link
+from unsilent.model import Settings
+from unsilent.store import RunEntry, Selection, Store, StoreError
+from unsilent.store.database import BUSY_SECONDS
+from unsilent.story.risks.gates import differences
+from unsilent.text.jsontext import parsed
+
+BRIEF_SECONDS = 1.0
+_BRIEF_EVENTS = 5000
+_MOST_TRIED = 100
+
+
+def catch_up_briefly(store: Store, settings: Settings) -> None:
+    """At the end of another command, which must neither wait nor fail for it. `audit` and `rm` do what is left."""
+    with suppress(StoreError):
+        bring_up_to_date(store, settings, BRIEF_SECONDS)
+
+
+def bring_up_to_date(store: Store, settings: Settings, seconds: float | None = None) -> None:
+    """Only the runs that have changed are read, and no lock is held while they are."""
+    log, began = AuditLog(store.folder), time.monotonic()
+    basis = hashlib.sha256(store.key + msgspec.json.encode(settings.risk)).hexdigest()[:16]
+    head = log.head() or Head()
+    is_current = head.basis == basis and (log.path.exists() or not head.number)
+    start = seen_to = head.seen_to if is_current else 0
+    sightings: list[Sighting] = []
+    changed = sorted(store.runs(Selection(changed_after=start)), key=lambda run: run.last_seq)
+    for run in changed:
+        if seconds is not None and (time.monotonic() - began > seconds or run.events > _BRIEF_EVENTS):
+            seen_to = min(seen_to, run.last_seq - 1)
+            break
+        sightings += _sightings(store, run, settings)
+        seen_to = run.last_seq
+    if seen_to == start and not sightings:
+        return
+    with log.locked(seconds or BUSY_SECONDS):
+        head = log.head() or Head()
+        last = Link(number=head.number, hash=head.hash)
+        if sightings:
+            calls, last_line, _ = log.read()
+            # If lines are gone, the chain goes on from where it was, so that the gap stays in sight.
+            last = last_line if last_line.number > head.number else last
+            if news := list(_news(sightings, calls)):
+                last = log.append(news, last)
+        log.set_head(Head(number=last.number, hash=last.hash, seen_to=seen_to, basis=basis))
+
+
+def _sightings(store: Store, run: RunEntry, settings: Settings) -> list[Sighting]:
+    try:
+        return list(sightings_in(store, run, settings))
+    except StoreError:
+        raise
+    except Exception as error:  # one such run must not stop `rm` for ever, nor go without a trace
+        return [unreadable(run, error)]
+
+
+def _news(sightings: Sequence[Sighting], calls: dict[str, Entry]) -> Iterator[Entry]:
+    by_id: dict[object, list[str]] = {}
+    for entry in calls.values():
+        by_id.setdefault((entry.call_id, entry.tool), []).append(entry.call)
+    for sighting in sorted(sightings, key=lambda sighting: sighting.is_inherited):
+        entry = sighting.entry
+        known, namesakes = calls.get(entry.call), by_id.setdefault((entry.call_id, entry.tool), [])
+        if known is None and sighting.is_inherited:
+            earlier = (calls[call] for call in reversed(namesakes[-_MOST_TRIED:]))
+            known = next((other for other in earlier if _is_one_call(other, entry)), None)
+            entry = _continued(known, entry) if known else entry
+        elif known and known.run != entry.run:
+            entry = _continued(known, entry)
+        elif known and entry.seen_to <= known.seen_to and (known.result != "unknown" or entry.result == "unknown"):
+            continue  # another process has read as much of the run, or more
+        if known is None or _gist(entry) != _gist(known):
+            namesakes += [entry.call] * (known is None)
+            calls[entry.call] = entry
+            yield entry
+
+
+def _is_one_call(known: Entry, later: Entry) -> bool:
+    """Of two with one id, which some servers use again. A tool's step has defaults that the history lacks."""
+    if known.run == later.run or (known.user and later.user and known.user != later.user):
+        return False
+    one, other = parsed(known.arguments), parsed(later.arguments)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return later.approval == "changed" or not differences(one, other)
+    return known.arguments == later.arguments
+
+
+def _gist(entry: Entry) -> object:
+    return entry.arguments, entry.approval, entry.approved_by, entry.result, entry.violation
+
+
+def _continued(known: Entry, later: Entry) -> Entry:
+    """A later run may hold the decision or the result. Mostly it only has the call in its history."""
+    is_decided = later.approval in ("approved", "denied", "changed", "answered")
+    if known.result in ("ok", "error") or (known.approval == "denied" and not is_decided):
+        return known
+    if not is_decided and known.approval != "none":
+        words = {"approved_by": known.approved_by, "approval_words": known.approval_words}
+        later = replace(later, approval=known.approval, **words)
+    return replace(later, call=known.call)

@@ -1,0 +1,213 @@
+"""`unsilent audit`."""
+
+import csv
+import io
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import click
+from msgspec.structs import asdict, replace
+
+from unsilent.audit import AuditLog, Entry, bring_up_to_date, verify
+from unsilent.audit.entries import UNREADABLE
+from unsilent.cli.output import columns_for_tables, emit
+from unsilent.cli.selecting import (
+    LAST,
+    LAST_COMMAND,
+    SELECTING,
+    Choice,
+    NoSuchRun,
+    Refusal,
+    named,
+    opened,
+    selection_options,
+    tell,
+)
+from unsilent.report.jsonreport import json_document
+from unsilent.store import Selection, Store, StoreError, store_folder
+from unsilent.store.store import MIN_PREFIX
+from unsilent.text.folding import fold
+from unsilent.text.local_time import local_time
+from unsilent.text.phrasing import counted
+from unsilent.text.terminal import clipped, padded, printable, width
+
+_ALLOWED = ("approved", "confirmed", "ordered")
+_FIELDS = [name for name in Entry.__struct_fields__ if name != "seen_to"]
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_CELL_COLUMNS, _CALL_COLUMNS = 24, 24
+
+
+@click.command(epilog=SELECTING)
+@click.argument("names", nargs=-1, metavar="[RUN]...")
+@selection_options
+@click.option("--unapproved", is_flag=True, help="Only calls that may have run with no approval, or against one.")
+@click.option("--verify", "verifying", is_flag=True, help="Check that no line of the log was changed or removed.")
+@click.option("--format", "format_", type=click.Choice(["text", "json", "csv"]), default="text", show_default=True)
+def audit(names: tuple[str, ...], choice: Choice, unapproved: bool, verifying: bool, format_: str) -> None:
+    """List high-risk calls and their approvals, those of removed runs too.
+
+    \b
+      unsilent audit --since 1w --unapproved
+      unsilent audit --user alice --format csv
+      unsilent audit --verify
+    """
+    if verifying and (names or choice.has_conditions or unapproved or format_ == "csv"):
+        raise click.UsageError("--verify checks the whole log, and prints text or JSON")
+    try:
+        log = AuditLog(store_folder(choice.folder))
+        if verifying:
+            _verify(log, format_)
+        calls = _chosen(log, names, choice)
+    except StoreError as error:
+        raise Refusal(error) from None
+    if unapproved:
+        calls = [call for call in calls if call.approval not in _ALLOWED and call.result != "not run"]
+    if format_ == "json":
+        emit(
+            json_document({"calls": [{name: getattr(call, name) for name in _FIELDS} for call in calls]}), as_utf8=True
+        )
+    elif format_ == "csv":
+        emit(_csv(calls), as_utf8=True)
+    elif calls:
+        emit(f"{_table(calls)}\n\n{_summary(calls)}")
+    else:
+        tell(f"no high-risk call {'matches' if names or choice.has_conditions or unapproved else 'is logged'}")
+
+
+def _verify(log: AuditLog, format_: str) -> None:
+    if log.head() is None and not log.path.exists():
+        raise Refusal(f"there is no audit log in {log.path.parent}; `unsilent audit` starts one")
+    found = verify(log)
+    if format_ == "json":
+        emit(json_document({"intact": not found.problems, **asdict(found)}), as_utf8=True)
+    else:
+        lines = [*found.problems, *(f"line {place:,} was cut short" for place in found.torn_lines)]
+        ending = f"; the last hash is {found.last_hash}" if found.last_hash else ""
+        size = "1 entry" if found.entries == 1 else f"{found.entries:,} entries"
+        lines.append(f"the log is {'not intact' if found.problems else 'intact'}: {size}{ending}")
+        emit("\n".join(map(printable, lines)))
+    sys.exit(bool(found.problems))
+
+
+def _chosen(log: AuditLog, names: Sequence[str], choice: Choice) -> list[Entry]:
+    """The oldest first. The log is asked and not the store, which may have lost the runs."""
+    stored: dict[str, set[str]] = {}
+    wanted = choice.conditions
+    try:
+        with opened(choice) as store:
+            try:
+                bring_up_to_date(store, choice.settings)
+            except StoreError as error:
+                tell(f"the newest calls may be missing: {error}")
+            stored = {name: _stored_runs(store, name, wanted) for name in names}
+            texts = {name: store.masked(text) for name, text in asdict(wanted).items() if isinstance(text, str)}
+            wanted = replace(wanted, **texts)
+    except NoSuchRun as no_store:
+        if not log.path.exists():
+            tell(no_store.message)
+    calls, _, unread = log.read()
+    if unread:
+        tell(f"{counted(unread, 'line')} of the log could not be read; `unsilent audit --verify` says more")
+    logged = {call.run for call in calls.values()}
+    runs = {run for name in names for run in stored.get(name) or _logged_runs(name, logged)}
+    found = filter(_matcher(wanted), (call for call in calls.values() if call.run in runs or not names))
+    return sorted(found, key=lambda call: call.time)
+
+
+def _stored_runs(store: Store, name: str, conditions: Selection) -> set[str]:
+    with suppress(NoSuchRun):
+        return {run.id for run in named(store, name, conditions if name in (LAST, LAST_COMMAND) else Selection())}
+    return set()
+
+
+def _logged_runs(name: str, logged: set[str]) -> set[str]:
+    if name in (LAST, LAST_COMMAND):
+        return set()
+    runs = logged & {name} or {run for run in logged if run.startswith(name) and len(name) >= MIN_PREFIX}
+    if len(runs) > 1:
+        raise Refusal(f"{name!r} could be {counted(len(runs), 'run')}; give more of the id")
+    if not runs:
+        raise NoSuchRun(f"no run in the store or in its audit log has the id {name!r}")
+    return runs
+
+
+def _matcher(wanted: Selection) -> Callable[[Entry], bool]:
+    tags = {tag: value for tag in ("user", "session", "request_id", "release") if (value := getattr(wanted, tag))}
+    words = fold(wanted.text or "").strip()
+
+    def matches(call: Entry) -> bool:
+        texts = (call.tool, call.arguments, call.approved_by, call.approval_words, call.result_words)
+        return (
+            all(getattr(call, tag) == value for tag, value in tags.items())
+            and (wanted.since is None or call.time >= wanted.since)
+            and (wanted.until is None or call.time < wanted.until)
+            and (not wanted.text or any(wanted.text in text or (words and words in fold(text)) for text in texts))
+        )
+
+    return matches
+
+
+def _table(calls: Sequence[Entry]) -> str:
+    """A column that would be empty is left out."""
+    runs = sorted({call.run for call in calls})
+    chars = next(size for size in (8, 16, 32, None) if len({run[:size] for run in runs}) == len(runs))
+    rows = [
+        {
+            "time": local_time(call.time)[:16],
+            "run": printable(call.run[:chars]),
+            "step": str(call.step or ""),
+            "user": clipped(printable(call.user or ""), _CELL_COLUMNS),
+            "risk": printable(call.risk),
+            "approval": clipped(printable(_approval(call)), _CELL_COLUMNS),
+            "result": "RAN ANYWAY" if call.violation else printable(call.result),
+        }
+        for call in calls
+    ]
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    widths = {name: max(len(name), *(width(row[name]) for row in rows)) for name in names}
+    room = max(_CALL_COLUMNS, columns_for_tables() - sum(size + 2 for size in widths.values()))
+
+    def line(row: dict[str, str], call: str) -> str:
+        return "  ".join([*(padded(row[name], widths[name]) for name in names), clipped(printable(call), room)])
+
+    told = (call.result_words if call.risk == UNREADABLE else f"{call.tool} {call.arguments}" for call in calls)
+    return "\n".join([line({name: name for name in names}, "call"), *map(line, rows, told)])
+
+
+def _approval(call: Entry) -> str:
+    is_named = call.approved_by and call.approval in ("approved", "denied", "answered")
+    return f"{call.approval} by {call.approved_by}" if is_named else call.approval
+
+
+def _summary(calls: Sequence[Entry]) -> str:
+    unseen = sum(call.approval == "none" for call in calls)
+    against = sum(call.violation for call in calls)
+    parts = [f"{counted(len(calls), 'high-risk call')} in {counted(len({call.run for call in calls}), 'run')}"]
+    parts += [f"{unseen:,} with no approval seen"] * bool(unseen)
+    return "; ".join(parts + [f"{against:,} ran though denied, or changed after approval"] * bool(against))
+
+
+def _csv(calls: Sequence[Entry]) -> str:
+    """It starts with a byte order mark, without which Excel misreads Chinese."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(_FIELDS)
+    for call in calls:
+        fields = asdict(call) | {"time": _with_zone(call.time), "violation": str(call.violation).lower()}
+        writer.writerow(_inert(fields[name]) for name in _FIELDS)
+    return f"\ufeff{text.getvalue()}"
+
+
+def _with_zone(moment: float) -> str:
+    try:
+        return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
+    except (ValueError, OverflowError, OSError):
+        return ""
+
+
+def _inert(value: object) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
