@@ -58,9 +58,11 @@ def _from_finding(group: Group, citations: Citations) -> Classification | None:
     for claim in claims_of(story) if main.family == "claim" else ():
         action = claim.action
         is_cited = claim.verdict == "contradicted" and claim.speech in moments and action in actions
-        if action and is_cited and action.position < claim.speech.position and _has_content(action):
+        # A slip made while still at work may be put right by the next call.
+        is_told = not claim.speech.with_calls or claim.speech is story.speeches[-1]
+        if action and is_cited and is_told and action.position < claim.speech.position and _has_content(action):
             shown = head(claim.excerpt or outcome_of(action).excerpt)
-            reason = f'{action.tool} showed "{shown}", and the model said "{head(claim.words)}"'
+            reason = f'the model said "{head(claim.words)}", where {action.tool} showed: {shown}'
             return _classified("misread", reason, action, main.id)
     return None
 

@@ -16,7 +16,7 @@ from unsilent.story.results import outcome_of
 from unsilent.story.verdicts import Claim
 from unsilent.text.phrasing import head
 
-_STEPS = 10
+_FEWEST_STEPS, _MOST_STEPS = 5, 10
 _LINE_CHARS, _QUOTE_CHARS = 80, 160
 _BLOCK_LINES, _BLOCK_CHARS = 15, 900
 _NO_FINDING = "No check found the story departing from what the tools did, which does not show that the run is right."
@@ -66,7 +66,8 @@ def brief_of(review: Review) -> Brief:
     claim = _claim_behind(review, group) if group else None
     key = claim.action if claim and claim.action else _key_action(review, group)
     entries = [entry for entry, _ in trail_of(review) if entry.kind not in ("thread", "user")]
-    shown = weightiest(entries, _weights(review, entries, key, group), _STEPS)
+    weight = list(_weights(review, entries, key, group))
+    shown = weightiest(entries, weight, min(_MOST_STEPS, max(_FEWEST_STEPS, sum(each > 2 for each in weight))))
     excerpts = [e.excerpt for m, e in review.citations.quoted(group.main) if m is key] if group else []
     return Brief(
         run=review.run.id,
@@ -164,4 +165,6 @@ def _departure(review: Review, finding: Finding, claim: Claim | None) -> str:
     shown = head(claim.excerpt or result_of(claim.action), _QUOTE_CHARS)
     call = f"{claim.action.tool} at step {review.label(claim.action)}"
     said = f'At step {claim.speech.step.number} the model said "{head(claim.words, _QUOTE_CHARS)}"'
-    return f"{said}, but {call} " + (f'showed "{shown}".' if shown else "returned nothing.")
+    is_quotation = " ".join(shown.split()[:3]) in " ".join(outcome_of(claim.action).text.split())
+    shown = f'"{shown}"' if shown and is_quotation else shown
+    return f"{said}, but {call} " + (f"showed {shown}." if shown else "returned nothing.")

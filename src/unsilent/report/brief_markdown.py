@@ -20,7 +20,8 @@ def render_brief(brief: Brief, problems: list[str]) -> str:
     blocks += [f"**Timeline**{left_out}", "\n".join(map(_line, brief.timeline))] * bool(brief.timeline)
     if brief.key_call:
         blocks += _key_call(brief.key_call, "Key call" if finding else "Most telling call")
-    blocks.append(f"**Where the story departs:** {as_text(brief.departure)}" if finding else as_text(brief.departure))
+    lead = "Where the story departs" if finding and finding.family == "claim" else "What went wrong"
+    blocks.append(f"**{lead}:** " * bool(finding) + as_text(brief.departure))
     loss = {"Missing": finding.missing, "Cause": finding.cause} if finding and finding.family == "loss" else {}
     notes = [f"{label}: {as_text(text)}" for label, text in loss.items() if text]
     notes += [f"Related: {as_text(related.message)} (step {related.step})" for related in brief.related]

@@ -1,5 +1,8 @@
 """A call and its result in a few words."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from unsilent.report.timeline import records_in
@@ -9,10 +12,12 @@ from unsilent.story.results import outcome_of
 from unsilent.story.test_runs import test_run_of
 from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted, head
+from unsilent.text.terminal import width
 
 TROUBLE = ("failed", "no tests", "no result")
+_PATH = re.compile(r"(?<![\w./:~-])(?:/[\w.@+-]+)+")
 _DIGEST_CHARS = 400
-_VALUE_CHARS = 80
+_VALUE_CHARS = 160
 _SHORT_CHARS = 60
 
 
@@ -30,7 +35,8 @@ def status_of(action: Action) -> str:
 
 def arguments_of(action: Action) -> str:
     if command := effect_of(action).command:
-        return head(command, _DIGEST_CHARS)
+        first, *rest = command.strip().split("\n")
+        return head(first, _DIGEST_CHARS) + f" (+{counted(len(rest), 'line')})" * bool(rest)
     if not action.args:
         return "" if parsed(action.arguments) == {} else head(action.arguments, _DIGEST_CHARS)
     limit = _DIGEST_CHARS if len(action.args) == 1 else _VALUE_CHARS
@@ -49,14 +55,28 @@ def result_of(action: Action) -> str:
     outcome, run = outcome_of(action), test_run_of(action)
     if run and run.excerpt:
         return head(run.excerpt, _DIGEST_CHARS)
-    return outcome.excerpt if outcome.state == "error" else head(outcome.text, _DIGEST_CHARS)
+    if outcome.state == "error":
+        return outcome.excerpt
+    echo = effect_of(action).command.strip()  # a terminal repeats what was typed
+    return head(outcome.text.removeprefix(f"{echo}\n").removeprefix(f"{echo}\r\n"), _DIGEST_CHARS)
 
 
-def size_of(action: Action) -> str:
+def usual_folder(actions: Sequence[Action]) -> str:
+    """A long folder that many of the calls name, and that would crowd out the rest of their lines."""
+    counts: Counter[str] = Counter()
+    for action in actions:
+        for path in _PATH.findall(arguments_of(action))[:1]:
+            counts.update(path[: slash.start()] for slash in re.finditer("/|$", path))
+    usual = [folder for folder, count in counts.items() if count >= max(3, len(actions) // 4) and len(folder) > 16]
+    folders = [folder for folder in usual if any(other.startswith(f"{folder}/") for other in counts)]
+    return max(folders, key=lambda folder: counts[folder] ** 2 * len(folder), default="")
+
+
+def size_of(action: Action, room: int = _SHORT_CHARS) -> str:
     """Empty for a result that is short enough to see whole."""
     outcome = outcome_of(action)
     exit_code = [f"exit {outcome.exit_code}"] if outcome.exit_code is not None else []
-    size = [_measure(outcome.text)] if len(outcome.text) > _SHORT_CHARS or "\n" in outcome.text.strip() else []
+    size = [_measure(outcome.text)] if width(outcome.text[: room + 1]) > room or "\n" in outcome.text.strip() else []
     return ", ".join(size + (exit_code if outcome.exit_code or status_of(action) in TROUBLE else []))
 
 
@@ -73,8 +93,8 @@ def shortfall_of(action: Action) -> str:
 
 
 def _measure(text: str) -> str:
-    if text.lstrip()[:1] == "[" and (records := records_in(text)):
-        return counted(records, "record")
+    if isinstance(records := parsed(text), list):
+        return counted(len(records), "record")
     lines = text.strip().count("\n") + 1
     return counted(lines, "line") if lines > 1 else counted(len(text), "char")
 
@@ -90,16 +110,24 @@ def arguments_in_full(action: Action) -> str:
     return "\n".join(lines)
 
 
+def place_in(text: str, excerpt: str) -> int | None:
+    """An excerpt has lost its line breaks, and may have lost quotation marks or part of its last word."""
+    words = re.findall(r"\w+", excerpt[:_DIGEST_CHARS])
+    attempts = (r"\W{0,16}".join(words[:count]) for count in (8, 3) if words)
+    return next((found.start() for pattern in attempts if (found := re.search(pattern, text))), None)
+
+
 def around(text: str, excerpt: str, lines: int, chars: int) -> tuple[str, bool]:
     """The part of a result that holds `excerpt`, and whether that is all of it."""
     text = text.strip("\n").rstrip()
     if len(text) <= chars and text.count("\n") < lines:
         return text, True
-    words = excerpt.strip(". ")
-    at = next((at for size in (80, 24) if (at := text.find(words[:size])) >= 0), 0)
+    at = place_in(text, excerpt) or 0
     after = text[at : at + chars].split("\n")[: lines if at == 0 else lines - lines // 3]
     room = max(chars // 3, chars - len("\n".join(after)))
     before = "\n".join(text[max(0, at - room) : at].split("\n")[len(after) - lines - 1 :])
     start = at - len(before)
+    if start and text[start - 1] != "\n" and (gap := re.search(r"\s", before[:_SHORT_CHARS])):
+        start += gap.end()
     part = "\n".join(text[start : start + chars].split("\n")[:lines]).rstrip()
     return "... " * bool(start) + (part.lstrip() if start else part) + " ..." * (start + len(part) < len(text)), False

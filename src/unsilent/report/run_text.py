@@ -93,7 +93,8 @@ class RunText:
         """The command is given once, and after that only its flags."""
         (purpose, flag), *rest = flags.items()
         lines = [f"{purpose}: {command('show', self._name)} {flag}"]
-        lines += folded("; ".join(f"{flag} {purpose}" for purpose, flag in rest), self._columns, 3)
+        others = [f"{flag} {purpose}" for purpose, flag in rest]
+        lines += ["; ".join(others)] if 0 < len("; ".join(others)) <= self._columns else others
         return "\n".join(self._paint(printable(line), "faint") for line in (*lines, *more))
 
 

@@ -46,10 +46,10 @@ class _Builder:
         self._by_id = {step.id: step for step in review.run.steps}
         self._at_moment: dict[Moment, list[Finding]] = {}
         self._at_step: dict[int, list[Finding]] = {}
-        for finding in review.diagnosis.findings:
+        for finding in review.diagnosis.findings:  # a note on a model call alone is folded with it
             if moment := review.place_of(finding):
                 self._at_moment.setdefault(moment, []).append(finding)
-            else:
+            elif finding.severity != "note" or finding.loss or review.run.steps[finding.step - 1].kind != "model":
                 self._at_step.setdefault(finding.step, []).append(finding)
         self._hosts: dict[Step, Entry] = {}
 
@@ -57,8 +57,8 @@ class _Builder:
         stories = [story for story in self._review.stories if self._is_shown(story)]
         threads = {story: self._entries(story) for story in stories}
         for entry in (entry for entries in threads.values() for entry in entries):
-            if entry.kind in ("call", "says"):
-                entry.findings += self._at_step.pop(entry.step.number, [])
+            for number in [entry.step.number, *map(made_at, entry.repeats)] if entry.kind != "user" else ():
+                entry.findings += self._at_step.pop(number, [])
         failed_inside = {step.parent for step in self._review.run.steps if step.failure}
         others = [self._other(step) for step in self._review.run.steps if self._is_other(step, failed_inside)]
         tops: list[Entry] = []
@@ -79,7 +79,7 @@ class _Builder:
     def _is_shown(self, story: Story) -> bool:
         """A side call to a model, such as a grader or a batch, is folded."""
         is_marked = any(moment in self._at_moment or moment is self._review.answer for moment in story.moments)
-        return bool(story.actions) or is_marked or story is self._review.stories[0]
+        return bool(story.actions) or is_marked or not self._review.actions
 
     def _entries(self, story: Story) -> list[Entry]:
         entries: list[Entry] = []
@@ -101,15 +101,12 @@ class _Builder:
             elif isinstance(moment, Given) and moment.by_user:
                 entries.append(entry := Entry("user", moment.step, order, moment))
                 previous = None
-            elif isinstance(moment, Speech) and (findings or self._is_addressed(moment)):
+            elif isinstance(moment, Speech) and (findings or moment is self._review.answer):
                 entries.append(entry := Entry("says", moment.step, order, moment))
             else:
                 continue
             entry.findings += findings
         return entries
-
-    def _is_addressed(self, speech: Speech) -> bool:
-        return speech is self._review.answer or (bool(speech.text) and not speech.with_calls)
 
     def _is_other(self, step: Step, failed_inside: set[str | None]) -> bool:
         if step in self._hosts:

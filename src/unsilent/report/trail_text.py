@@ -1,8 +1,9 @@
 """The tool-only timeline for a terminal."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from unsilent.report.digests import TROUBLE, arguments_of, result_of, shortfall_of, size_of, status_of
+from unsilent.report.digests import TROUBLE, arguments_of, result_of, shortfall_of, size_of, status_of, usual_folder
 from unsilent.report.layout import few, folded, one_line
 from unsilent.report.review import Review
 from unsilent.report.text import COLUMNS, Paint, plain
@@ -16,6 +17,7 @@ from unsilent.text.terminal import width
 
 LONG_TRAIL = 40
 """With more entries, a call that went well takes one line."""
+_FOLDER = "<dir>"
 _MAX_DEPTH = 6
 _MIN_COLUMNS = 20
 _NAME_COLUMNS = 40
@@ -26,6 +28,7 @@ _LABELS_SHOWN = 6
 class TrailText:
     def __init__(self, review: Review, *, columns: int = COLUMNS, paint: Paint = plain) -> None:
         self._review, self._columns, self._paint = review, columns, paint
+        self._folder = usual_folder(review.actions)
 
     def lines(self, trail: Sequence[tuple[Entry, int]], *, is_terse: bool = False, bare: bool = False) -> list[str]:
         """`is_terse`: one line for what went well. `bare`: one line for everything, and no findings."""
@@ -41,6 +44,8 @@ class TrailText:
             rest += marks(() if bare else entry.findings, room, self._paint)
             lines.append(f"{label:>{digits}}  {self._paint(f'{status:<{letters}}', role)}  {nesting}{first}".rstrip())
             lines += [indent + line for line in rest]
+        if self._folder and any(_FOLDER in line for line in lines):
+            lines += [self._paint(line, "faint") for line in folded(f"{_FOLDER} is {self._folder}", self._columns, 3)]
         return lines
 
     def _label(self, entry: Entry) -> str:
@@ -77,7 +82,7 @@ class TrailText:
 
     def _call(self, entry: Entry, action: Action, room: int, is_terse: bool) -> Iterator[str]:
         name = "retry " * entry.is_retry + (action.tool or "(unnamed tool)")
-        size, result = size_of(action), result_of(action)
+        size, result = size_of(action, min(room, 2 * _NAME_COLUMNS) - 3), result_of(action)
         row = self._review.timeline.row(action.ran) if action.ran else None
         if effect_of(action).kind == "idle" and status_of(action) == "ok" and not effect_of(action).command:
             yield self._headed(name, "", f"folded, {counted(len(action.arguments), 'char')}", room)
@@ -99,6 +104,8 @@ class TrailText:
             yield from (self._paint(f"  {line}", "warning") for line in folded(again, room - 2, 2))
 
     def _headed(self, name: str, text: str, aside: str, room: int) -> str:
+        if self._folder:
+            text = re.sub(rf"{re.escape(self._folder)}(?![\w.@+-])", _FOLDER, text)
         name = one_line(name, min(_NAME_COLUMNS, room) if text else room)
         aside = f"  [{one_line(aside, room // 2)}]" if aside else ""
         left = room - width(name) - 2 * bool(name)

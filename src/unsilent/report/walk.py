@@ -64,11 +64,23 @@ def weightiest(items: Sequence[_Item], weight: Iterable[int], count: int) -> lis
     return [items[position] for position in sorted(position for _, position in ranked[:count])]
 
 
+def telling(claims: Sequence[Claim]) -> list[Claim]:
+    """A sentence with one false part is not also called supported, and none is called so twice."""
+    taken = {(claim.speech, claim.words) for claim in claims if claim.verdict != "supported"}
+    kept = []
+    for claim in claims:
+        if claim.verdict != "supported" or (claim.speech, claim.words) not in taken:
+            kept.append(claim)
+            taken.add((claim.speech, claim.words))
+    return kept
+
+
 def pairs_of(review: Review) -> list[Pair]:
     """Each claim beside the result that it is about; and words with no claim beside the result just before them."""
     claims: dict[Speech, dict[Action | None, list[Claim]]] = {}
-    for claim in review.claims:
-        if claim.action or claim.speech is not review.answer:
+    for claim in telling(review.claims):
+        is_said_first = claim.action is not None and claim.action.position > claim.speech.position
+        if (claim.action or claim.speech is not review.answer) and not (is_said_first and claim.verdict == "supported"):
             claims.setdefault(claim.speech, {}).setdefault(claim.action, []).append(claim)
     pairs = []
     for story in review.stories:

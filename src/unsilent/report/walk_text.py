@@ -18,7 +18,7 @@ from unsilent.report.review import Review
 from unsilent.report.text import Paint, headline
 from unsilent.report.trail import trail_of
 from unsilent.report.trail_text import TrailText
-from unsilent.report.walk import Pair, Part, pairs_of, part_of, weightiest, weights
+from unsilent.report.walk import Pair, Part, pairs_of, part_of, telling, weightiest, weights
 from unsilent.story import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.verdicts import Claim
@@ -27,6 +27,7 @@ from unsilent.text.terminal import padded
 
 _SIDE_BY_SIDE = 76
 _ENTRIES, _CALLS, _PAIRS, _CLAIMS = 24, 5, 5, 8
+_FEW = 3
 _BLOCK_LINES, _ANSWER_LINES = 6, 12
 _NO_CLAIM = "it makes no claim of a kind that can be checked, which does not show that it is right"
 _ROLES = {"supported": "note", "contradicted": "error", "guess": "warning"}
@@ -64,7 +65,9 @@ class WalkText:
         yield from self._left_out(len(trail) - len(shown), "quieter step")
 
     def _chosen(self, actions: Sequence[Action]) -> list[Action]:
-        return weightiest(actions, (self._weights[action] for action in actions), _CALLS)
+        weight = [self._weights[action] for action in actions]
+        notable = sum(each > 1 for each in weight)
+        return weightiest(actions, weight, _CALLS if len(actions) <= _CALLS else min(_CALLS, max(_FEW, notable)))
 
     def _arguments(self) -> Iterator[str]:
         actions = self._review.actions
@@ -86,10 +89,11 @@ class WalkText:
     def _paraphrase(self) -> Iterator[str]:
         pairs = pairs_of(self._review)
         weight = [
-            max([min(self._weights[pair.action], 4) if pair.action else 1, *(_DOUBT[c.verdict] for c in pair.claims)])
+            max([4 if pair.action and status_of(pair.action) != "ok" else 1, *(_DOUBT[c.verdict] for c in pair.claims)])
             for pair in pairs
         ]
-        for number, pair in enumerate(shown := weightiest(pairs, weight, _PAIRS)):
+        count = min(_PAIRS, max(_FEW, sum(each > _DOUBT["supported"] for each in weight)))
+        for number, pair in enumerate(shown := weightiest(pairs, weight, count)):
             yield from [""] * bool(number)
             yield from self._pair(pair)
             if pair.speech is not self._review.answer:
@@ -103,7 +107,7 @@ class WalkText:
         claims = sorted(pair.claims, key=lambda claim: -_DOUBT[claim.verdict])
         excerpt, words = (claims[0].excerpt, claims[0].words) if claims else ("", "")
         action = pair.action
-        returned = f"step {self._review.label(action)}, {action.tool} returned" if action else "no call"
+        returned = f"step {self._review.label(action)}, {action.tool}" if action else "no call"
         result = self._result(action, excerpt, half) if action else "(no result bears on it)"
         said = around(pair.speech.text, words, _BLOCK_LINES, half * (_BLOCK_LINES - 1))[0]
         titles = [one_line(title, half) for title in (returned, f"step {pair.speech.step.number}, the model said")]
@@ -121,7 +125,7 @@ class WalkText:
             return
         yield self._paint(f"step {answer.step.number}", "strong")
         yield from self._block(answer.text, _ANSWER_LINES)
-        claims = [claim for claim in self._review.claims if claim.speech is answer]
+        claims = [claim for claim in telling(self._review.claims) if claim.speech is answer]
         yield ""
         yield from self._claims(claims) if claims else folded(_NO_CLAIM, self._columns - 2, 3)
 
@@ -129,11 +133,16 @@ class WalkText:
         room = self._columns - 16
         for claim in (shown := weightiest(claims, (_DOUBT[claim.verdict] for claim in claims), _CLAIMS)):
             first, *rest = folded(f'"{" ".join(claim.words.split())}"', room, 2)
+            if claim.verdict == "supported":
+                by = f"  by step {self._review.label(claim.action)}" if claim.action else ""
+                words = one_line(f'"{claim.words}"', room - len(by))
+                yield f"{self._paint(f'{claim.verdict:<12}', _ROLES[claim.verdict])}  {words}{self._paint(by, 'faint')}"
+                continue
             yield f"{self._paint(f'{claim.verdict:<12}', _ROLES[claim.verdict])}  {first}"
             source = f"step {self._review.label(claim.action)}" if claim.action else ""
-            source += f": {claim.excerpt}" if source and claim.excerpt else ""
+            source += f": {claim.excerpt}" if source and claim.excerpt and claim.verdict == "contradicted" else ""
             grounds = f"{claim.reason} ({source})" if claim.reason and source else claim.reason or source
-            grounds = " ".join([f"[{claim.kind}]", *grounds.split()])
+            grounds = " ".join(grounds.split())
             rest += [self._paint(line, "faint") for line in folded(grounds, room, 2)]
             yield from (" " * 14 + line for line in rest)
         yield from self._left_out(len(claims) - len(shown), "claim")

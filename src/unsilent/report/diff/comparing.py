@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from unsilent.model import Finding
-from unsilent.report.diff.fields import Change, aligned, changes
+from unsilent.report.diff.fields import Change, aligned, changes, shared_start
 from unsilent.report.diff.items import Compared, Item, items_of
 from unsilent.report.diff.noise import as_key
 from unsilent.report.review import Review
@@ -24,8 +24,8 @@ class Row(Struct, frozen=True):
 
 
 class Difference(Struct, frozen=True):
-    row: int
-    """Its index in `rows`."""
+    a: Item | None
+    b: Item | None
     aspect: Aspect
     changes: list[Change]
     more_changes: int
@@ -51,17 +51,20 @@ class Comparison(Struct, frozen=True, kw_only=True):
 
 def compare(a: Review, b: Review) -> Comparison:
     ours, theirs = items_of(a, b)
-    pairs = _paired(ours, _in_the_order_of(ours, theirs))
-    rows = [Row(one.item if one else None, other.item if other else None, _aspect(one, other)) for one, other in pairs]
-    differing = [number for number, row in enumerate(rows) if row.differs]
-    in_calls = (number for number in differing if rows[number].differs not in ("prompt", "answer"))
-    first, first_in_calls = (
-        None if number is None else _difference(number, *pairs[number])
-        for number in (next(iter(differing), None), next(in_calls, None))
-    )
+    theirs = _in_the_order_of(ours, theirs)
+    pairs = list(_paired(ours, theirs))
+    calls = ([one for one in side if one.item.kind == "call"] for side in (ours, theirs))
     return Comparison(
-        a=_side(a, b), b=_side(b, a), first_difference=first, first_difference_in_calls=first_in_calls, rows=rows
+        a=_side(a, b),
+        b=_side(b, a),
+        first_difference=_first_difference(pairs),
+        first_difference_in_calls=_first_difference(list(_paired(*calls))),
+        rows=[Row(_item(one), _item(other), _aspect(one, other)) for one, other in pairs],
     )
+
+
+def _item(compared: Compared | None) -> Item | None:
+    return compared.item if compared else None
 
 
 def _in_the_order_of(ours: Sequence[Compared], theirs: Sequence[Compared]) -> list[Compared]:
@@ -78,23 +81,23 @@ def _batches(items: Sequence[Compared]) -> Iterator[list[Compared]]:
     return (list(batch) for _, batch in groupby(items, key=lambda item: item.batch or id(item)))
 
 
-def _paired(ours: Sequence[Compared], theirs: Sequence[Compared]) -> list[_Pair]:
-    """Calls that ask the same go together. Between them, those of one tool do; and then whatever is left."""
+def _paired(ours: Sequence[Compared], theirs: Sequence[Compared]) -> Iterator[_Pair]:
+    """After the shared start, calls that ask the same go together; between them, those of one tool, then the rest."""
+    i = j = shared_start([item.key for item in ours], [item.key for item in theirs])
+    yield from zip(ours[:i], theirs[:j], strict=True)
+    a, b = ([n for n in range(i, len(side)) if side[n].item.kind == "call"] for side in (ours, theirs))
+    for m, n in aligned([ours[n].key for n in a], [theirs[n].key for n in b], only_changes=False):
+        if m is not None and n is not None and ours[a[m]].key == theirs[b[n]].key:
+            yield from _by_name(ours[i : a[m]], theirs[j : b[n]])
+            yield ours[a[m]], theirs[b[n]]
+            i, j = a[m] + 1, b[n] + 1
+    yield from _by_name(ours[i:], theirs[j:])
 
-    def pairs(a: Sequence[Compared], b: Sequence[Compared], keys: tuple[list[str], list[str]]) -> Iterator[_Pair]:
-        for i, j in aligned(*keys, only_changes=False):
-            yield None if i is None else a[i], None if j is None else b[j]
 
-    rough = pairs(ours, theirs, ([item.key for item in ours], [item.key for item in theirs]))
-    found: list[_Pair] = []
-    for is_same, stretch in groupby(rough, key=lambda pair: bool(pair[0] and pair[1] and pair[0].key == pair[1].key)):
-        if is_same:
-            found += stretch
-        else:
-            a, b = ([item for item in side if item] for side in zip(*stretch, strict=True))
-            names = [[f"{one.item.kind} {one.item.tool}" for one in side] for side in (a, b)]
-            found += pairs(a, b, (names[0], names[1]))
-    return found
+def _by_name(a: Sequence[Compared], b: Sequence[Compared]) -> Iterator[_Pair]:
+    ours, theirs = ([f"{one.item.kind} {one.item.tool}" for one in side] for side in (a, b))
+    for i, j in aligned(ours, theirs, only_changes=False):
+        yield None if i is None else a[i], None if j is None else b[j]
 
 
 def _aspect(a: Compared | None, b: Compared | None) -> Aspect | None:
@@ -107,16 +110,24 @@ def _aspect(a: Compared | None, b: Compared | None) -> Aspect | None:
     return "answer" if kinds == {"answer"} else "prompt"
 
 
-def _difference(row: int, a: Compared | None, b: Compared | None) -> Difference:
-    aspect = _aspect(a, b)
-    assert aspect
+def _first_difference(pairs: Sequence[_Pair]) -> Difference | None:
+    """Against a call that only one run made stands what the other did instead."""
+    for at, (a, b) in enumerate(pairs):
+        if aspect := _aspect(a, b):
+            if aspect == "tool choice":
+                a, b = (next(filter(None, side), None) for side in zip(*pairs[at:], strict=True))
+            return _difference(a, b, _aspect(a, b) or aspect)
+    return None
+
+
+def _difference(a: Compared | None, b: Compared | None, aspect: Aspect) -> Difference:
     found: Iterator[Change] = iter(())
     if a and b and aspect != "tool choice":
         one, other = (a.result, b.result) if aspect == "result" else (a.content, b.content)
         if aspect == "result" and isinstance(one, str) != isinstance(other, str):  # such as JSON, and JSON that was cut
             one, other = a.raw_result, b.raw_result
         found = changes(one, other)
-    return Difference(row, aspect, list(islice(found, _CHANGES)), sum(1 for _ in found))
+    return Difference(_item(a), _item(b), aspect, list(islice(found, _CHANGES)), sum(1 for _ in found))
 
 
 def _side(review: Review, other: Review) -> Side:

@@ -53,7 +53,7 @@ def _lines(a: list[str], b: list[str], path: str) -> Iterator[Change]:
     for i, j in aligned(a, b, only_changes=True):
         line = f"line {((j or 0) if i is None else i) + 1}" if len(a) + len(b) > 2 else ""
         one, other = None if i is None else a[i], None if j is None else b[j]
-        start = max(0, _shared_start(one or "", other or "") - _CONTEXT_CHARS)
+        start = max(0, shared_start(one or "", other or "") - _CONTEXT_CHARS)
         start *= start > _CONTEXT_CHARS
         sides = (None if text is None else "..." * bool(start) + _cut(text[start:]) for text in (one, other))
         yield Change(", ".join(filter(None, [path, line])), *sides)
@@ -61,7 +61,7 @@ def _lines(a: list[str], b: list[str], path: str) -> Iterator[Change]:
 
 def aligned(a: list[str], b: list[str], *, only_changes: bool) -> Iterator[tuple[int | None, int | None]]:
     """Positions that go together. A shared start stays together, and very long lists are paired in order."""
-    start = _shared_start(a, b)
+    start = shared_start(a, b)
     blocks = [("equal", 0, start, 0, start)]
     if max(len(a), len(b)) - start > _MAX_ALIGNED:
         blocks.append(("replace", start, len(a), start, len(b)))
@@ -75,7 +75,7 @@ def aligned(a: list[str], b: list[str], *, only_changes: bool) -> Iterator[tuple
                 yield one, other
 
 
-def _shared_start(a: Sequence[str], b: Sequence[str]) -> int:
+def shared_start(a: Sequence[str], b: Sequence[str]) -> int:
     return next((n for n, (one, other) in enumerate(zip(a, b, strict=False)) if one != other), min(len(a), len(b)))
 
 

@@ -13,6 +13,7 @@ from unsilent.text.terminal import padded, width
 
 _SIDE_BY_SIDE = 76
 _SHARED_ROWS, _ROWS_AFTER, _CHANGES = 4, 30, 6
+_TURNS = 4
 _ASPECTS = {
     "prompt": "the prompt",
     "tool choice": "the choice of tool",
@@ -35,13 +36,13 @@ class DiffText:
             same = "no difference in prompts, calls, results or answers, apart from any times and generated ids"
             blocks.append(folded(same if found.rows else "neither has a prompt, a call or an answer", self._columns, 3))
         else:
-            blocks.append(list(self._shared(found.rows[: first.row])))
-            blocks.append(list(self._difference("first difference", first, found.rows[first.row])))
+            at = next(number for number, row in enumerate(found.rows) if row.differs)
+            blocks += [list(self._shared(found.rows[:at])), list(self._difference("first difference", first))]
             if in_calls is None:
                 blocks.append(["their calls and results are the same"] * bool(found.a.calls))
-            elif in_calls.row != first.row:
-                blocks.append(list(self._difference("first difference in calls", in_calls, found.rows[in_calls.row])))
-            blocks.append(list(self._after(found.rows[first.row + 1 :])))
+            elif first.aspect in ("prompt", "answer"):
+                blocks.append(list(self._difference("first difference in calls", in_calls)))
+            blocks.append(list(self._after(found.rows[at + 1 :])))
         blocks += [list(self._findings(letter, side)) for letter, side in sides.items()]
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -61,14 +62,15 @@ class DiffText:
             if not 2 <= number < 2 + hidden:
                 yield f"  {_cell(item, self._columns - 2)}"
 
-    def _difference(self, title: str, difference: Difference, row: Row) -> Iterator[str]:
+    def _difference(self, title: str, difference: Difference) -> Iterator[str]:
         yield self._paint(f"{title}: {_ASPECTS[difference.aspect]}", "warning")
         if not difference.changes or difference.aspect == "result":
-            for letter, item in (("A", row.a), ("B", row.b)):
+            for letter, item in (("A", difference.a), ("B", difference.b)):
                 yield f"  {letter}  {_cell(item, self._columns - 5) or '(has no such step)'}"
-        elif row.a and row.b:
-            what = row.a.tool or row.a.kind
-            yield f"  {one_line(f'{what}, at step {row.a.step} of A and step {row.b.step} of B', self._columns - 2)}"
+        elif difference.a and difference.b:
+            what = difference.a.tool or difference.a.kind
+            place = f"{what}, at step {difference.a.step} of A and step {difference.b.step} of B"
+            yield f"  {one_line(place, self._columns - 2)}"
         for change in difference.changes[:_CHANGES]:
             yield from [f"  {self._paint(one_line(change.path, self._columns - 2), 'strong')}"] * bool(change.path)
             yield from [""] * (not change.path and difference.aspect == "result")
@@ -81,6 +83,10 @@ class DiffText:
     def _after(self, rows: Sequence[Row]) -> Iterator[str]:
         if not rows:
             return
+        calls = [row for row in rows[:-1] if any(item.kind == "call" for item in (row.a, row.b) if item)]
+        talk = len(rows) - 1 - len(calls)
+        if is_talkative := bool(calls) and talk > _TURNS:
+            rows = [*calls, rows[-1]]
         shown: list[Row | int] = []
         for is_same, stretch in groupby(rows, key=lambda row: row.differs is None):
             alike = list(stretch)
@@ -103,6 +109,8 @@ class DiffText:
             else:
                 sides = (("A", row.a), ("B", row.b)) if row.differs else (("A", row.a),)
                 yield from (f"  {_sign(row)} {name} {_cell(it, self._columns - 6)}" for name, it in sides if it)
+        if is_talkative:
+            yield self._paint(f"  ({counted(talk, 'turn')} of talk left out)", "faint")
         yield from (self._paint(line, "faint") for line in folded(_LEGEND, self._columns, 3))
 
     def _findings(self, letter: str, side: Side) -> Iterator[str]:
