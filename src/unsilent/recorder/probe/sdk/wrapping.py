@@ -24,6 +24,7 @@ class Call:
 
     def __init__(self, inside: scope.Scope | None = None) -> None:
         self._inside = inside
+        self.step = inside.step if inside else None
 
     def __enter__(self) -> None:
         if self._inside:
