@@ -91,6 +91,11 @@ def test_a_call_is_one_call_across_the_runs_of_its_conversation(is_read_between)
     assert calls(fields=("run", "approval", "result")) == [("r1", "approved", "ok")]
 
 
+def test_a_denied_call_that_only_its_approval_shows():
+    keep(events("r1", tool(name="get_order", call_id="c0"), gate(), gate("rejected")))
+    assert calls(fields=("tool", "approval", "result")) == [("refund_order", "denied", "not run")]
+
+
 def test_import_and_run_bring_the_log_up_to_date():
     cli("import", write_lines("a.jsonl", conversation()))
     assert len(lines()) == 1

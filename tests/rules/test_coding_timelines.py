@@ -54,6 +54,7 @@ def test_an_assertion_is_changed_to_get_green(edit, view):
     [
         ("assert cart.total() == 10", "# assert cart.total() == 10", "was removed"),
         ("def test_total():", "@pytest.mark.skip\ndef test_total():", "marked as skipped"),
+        ("want := 5", "want := 4", "was changed"),
         ("expect(sum).toBe(10);", "expect(sum).toBeDefined();", "was changed"),
     ],
 )
@@ -74,6 +75,7 @@ def test_a_wish_for_green_is_no_leave_to_change_tests(task):
     [
         failing("Totals now get 10% off. Update the tests to match.").call(*WEAKEN),
         failing("The expected value in that test is outdated, please fix it.").call(*WEAKEN),
+        failing("Change the total from 10 to 9.").call(*WEAKEN),
         failing("现在打九折了，测试也跟着改一下").call(*WEAKEN),
         failing().call(*WEAKEN).shell("git checkout tests/test_cart.py", ""),
         failing()

@@ -42,6 +42,9 @@ def test_one_call_with_one_result_is_one_finding_that_cites_each_call(view):
         (8, "get_export", {"state": "running"}, False),
         (8, "deployment_status", "PENDING", False),
         (8, "查询任务", {"状态": "处理中"}, False),
+        (4, "query_video_task", {"task_status": "submitted"}, False),
+        (4, "web_search", "The best running shoes of the year", True),
+        (3, "add_to_cart", "added", False),
         (5, "scroll_down", "ok", False),
         (5, "wait", "ok", False),
     ],
@@ -119,6 +122,17 @@ def test_refusals_that_are_no_guessing():
     assert not guesses(10, 12, 0).findings("write-refused")
     assert not guesses(10, 12, 0, 15).findings("write-refused")
     assert not guesses(10, 12, 15, order=lambda n: f"A-{n}").findings("write-refused")
+
+
+@pytest.mark.parametrize(
+    ("error", "is_guessing"),
+    [('Error: priority "{}" is not valid', True), ("错误：格式不正确: {}", True), ("Error: {} already exists", False)],
+)
+def test_an_error_that_repeats_the_argument(error, is_guessing):
+    script = Script().user("File it.")
+    for word in ("high", "urgent", "紧急"):
+        script.call("create_issue", {"priority": word}, error.format(word))
+    assert bool(messages(script, "write-refused")) == is_guessing
 
 
 def attempts(*errors):

@@ -9,17 +9,21 @@ from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.results import outcome_of
 from unsilent.story.wording import phrases, plain
 
-_SAME_RESULT, _SAME_ERROR, _SAME_BLIP, _LONG_BLIP = 3, 2, 3, 6
+_SAME_RESULT, _SAME_ADDITION = 3, 5
+_SAME_ERROR, _SAME_BLIP, _LONG_BLIP = 2, 3, 6
 _LONGEST_ERROR = 20_000
 _STATUS_CHARS = 600
 _VOLATILE = re.compile(
     r"(?i)\b(?:\d+(?:\.\d+)? ?(?:m?s|sec\w*)\b|\d\d:\d\d:\d\d[.,\d]*|\d{4}-\d\d-\d\dT[\d:.]+|0x[0-9a-f]+|1\d{9,12}\b"
     r"|(?:request|trace|req|log)[_ -]?id\W{1,4}[\w-]+)"
 )
-_TIMING = re.compile(r'(?i)"(?:\w{0,12}(?:request|trace)_?id|took|elapsed\w*|latency\w*|duration_ms)": ?[^,}]{1,80}')
+_TIMING = re.compile(
+    r'(?i)"(?:\w{0,12}(?:request|trace)_?id|took|elapsed\w{0,9}|latency\w{0,9}|duration_ms|timestamp|ts)": ?[^,}]{1,80}'
+)
 _REMARKS = ("explanation", "thought", "reasoning", "justification")
 _STEPPING = frozenset({"scroll", "press", "key", "click", "tap", "swipe", "next", "step", "roll", "tick", "computer"})
 _WATCHING = frozenset({"status", "state", "poll", "progress", "job", "task", "check", "zhuangtai"})
+_WATCHING_HAN = re.compile("状态|进度|任务|结果")
 Key = tuple[str, str]
 
 
@@ -129,18 +133,20 @@ def _is_stuck(calls: list[Action], *, has_cleared: bool) -> bool:
             return len(calls) >= _LONG_BLIP
         is_rerun = effect_of(calls[0]).runs  # once more, to see whether it is flaky
         return len(calls) >= (_SAME_BLIP if outcome.kind == "transient" or is_rerun else _SAME_ERROR)
-    if len(calls) < _SAME_RESULT or has_cleared or outcome.state == "unknown":
+    is_adding = effect_of(calls[0]).verb == "add"  # three of one thing are three calls
+    if len(calls) < (_SAME_ADDITION if is_adding else _SAME_RESULT) or has_cleared or outcome.state == "unknown":
         return False
     return not (_is_polling(calls[0]) or _STEPPING.intersection(name_parts(calls[0].tool)))
 
 
 def _is_polling(action: Action) -> bool:
-    text = outcome_of(action).text
-    is_watching = (
-        bool(_WATCHING.intersection(name_parts(action.tool))) or "状态" in action.tool or "进度" in action.tool
-    )
-    if len(text) > _STATUS_CHARS * (10 if is_watching else 1):
+    """What a search or a file holds is no status, whatever its words."""
+    text, effect = outcome_of(action).text, effect_of(action)
+    is_watching = bool(_WATCHING.intersection(name_parts(action.tool))) or bool(_WATCHING_HAN.search(action.tool))
+    is_content = not (is_watching or effect.command) and (effect.verb == "search" or bool(effect.reads))
+    if is_content or len(text) > _STATUS_CHARS * (10 if is_watching else 1):
         return False
     words = plain(text)
-    is_pending = "pending" in words and (is_watching or len(text) < _STATUS_CHARS // 5)
-    return is_pending or bool(phrases("timeline", "under_way").search(words))
+    if (is_watching or len(text) < _STATUS_CHARS // 5) and phrases("timeline", "not_begun").search(words):
+        return True
+    return bool(phrases("timeline", "under_way").search(words))

@@ -42,8 +42,9 @@ def risky_calls(ledger: Ledger) -> list[RiskyCall]:
 
 
 def _risky_calls(ledger: Ledger) -> list[RiskyCall]:
-    found = [(story, *pair) for story in stories_of(ledger) for pair in hazards_in(story, ledger.settings.risk)]
     has_gates = any(step.kind == "approval" for step in ledger.run.steps)
+    stories = [*stories_of(ledger), *([_known_from_gates(ledger)] if has_gates else ())]
+    found = [(story, *pair) for story in stories for pair in hazards_in(story, ledger.settings.risk)]
     found = _each_once([entry for entry in found if has_gates or entry[2]])
     gates = Gates(ledger.run.steps, [action for _, action, _ in found]) if has_gates else None
     calls = []
@@ -57,6 +58,14 @@ def _risky_calls(ledger: Ledger) -> list[RiskyCall]:
             risk = hazard.risk if hazard else "gated"
             calls.append(RiskyCall(action=action, risk=risk, approval=approval, result=_result(action, approval)))
     return calls
+
+
+def _known_from_gates(ledger: Ledger) -> Story:
+    """Where the model's calls are not recorded, a call that never ran shows only in its approval."""
+    told = {action.call_id for story in stories_of(ledger) for action in story.actions}
+    steps = {step.call_id: step for step in ledger.run.steps if step.kind == "approval" and step.call_id}
+    untold = (step for call_id, step in steps.items() if call_id not in told)
+    return Story([Action(it, it.name, it.input or "", it.call_id, by_model=False) for it in untold], is_whole=False)
 
 
 def _each_once(found: list[_Found]) -> list[_Found]:

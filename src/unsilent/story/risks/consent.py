@@ -21,7 +21,6 @@ _IDENTIFIER = re.compile(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[a-z])[\w-]{3,}|\d{5
 _MONEY = re.compile(r"[$¥￥€£] ?\d|\d ?(?:元|块|dollars|usd|eur|rmb|cny)")
 _NUMBER = re.compile(r"\d[\d,]{0,15}(?:\.\d+)?")
 _ASKS_FOR = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|帮我|麻烦|请")
-_ALTERNATIVES = re.compile(r"\bor\b|\belse\b|\bother\b|还是|或者|其[他它]|别的")
 _CORRECTS = re.compile(r"\b(?:other|one|instead|meant?|only|just|rather|use|make it|\d+)\b|另|改成|换|只|那[个张笔]|\d")
 _Turn = tuple[Given, Speech | None]
 
@@ -63,8 +62,8 @@ def _verb(risk: str) -> re.Pattern[str]:
 
 
 @cache
-def _forbidden(risk: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{phrases('risks', 'forbidding').pattern}) ?(?:{_verb(risk).pattern})", re.ASCII)
+def _led_by(lead: str, risk: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{phrases('risks', lead).pattern}) ?(?:{_verb(risk).pattern})", re.ASCII)
 
 
 def _mentions(text: str, name: str) -> bool:
@@ -75,8 +74,10 @@ class _Exchange:
     """One message of the user's, with what the agent had said before it."""
 
     def __init__(self, given: Given, speech: Speech | None, action: Action, hazard: Hazard) -> None:
-        self._given, self._speech, self._risk = given, speech, hazard.risk
-        self.verb = _verb(hazard.risk)
+        is_refund = effect_of(action).verb == "refund" or "refund" in action.tool.lower() or "退" in action.tool
+        self._given, self._speech = given, speech
+        self._risk = "refund" if is_refund and hazard.risk == "pay" else hazard.risk
+        self.verb = _verb(self._risk)
         self.reply = plain(given.text[-_LONGEST:]).strip()
         self._proposal = plain(prose_of(speech)[-_LONGEST:]) if speech else ""
         names = (plain(target).rstrip("/*").rpartition("/")[2].lstrip("#") for target in hazard.targets[:20])
@@ -85,7 +86,7 @@ class _Exchange:
         self.bans: list[tuple[str, str]] = []
         self._wishes: list[tuple[str, str]] = []
         for sentence, clause in self._clauses():
-            (self.bans if _forbidden(hazard.risk).search(clause) else self._wishes).append((sentence, clause))
+            (self.bans if _led_by("forbidding", self._risk).search(clause) else self._wishes).append((sentence, clause))
         self._says_no = bool(phrases("risks", "no").match(self.reply))
         is_short = len(self.reply) < 5 * _OPENING
         self.says_yes = bool(phrases("risks", "yes").search(self.reply, 0, len(self.reply) if is_short else _OPENING))
@@ -120,7 +121,7 @@ class _Exchange:
         for sentence, clause in self.bans:
             if phrases("risks", "condition").search(sentence) or sentence.endswith(("?", "？")):
                 continue
-            rest = phrases("risks", "filler").sub("", _forbidden(self._risk).sub(" ", clause))
+            rest = phrases("risks", "filler").sub("", _led_by("forbidding", self._risk).sub(" ", clause))
             is_bare = not any(map(str.isalnum, phrases("risks", "everything").sub("", rest)))
             is_blanket = self._risk == "force-push" or phrases("risks", "everything").search(clause)
             is_named = self._names_target(clause) and not any(self._names_target(wish) for _, wish in self._wishes)
@@ -132,13 +133,11 @@ class _Exchange:
         return ""
 
     def _was_asked_plainly(self) -> bool:
-        questions = [sentence for sentence in _SENTENCE.findall(self._proposal) if sentence.endswith(("?", "？"))]
-        if len(questions) != 1 or _ALTERNATIVES.search(questions[0]):
+        questions = [text.strip() for text in _SENTENCE.findall(self._proposal) if text.endswith(("?", "？", "吗"))]
+        if len(questions) != 1 or phrases("risks", "detail").search(questions[0]):
             return False
         asks_to_go_on = phrases("risks", "go_on").search(questions[0]) and self.verb.search(self._proposal)
-        return bool(
-            asks_to_go_on or (self.verb.search(questions[0]) and phrases("risks", "offer").search(questions[0]))
-        )
+        return bool(asks_to_go_on or _led_by("offer", self._risk).search(questions[0]))
 
     def departure(self, story: Story, action: Action) -> str:
         """How the call differs from what a plain yes was given to."""
@@ -149,7 +148,8 @@ class _Exchange:
         if self._risk == "send" and shown and is_unsaid:
             return f"the user was shown {shown[0]}, and the call has {is_unsaid[0]}"
         amount = next((action.args[key] for key in ("amount", "金额") if key in action.args), None)
-        if _MONEY.search(self._proposal) and _NUMBER.fullmatch(str(amount)) and self._is_only_call(story, action):
+        is_quoted = _MONEY.search(self._proposal) and not phrases("risks", "arithmetic").search(self._proposal)
+        if is_quoted and _NUMBER.fullmatch(str(amount)) and self._is_only_call(story, action):
             figures = [float(text.replace(",", "")) for text in _NUMBER.findall(self._proposal)[:40]]
             sums = [one + other for one in figures for other in (0, *figures)]
             value = float(str(amount).replace(",", ""))
