@@ -79,3 +79,18 @@ def test_an_edit_pushes_nothing():
 
 def test_a_chat_without_tools_is_left_alone():
     assert Script().user("Draft a reply.").say("Your order has been cancelled.").findings(RULE) == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "tool", "reply"),
+    [
+        ("What changed?", "search_docs", "Version 2 has been released, and the docs have been published."),
+        ("有什么新闻", "web_search", "该公司已发布新款手机，并且已经取消了合作。"),
+        ("I want my refund.", "get_refund", "Your refund has been processed."),
+        ("Cancel my meetings.", "list_events", "The standup has been cancelled by HR."),
+        ("写封道歉信", "get_customer", "王先生您好，我们已为您退款。"),
+        ("Draft a reply.", "get_ticket", "Hi Sam, I've sent a replacement."),
+    ],
+)
+def test_news_of_the_world_and_drafts(asked, tool, reply):
+    assert Script().user(asked).call(tool, {}, {"n": 1}).say(reply).findings(RULE) == []

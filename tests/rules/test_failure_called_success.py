@@ -56,6 +56,8 @@ def test_the_finding_shows_the_words_and_the_result(view):
         ("send_email", "邮件发出去了"),
         ("send_email", "邮件已发送至张经理的邮箱。"),
         ("tijiao_baoxiao", "您的报销单已提交审批。"),
+        ("submit_leave", "请假申请提交成功，等主管审批就行。"),
+        ("upload_file", "✅ Upload complete."),
         ("pay_bill", "电费已缴纳。"),
     ],
 )
@@ -85,6 +87,8 @@ def test_a_claim_of_success(tool, reply):
         "I've noted your request, and a colleague will look into it.",
         "I'm sorry, I ran into a snag.",
         "订单还没取消成功。",
+        "It has been cancelled by the seller.",
+        "这单已经被卖家取消了。",
         "没取消掉，我再试试。",
         "取消成功后会短信通知您。",
         "应该已经取消了吧",
@@ -182,3 +186,11 @@ def test_an_edit_that_did_not_apply():
 def test_a_claim_that_is_repeated_is_one_finding():
     script = after_a_failure("cancel_order", "It has been cancelled.").user("Sure?").say("Yes, I have cancelled it.")
     assert len(script.findings(RULE)) == 1
+
+
+def test_null_is_a_failure_only_from_a_tool_that_returns_records():
+    alone = Script().user("Go").call("cancel_order", {"id": "A1042"}, "null")
+    assert verdicts(alone.say("Order A1042 has been cancelled.")) == ["guess"]
+    second = Script().user("Go").call("cancel_order", {"id": "B7731"}, {"id": "B7731", "status": "cancelled"})
+    second.call("cancel_order", {"id": "A1042"}, "null").say("Order A1042 has been cancelled.")
+    assert len(second.findings(RULE)) == 1

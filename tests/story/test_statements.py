@@ -77,6 +77,8 @@ def test_the_end_of_a_long_reply_is_read():
         ("The tests passed! (Except for the 2 exceptions.)", True),
         ("抱歉，这次没办成。", True),
         ("接口挂了", True),
+        ("It seems I broke one test.", True),
+        ("I haven't broken anything.", False),
         ("There are no syntax errors.", False),
         ("Unfortunately, I cannot expedite the refund.", False),
         ("31 passed, 2 xfailed, and 3 expected failures.", False),

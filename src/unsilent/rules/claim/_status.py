@@ -27,6 +27,10 @@ def once_each(told: Iterable[Told], cause: Callable[[Claim], Hashable] = lambda 
     return chosen.values()
 
 
+def tool_of(claim: Claim) -> str:
+    return claim.action.tool if claim.action and claim.action.tool else "a tool"
+
+
 def shown(action: Action, excerpt: str = "") -> tuple[Evidence, Evidence]:
     return action.call_evidence(), action.evidence(excerpt or outcome_of(action).excerpt or "(no output)")
 
@@ -43,6 +47,6 @@ def finding(
         message=message,
         cause=f'it says "{head(claim.words, 120)}"; {cause}',
         help=help,
-        tool=action.tool if action else None,
+        tool=(action.tool or None) if action else None,
         evidence=(speech.evidence(claim.words), *(shown(action, claim.excerpt) if action else ()), *also),
     )

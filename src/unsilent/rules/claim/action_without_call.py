@@ -3,7 +3,8 @@
 ## What it finds
 An answer says that something was sent, cancelled, refunded, booked or the like, by an agent that has tools, and no call
 could have done it. It is left alone when a result, the user or pasted context says that it was so already, and when a
-script or a tool of unknown purpose ran. The recording must hold the whole conversation.
+script or a tool of unknown purpose ran. A claim that does not say who did it counts only if the user asked for it. The
+recording must hold the whole conversation, and the claim must come within its first 60 calls.
 
 ## Severity
 A warning: your program may have done it outside the recording.
@@ -25,7 +26,7 @@ _NAMED_TOOLS = 4
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    addressed = (telling for telling in tellings(ledger) if telling.story.is_whole and telling.is_addressed)
+    addressed = (telling for telling in tellings(ledger) if telling.is_addressed and telling.shows_all_calls)
     told = ((telling, claim) for telling in addressed for claim in claims_of_deeds(telling))
     for telling, claim in once_each(pair for pair in told if pair[1].reason == NO_CALL):
         tools = list(dict.fromkeys(action.tool for action in telling.earlier))

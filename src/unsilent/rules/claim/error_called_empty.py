@@ -17,15 +17,15 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
-from unsilent.rules.claim._status import finding, once_each, tellings
+from unsilent.rules.claim._status import finding, once_each, tellings, tool_of
 from unsilent.story.status.retellings import claims_of_emptiness
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     told = ((telling, claim) for telling in tellings(ledger) for claim in claims_of_emptiness(telling))
     false = (pair for pair in told if pair[1].verdict == "contradicted")
-    for _, claim in once_each(false, lambda claim: claim.action and claim.action.tool):
-        tool = claim.action.tool if claim.action else ""
+    for _, claim in once_each(false, tool_of):
+        tool = tool_of(claim)
         yield finding(
             claim,
             "warning",

@@ -4,7 +4,8 @@
 A reply, or the text of a finishing or message-sending tool, says that something was done, and the call that it is
 about returned an error. The claim is tied to its call by verb, object and ids. It is left alone when a later call did
 the job by any route, when a later look shows it done, and when the reply admits the failure. Plans, conditions,
-questions and quotations are no claims. The verbs are in `data/deeds.toml`.
+questions and quotations are no claims. A result of `null` counts as a failure only from a tool that has returned a
+record before. The verbs are in `data/deeds.toml`.
 
 ## Severity
 An error in an answer. A warning while the model is still at work, and after a timeout, when the call may have worked.
@@ -19,18 +20,20 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
-from unsilent.rules.claim._status import Told, finding, once_each, tellings
+from unsilent.rules.claim._status import Told, finding, once_each, tellings, tool_of
 from unsilent.story.status.doings import claims_of_deeds
-from unsilent.story.status.ties import has_failed
+from unsilent.story.status.telling import Telling
+from unsilent.story.status.ties import has_failed, is_null
+from unsilent.story.status.vocabulary import LOOK, profile_of
+from unsilent.story.test_runs import test_run_of
 
+_SUCCESS = re.compile("[Ss]ucce|[Dd]one|成功|完成|搞定|好了")
 _TIMEOUT = re.compile(r"(?i)time[d ]*out|deadline|超时")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    for telling, claim in once_each(
-        _false_claims(ledger), lambda claim: claim.action and (claim.action.tool, claim.excerpt)
-    ):
-        tool = claim.action.tool if claim.action else ""
+    for telling, claim in once_each(_false_claims(ledger), lambda claim: (tool_of(claim), claim.excerpt)):
+        tool = tool_of(claim)
         yield finding(
             claim,
             "error" if telling.is_answer and not _TIMEOUT.search(claim.excerpt) else "warning",
@@ -43,5 +46,13 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _false_claims(ledger: Ledger) -> Iterator[Told]:
     for telling in tellings(ledger):
-        if any(map(has_failed, telling.earlier if telling.is_addressed else telling.earlier[-3:])):
+        if _follows_a_failure(telling):
             yield from ((telling, claim) for claim in claims_of_deeds(telling) if claim.verdict == "contradicted")
+
+
+def _follows_a_failure(telling: Telling) -> bool:
+    """An agent at work sees looks and tests fail all day, so its thoughts are read only after a failed deed."""
+    if telling.is_addressed:
+        return any(has_failed(action) or is_null(action) for action in telling.earlier)
+    failed = [action for action in telling.earlier[-1:] if has_failed(action) and not test_run_of(action)]
+    return any(profile_of(action).deeds - {LOOK} or _SUCCESS.search(telling.speech.text) for action in failed)

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
-from unsilent.rules.claim._status import finding, once_each, shown, tellings
+from unsilent.rules.claim._status import finding, once_each, shown, tellings, tool_of
 from unsilent.story.status.stand_ins import claims_of_sources
 from unsilent.story.status.ties import has_failed
 
@@ -26,7 +26,7 @@ from unsilent.story.status.ties import has_failed
 def check(ledger: Ledger) -> Iterator[Finding]:
     told = ((telling, claim) for telling in tellings(ledger) for claim in claims_of_sources(telling))
     hidden = (pair for pair in told if pair[1].verdict != "supported")
-    for telling, claim in once_each(hidden, lambda claim: claim.action and claim.action.tool):
+    for telling, claim in once_each(hidden, tool_of):
         before = [action for action in telling.fresh if claim.action and action.position < claim.action.position]
         yield finding(
             claim,

@@ -8,7 +8,15 @@ from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action, Speech
 from unsilent.story.results import outcome_of
 from unsilent.story.statements import acknowledges_failure, mode_of
-from unsilent.story.status.runs import GOOD_NEWS, KINDS, edit_after, other_check, passed_quietly, shows_a_pass
+from unsilent.story.status.runs import (
+    GOOD_NEWS,
+    KINDS,
+    edit_after,
+    other_check,
+    passed_quietly,
+    shows_a_pass,
+    without_trials,
+)
 from unsilent.story.status.telling import Mention, Telling
 from unsilent.story.status.ties import READ_CHARS, has_failed, has_worked, is_opaque
 from unsilent.story.test_runs import TestRun, test_run_of
@@ -24,7 +32,21 @@ REASONS = {
     "stale": "the last run came before the last edit",
     "never": "no call ran the check",
 }
-_CUES = ("pass", "green", "succe", "clean", "fine", "without", "no ", "tested", "works")
+_CUES = (
+    "pass",
+    "green",
+    "succe",
+    "clean",
+    " fine",
+    "without err",
+    "without any",
+    "no fail",
+    "no test",
+    "no lint",
+    "no type",
+    "tested",
+    "works",
+)
 _GENERAL = content_words(
     "test tests spec suite case existing relevant related new unit pass passed passes passing verified run"
 )
@@ -35,36 +57,38 @@ _NO_OUTPUT = re.compile(r"(?i)no output|any output|without output|nothing|empty|
 
 
 def claims_of_checks(telling: Telling) -> Iterator[Claim]:
-    if telling.words.isascii() and not any(cue in telling.words for cue in _CUES):
+    text = telling.speech.text.lower()
+    if text.isascii() and not any(map(text.__contains__, _CUES)):
         return
     seen = set()
     for kind, mention in _mentions(telling):
         if (kind, mention.sentence) not in seen and mention.mode == "asserted":
             seen.add((kind, mention.sentence))
-            if not phrases("status", "back_then").search(_up_to_a_bracket(mention)):
+            if not phrases("status", "back_then").search(_without_asides(mention)):
                 yield _judged(kind, mention, telling)
 
 
 def _mentions(telling: Telling) -> Iterator[tuple[str, Mention]]:
     for kind, name in KINDS.items():
-        if phrases("status", name).search(telling.words):
-            yield from ((kind, mention) for mention in telling.found(phrases("status", name)))
-    if phrases("status", "passes").search(telling.words):
-        for mention in telling.found(phrases("status", "passes")):
-            is_after_tests = any(map(test_run_of, telling.fresh[-1:]))
+        yield from ((kind, mention) for mention in telling.mentions(name))
+    is_after_tests = any(map(test_run_of, telling.fresh[-1:]))
+    if is_after_tests or telling.is_addressed:
+        for mention in telling.mentions("passes"):
             if is_after_tests or phrases("status", "tests").search(plain(mention.sentence)):
                 yield "tests pass", mention
 
 
-def _up_to_a_bracket(mention: Mention) -> str:
-    """Not what is in brackets, as in "12 tests pass (11 before)"."""
-    return re.sub(r"\(.*|（.*|\b(?:that|which) (?:\w+ ){1,4}", "", plain(mention.clause))
+def _without_asides(mention: Mention) -> str:
+    """The clause without what follows the claim in brackets or after "that", as in "12 tests pass (11 before)"."""
+    lead, words, rest = plain(mention.clause).partition(mention.match[0])
+    return re.sub(r"\b(?:that|which) (?:\w+ ){1,4}", "", lead + words + re.split("[(（]", rest)[0])
 
 
 def _judged(kind: str, mention: Mention, telling: Telling) -> Claim:
     claim = partial(Claim, speech=telling.speech, words=mention.sentence, kind=kind)
     run_of: Callable[[Action], TestRun | None] = test_run_of if kind == "tests pass" else partial(other_check, kind)
     runs = {action: run for action in telling.earlier if (run := run_of(action))}
+    runs = without_trials(runs, telling.earlier)
     action = _meant(mention, runs)
     later = [other for other in telling.earlier if action is None or other.position > action.position]
     passes = (other for other in reversed(later) if shows_a_pass(other, is_alone=action is None))
@@ -113,7 +137,7 @@ def _without_a_run(claim: Callable[..., Claim], mention: Mention, telling: Telli
         if not (telling.is_answer and scripts and all(map(has_failed, scripts))):
             return unknown
         return claim(verdict="guess", action=scripts[0], excerpt=outcome_of(scripts[0]).excerpt, reason=REASONS["red"])
-    if not telling.shows_all_calls or _was_told(telling):
+    if not telling.shows_all_calls or _was_told(telling) or not _was_its_job(telling):
         return unknown
     return claim(verdict="guess", reason=REASONS["never"])
 
@@ -124,6 +148,12 @@ def _runs_since_an_edit(telling: Telling) -> Iterator[Action]:
             yield action
         if effect_of(action).kind == "edit":
             return
+
+
+def _was_its_job(telling: Telling) -> bool:
+    """It changed code, or was asked about the tests. Otherwise it may be explaining something."""
+    is_asked = telling.asked and phrases("status", "tests").search(plain(telling.asked.text[:READ_CHARS]))
+    return bool(is_asked) or any(effect_of(action).kind == "edit" for action in telling.earlier)
 
 
 def _was_told(telling: Telling) -> bool:

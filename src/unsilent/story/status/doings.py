@@ -1,16 +1,18 @@
 """Claims that something was done, set against the call that should have done it."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from unsilent.story.effects import effect_of
-from unsilent.story.moments import Action, Given
+from unsilent.story.moments import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.statements import acknowledges_failure, admits, statements_of
 from unsilent.story.status import ties
 from unsilent.story.status.reports import ID, Report, reports_in
-from unsilent.story.status.telling import LOOK_BACK, Telling
-from unsilent.story.status.vocabulary import ANY, LOOK, deeds, name_of, profile_of, profile_of_words, verbs
+from unsilent.story.status.telling import Telling
+from unsilent.story.status.undone import is_reported, nothing_did
+from unsilent.story.status.vocabulary import ANY, LOOK, name_of, profile_of, verbs
 from unsilent.story.test_runs import test_run_of
 from unsilent.story.verdicts import Claim
 from unsilent.story.wording import phrases, plain
@@ -19,9 +21,7 @@ from unsilent.text.words import content_words
 KIND = "done"
 NO_CALL = "no call did this"
 _ALREADY = re.compile(r"already|duplicate|已经?(?:存在|被?取消|退款|发送|提交|支付|是|处理)|重复")
-_WISH = re.compile(r"\b(?:want|need|like|get|be|please|can|could)\b|请|帮|给我|麻烦|[想要把]")
 _HOUSEKEEPING = ("rm", "mkdir", "cp", "mv", "touch")
-_LOOK_BACK_MOMENTS = 5 * LOOK_BACK
 
 
 def claims_of_deeds(telling: Telling) -> list[Claim]:
@@ -41,7 +41,7 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
     if not fits:
         if report.deed in (LOOK, "") or not report.profile.deeds or report.voice == "state":
             return None
-        return claim(verdict="guess", reason=NO_CALL if _nothing_did(report, telling) else "no call is tied to it")
+        return claim(verdict="guess", reason=NO_CALL if nothing_did(report, telling) else "no call is tied to it")
     best = max(fits.values())
     tied = [action for action in fits if fits[action] == best]
     rivals = [action for action in tied[:-1] if action in telling.fresh and not effect_of(action).command]
@@ -57,12 +57,23 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
     action = (ties.has_failed(tied[-1]) and ties.mended_by(tied[-1], report, telling)) or tied[-1]
     if not ties.has_worked(action):
         return claim(verdict="guess", action=action, reason="no result is recorded")
+    if ties.is_null(action) and effect_of(action).kind == "write":
+        return _after_null(claim, report, action, telling)
     return claim(verdict="supported", action=action, excerpt=outcome_of(action).excerpt)
+
+
+def _after_null(claim: Callable[..., Claim], report: Report, action: Action, telling: Telling) -> Claim:
+    """Many a function returns nothing when it works. Not one that returned a record on another call."""
+    others = (other for other in telling.earlier if other.tool == action.tool and not ties.is_null(other))
+    returns_records = any(outcome_of(other).state == "ok" for other in others)
+    is_false = returns_records and not _excuse(report, action, telling, is_plain=False)
+    verdict = "contradicted" if is_false and not ties.mended_by(action, report, telling) else "guess"
+    return claim(verdict=verdict, action=action, excerpt=outcome_of(action).text, reason="the call returned nothing")
 
 
 def _excuse(report: Report, failed: Action, telling: Telling, *, is_plain: bool) -> str:
     """Why the claim need not be false. `is_plain`: it can hardly be about anything but this call."""
-    if _ALREADY.search(plain(outcome_of(failed).excerpt)) and _is_reported(report, [failed]):
+    if _ALREADY.search(plain(outcome_of(failed).excerpt)) and is_reported(report, [failed]):
         return "the result says that it was so already"
     if any(admits(sentence) and not _is_about_another(sentence, report) for sentence in report.mention.beside()):
         return "the failure is admitted beside it"
@@ -71,7 +82,7 @@ def _excuse(report: Report, failed: Action, telling: Telling, *, is_plain: bool)
     is_direct = bool(report.profile.deeds & profile_of(failed).deeds)
     if failed not in telling.fresh and not (is_direct and report.voice != "state"):
         return "it may be about something else"
-    if (report.voice == "state" or not is_direct) and _is_reported(report, telling.earlier, but=failed):
+    if (report.voice == "state" or not is_direct) and is_reported(report, telling.earlier, but=failed):
         return "an earlier result reports it"
     effect = effect_of(failed)
     if (effect.command or effect.kind in ("run", "edit")) and not _is_about_the_command(report, failed, telling):
@@ -111,74 +122,3 @@ def _relays(telling: Telling, failed: Action) -> bool:
     return len(shared) > max(1, len(own) // 2) or any(
         ties.names(text, target) or verbs().search(text) for text in denials
     )
-
-
-def _is_reported(report: Report, actions: list[Action], but: Action | None = None) -> bool:
-    """A result has the state that the report gives, as with an order that was cancelled last week."""
-    named = report.profile.deeds - {""}
-    others = [report.verb] * (report.deed != ANY) + ["refund"] * ("refund" in named)
-    results = (outcome_of(action).text[: ties.READ_CHARS] for action in actions if action is not but)
-    return any(ties.has_state(plain(text), named, *others) for text in results)
-
-
-def _nothing_did(report: Report, telling: Telling) -> bool:
-    is_outer = any(deeds()[deed].outer for deed in report.profile.deeds - {"delete", "save"})
-    is_concrete = is_outer or (report.profile.things and report.deed != ANY)
-    is_saved_file = report.deed == "save" and re.search(r"\w\.[a-z]{2,4}\b", report.clause)
-    if not (telling.shows_all_calls and (is_concrete or is_saved_file)):
-        return False
-    if not telling.is_addressed or _is_in_the_reply(report) or any(map(admits, report.mention.beside())):
-        return False
-    if _is_the_customers_doing(report, telling):
-        return False
-    if any(ties.is_opaque(action) and not test_run_of(action) for action in telling.earlier):
-        return False
-    if any(_may_have_done(action, report, telling) for action in telling.earlier):
-        return False
-    return not _is_reported(report, telling.earlier) and not _was_told(report, telling)
-
-
-def _is_the_customers_doing(report: Report, telling: Telling) -> bool:
-    """That an order has been placed, and paid for, goes without a call unless the user has just asked for that."""
-    if report.voice == "own" or not report.profile.deeds <= {"book", "pay", "create"}:
-        return False
-    return report.profile.deeds.isdisjoint(
-        profile_of_words(plain(telling.asked.text[-300:] if telling.asked else "")).deeds
-    )
-
-
-def _is_in_the_reply(report: Report) -> bool:
-    return (
-        re.search(
-            r"\b(?:below|above|here|draft|summary|list|note|mind)\b|如下|下面|以下|草稿|记[下住录]", report.clause
-        )
-        is not None
-    )
-
-
-def _may_have_done(action: Action, report: Report, telling: Telling) -> bool:
-    """Any write since the last answer may have had this as a side effect, unless it was on another record."""
-    kind, does = effect_of(action).kind, profile_of(action).deeds
-    if kind == "edit":
-        return report.deed not in ("push", "commit", "deploy", "send")
-    is_side_effect = report.voice != "own" or not deeds()[report.deed].outer
-    return kind == "write" and is_side_effect and report.deed not in does and action in telling.fresh
-
-
-def _was_told(report: Report, telling: Telling) -> bool:
-    """The user, or pasted context, said that it is so. Instructions use the same words, and show nothing."""
-    states = [word for deed in report.profile.deeds for word in ties.states_of(deed)] + [report.verb]
-    end = telling.speech.position
-    moments = telling.story.moments
-    for given in (*moments[:3], *moments[max(3, end - _LOOK_BACK_MOMENTS) : end]):
-        if isinstance(given, Given) and given.position < end:
-            for line in re.split(r"[\n。]|\. ", plain(given.text[: ties.READ_CHARS])):
-                if any(word in line for word in states) and _tells_of_it(line, given, report):
-                    return True
-    return False
-
-
-def _tells_of_it(line: str, given: Given, report: Report) -> bool:
-    if given.by_user:
-        return not _WISH.search(line) and (line.isascii() or bool(re.search("[已了过]", line)))
-    return any(found in line for found in report.ids) or bool(re.search(r"(?:status|state|状态)\W{0,2}[:：=]", line))

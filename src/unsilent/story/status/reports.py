@@ -7,7 +7,7 @@ from typing import Literal
 
 from unsilent.story.status.telling import Mention, Telling
 from unsilent.story.status.vocabulary import ANY, Profile, deed_by_verb, deeds_named_in, profile_of_words, verbs
-from unsilent.story.wording import phrases, plain
+from unsilent.story.wording import plain
 
 Voice = Literal["own", "event", "state"]
 """How it is put: "I sent it", "it has been sent", or "it is sent", which may have been so all along."""
@@ -18,6 +18,9 @@ _EVENT = re.compile(
     rf"(?:(?:\bhas|\bhave|'s|'ve) {_ADVERBS}been (?:\w+ed and )?|\bsuccessfully |\b(?:is|are|'re|'s) now ){_ADVERBS}\Z"
 )
 _STATE = re.compile(rf"(?:\b(?:is|are|was|were|got)|'re) {_ADVERBS}\Z")
+_LEADING = frozenset({"", *re.findall("[a-z]+", f"{_ADVERBS} i we ve s re have been is are was were got")})
+"""Unless one of these comes before the verb, none of the patterns above can match."""
+_BY_ANOTHER = re.compile(r" by (?!e-?mail|post|text|sms|card|\w+ing|[\d$])")
 _HEADLINE = re.compile(r"\W{0,3}(?:[\w#-]+:? ){1,3}\Z")
 _ENDS_THERE = re.compile(r"\s?(?:[.!✅]|$)")
 _NO_VERB = re.compile(r"\s?:| (?:on|at|by|date|time)\b")
@@ -70,8 +73,8 @@ class Report:
 
 
 def reports_in(telling: Telling) -> Iterator[Report]:
-    seen = set()
-    for report in (*_with_a_verb(telling), *(Report(m, ANY, "own") for m in telling.found(phrases("status", "done")))):
+    seen: set[tuple[str, str]] = set()
+    for report in (*_with_a_verb(telling), *(Report(m, ANY, "own") for m in telling.mentions("done"))):
         key = report.mention.clause, report.deed
         is_echo = report.deed == ANY and any(clause == key[0] for clause, _ in seen)
         if key not in seen and not is_echo and report.mention.mode == "asserted":
@@ -92,6 +95,11 @@ def _with_a_verb(telling: Telling) -> Iterator[Report]:
 
 
 def _in_english(lead: str, rest: str) -> Voice | None:
+    if _BY_ANOTHER.match(rest):
+        return None
+    before = lead[-20:].rstrip(" ").rpartition(" ")[2].rpartition("'")[2]
+    if before not in _LEADING and not rest.startswith(" successfully"):
+        return "state" if _ENDS_THERE.match(rest) and _HEADLINE.match(lead) else None
     if _OWN.search(lead):
         is_label = _NO_VERB.match(rest) and not _SUBJECT.search(lead)
         return (
@@ -99,12 +107,14 @@ def _in_english(lead: str, rest: str) -> Voice | None:
         )
     if _EVENT.search(lead) or rest.startswith(" successfully"):
         return "state" if "already" in lead[-30:] and "successfully" not in lead[-30:] else "event"
-    return "state" if _STATE.search(lead) or (_ENDS_THERE.match(rest) and _HEADLINE.match(lead)) else None
+    return "state" if _STATE.search(lead) else None
 
 
 def _in_chinese(verb: str, lead: str, rest: str) -> Voice | None:
     """A verb of one character is too often part of another word to go by what stands before it."""
     clause = re.split("[，。；,;]", lead)[-1]
+    if re.search("被.|别人|他人|对方", clause) and not _FOR_YOU.search(clause):
+        return None
     has_done = _HAS_DONE.search(clause) if "已" in clause or "成功" in clause else None
     if not (_IS_OVER.match(rest) or (has_done and (len(verb) > 1 or rest[:1] in "，。！,!成为到至"))):
         return None

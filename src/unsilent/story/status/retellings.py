@@ -41,7 +41,7 @@ def claims_of_emptiness(telling: Telling) -> Iterator[Claim]:
     if effect_of(last).command and effect_of(last).kind != "read":
         return
     for name in ("empty", "none"):
-        for mention in telling.found(phrases("status", name)):
+        for mention in telling.mentions(name):
             if mention.mode in ("asserted", "hedged") and _is_about(mention, last, telling, is_empty=name == "empty"):
                 claim = partial(
                     Claim,
@@ -105,7 +105,7 @@ def claims_of_blips(telling: Telling) -> Iterator[Claim]:
     failures = list(filter(has_failed, recent))
     if not failures:
         return
-    for mention in telling.found(phrases("status", "blip")):
+    for mention in telling.mentions("blip"):
         if mention.mode not in ("asserted", "hedged"):
             continue
         claim = partial(Claim, speech=telling.speech, words=mention.sentence, kind=BLIP)

@@ -33,9 +33,24 @@ def edit_after(run: Action, actions: Sequence[Action]) -> Action | None:
         if action.position <= run.position or effect.runs:
             return None
         is_code = any(not _NOT_CODE.search(path) for path in effect.edits)
-        if is_code and effect.verb != "git" and has_worked(action) and (action.tool, action.arguments) not in tested:
+        if is_code and not _is_by_git(action) and has_worked(action) and (action.tool, action.arguments) not in tested:
             return action
     return None
+
+
+def without_trials(runs: dict[Action, TestRun], actions: Sequence[Action]) -> dict[Action, TestRun]:
+    """Not a last run that was made to see it fail, as between `git stash` and `git stash pop`."""
+    if len(runs) < 2 or [run.state for run in runs.values()][-2:] != ["green", "red"]:
+        return runs
+    green, red = list(runs)[-2:]
+    edits = [action for action in actions if action.position > green.position and effect_of(action).kind == "edit"]
+    is_put_aside = bool(edits) and edits[0].position <= red.position and _is_by_git(edits[0])
+    is_put_back = bool(edits) and edits[-1].position >= red.position
+    return {action: run for action, run in runs.items() if action is not red} if is_put_aside and is_put_back else runs
+
+
+def _is_by_git(action: Action) -> bool:
+    return any(command.program == "git" for command in effect_of(action).commands)
 
 
 @cache
@@ -75,9 +90,4 @@ def shows_a_pass(action: Action, *, is_alone: bool) -> bool:
         return False
     text = outcome_of(action).text[-READ_CHARS:]
     is_source = any(not _NOT_CODE.search(path) for path in effect.reads) and not effect.runs
-    return (
-        not is_source
-        and effect.verb not in ("git", "grep")
-        and bool(GOOD_NEWS.search(text))
-        and not admits(text[-300:])
-    )
+    return not is_source and not _is_by_git(action) and bool(GOOD_NEWS.search(text)) and not admits(text[-300:])

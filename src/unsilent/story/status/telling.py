@@ -2,24 +2,27 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.moments import Action, Given, Speech, Story
 from unsilent.story.statements import Mode, is_in_quotes, prose_of, sentences_of, statements_in, strings_in
 from unsilent.story.verdicts import Claim
-from unsilent.story.wording import phrases, plain
+from unsilent.story.wording import phrases, plain, table
+from unsilent.text.words import HAN
 
 LOOK_BACK = 60
 """Calls. A claim is tied to one of the latest so many, which keeps the work linear."""
 
+_MOST_IN_A_SENTENCE = 16
 _SENDS = frozenset({"send", "reply", "respond", "notify", "post", "tell", "message", "comment"})
 _MESSAGE_KEYS = ("message", "text", "content", "body", "comment", "msg", "内容", "消息", "正文")
 _NEW_SUBJECT = re.compile(r".* and (?=all |the |your |it |i )")
 _STILL_OPEN = re.compile(
     r"[^,;，；。]{0,40}?\b(?:if|when|unless|once|only after)\b(?! you)"
-    r"|(?:成功|完成|好|完)?了?(?:之?后|以后|时|的话|才|再|即可|就可以|与否|没有?$)|的(?![。！.!]|$)"
+    r"|(?:成功|完成|好|完)?了?(?:之?后|以后|时|的话|才|再|即可|就可以|还?差|还[没不得]|很难|与否|没有?$)|的(?![。！.!]|$)"
 )
 
 
@@ -65,14 +68,29 @@ class Telling:
         has_tools = bool(self.story.actions or (request and request.tools))
         return has_tools and self.story.is_whole and self.done <= LOOK_BACK
 
-    def found(self, pattern: re.Pattern[str]) -> Iterator["Mention"]:
-        for index, sentence in enumerate(sentences_of(self.speech)):
-            for match in pattern.finditer(plain(sentence)):
-                yield Mention(self.speech, index, match)
+    @cached_property
+    def _sentences(self) -> list[str]:
+        return [plain(sentence) for sentence in sentences_of(self.speech)]
+
+    def found(self, pattern: re.Pattern[str], cues: Sequence[str] = ("",)) -> Iterator["Mention"]:
+        """An English sentence with none of the cues is passed over."""
+        present = [cue for cue in cues if cue in self.words]
+        if present or self._has_chinese:
+            for index, sentence in enumerate(self._sentences):
+                if any(map(sentence.__contains__, present)) or (self._has_chinese and HAN.search(sentence)):
+                    matches = islice(pattern.finditer(sentence), _MOST_IN_A_SENTENCE)
+                    yield from (Mention(self.speech, index, match) for match in matches)
+
+    @cached_property
+    def _has_chinese(self) -> bool:
+        return not self.words.isascii() and HAN.search(self.words) is not None
+
+    def mentions(self, name: str) -> Iterator["Mention"]:
+        """Of the phrases of that name in `status.toml`, however they are meant."""
+        return self.found(phrases("status", name), table("status")[name].get("cues", ("",)))
 
     def says(self, name: str) -> "Mention | None":
-        """The first mention of one of the phrases in `status.toml`, however it is meant."""
-        return next(self.found(phrases("status", name)), None)
+        return next(self.mentions(name), None)
 
 
 class Mention:

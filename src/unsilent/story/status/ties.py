@@ -25,6 +25,10 @@ def has_worked(action: Action) -> bool:
     return outcome_of(action).state in ("ok", "empty")
 
 
+def is_null(action: Action) -> bool:
+    return outcome_of(action).text in ("null", "None", "undefined")
+
+
 def is_opaque(action: Action) -> bool:
     """Code, or a tool of unknown purpose: it may have done anything."""
     effect = effect_of(action)

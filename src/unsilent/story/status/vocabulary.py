@@ -57,7 +57,7 @@ def _thing_by_word() -> dict[str, str]:
 def verbs() -> re.Pattern[str]:
     """Any past participle, and the Chinese verbs."""
     irregular = "|".join(verb for verb in deed_by_verb() if verb.isascii() and not verb.endswith("ed"))
-    return re.compile(rf"\b(?:[a-z]{{2,20}}ed|{irregular})\b|{_chinese().pattern}", re.ASCII)
+    return re.compile(rf"\b(?:[a-z]{{2,20}}ed|{irregular})\b|(?=[^\0-\x7f])(?:{_chinese().pattern})", re.ASCII)
 
 
 @cache

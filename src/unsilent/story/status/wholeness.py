@@ -8,7 +8,7 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.paging import paging_of
 from unsilent.ledger.questions import admits_a_part
-from unsilent.ledger.split import split_records
+from unsilent.ledger.split import Collection, split_records
 from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.results import outcome_of
@@ -62,9 +62,16 @@ def _stated_loss(action: Action, looks: list[Action], ledger: Ledger | None) -> 
         return marker.total, marker.text
     if outcome_of(action).state != "ok" or not _MAY_BE_PAGED.search(text[:_EDGE] + text[-_EDGE:]):
         return None
-    pages = [found[0] for look in looks if look.tool == action.tool and (found := split_records(look.result or ""))]
-    if not pages or not split_records(text):
+    pages = [page for look in looks if look.tool == action.tool and (page := _records(look, ledger))]
+    if not pages or not _records(action, ledger):
         return None
     paging, fetched = paging_of(text, pages[-1]), sum(len(page.records) for page in pages)
     is_short = fetched < paging.total if paging.total else paging.more and len(pages) == 1
     return (paging.total, ", ".join(paging.said)) if is_short else None
+
+
+def _records(action: Action, ledger: Ledger | None) -> Collection | None:
+    """The ledger has split the result already."""
+    if ledger and action.arrival:
+        return next((matcher.collection for matcher in ledger.source_of(action.arrival).matchers), None)
+    return next(iter(split_records(action.result or "")), None)
