@@ -52,6 +52,7 @@ DIFF = "--- a/src/a.py\n+++ b/src/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2"
         ("bash -lc 'cd a && cat b.txt'", "read", ["a/b.txt"], []),
         ("sleep 5 && curl -s localhost/health", "wait", [], []),
         ("curl -X POST localhost/jobs", "write", [], []),
+        ("edit 3:4\nif a > b:\n    rm = 1\nend_of_edit", "edit", [], []),
         ("rm scratch.py", "write", [], []),
         ("ls # > x.py", "read", [], []),
     ],

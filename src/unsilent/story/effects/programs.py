@@ -25,7 +25,8 @@ def _kinds() -> dict[str, Kind]:
 
 
 def effect_of_line(line: str) -> Effect:
-    commands = commands_in(line)
+    is_edit_block = line.startswith("edit ") and line.rstrip().endswith("end_of_edit")  # SWE-agent's own command
+    commands = commands_in(line.partition("\n")[0] if is_edit_block else line)
     effects = [effect for command in commands for effect in (_of_program(command), _of_redirects(command)) if effect]
     return combined(effects, line, commands)
 
@@ -188,7 +189,7 @@ _SPECIAL: dict[str, Callable[[Command], Effect]] = {
     **dict.fromkeys(("grep", "egrep", "fgrep", "rg", "ag", "awk", "jq"), _search),
     **dict.fromkeys(("sed", "perl"), _stream_editor),
     **dict.fromkeys(("cp", "mv"), _copy),
-    **dict.fromkeys(("mkdir", "touch"), _make),
+    **dict.fromkeys(("mkdir", "touch", "create"), _make),
     **dict.fromkeys(("rm", "rmdir", "unlink", "shred", "del", "Remove-Item"), _remove),
     **dict.fromkeys(("patch", "apply_patch", "applypatch"), _patch),
     **{"tee": _tee, "find": _find, "git": _git, "curl": _curl},  # noqa: PIE800

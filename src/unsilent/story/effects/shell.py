@@ -20,6 +20,7 @@ _WRAPPERS = frozenset({"sudo", "env", "time", "timeout", "nohup", "nice", "exec"
 _WRAPPER_VALUES = frozenset({"-u", "-n", "-I", "-P", "-s", "-k"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _DEEPEST = 4
+_LONGEST_FOLDER = 500
 
 
 class Command(Struct, frozen=True):
@@ -71,7 +72,7 @@ def commands_in(line: str, folder: str = "", depth: int = 0) -> tuple[Command, .
         written, added, read = (tuple(draft.files.get(sign, ())) for sign in (">", ">>", "<"))
         command = Command(words, folder, written, added, read, document, draft.is_piped)
         if command.program in ("cd", "pushd") and command.operands:
-            folder = posixpath.normpath(posixpath.join(folder, command.operands[0]))
+            folder = posixpath.normpath(posixpath.join(folder, command.operands[0]))[-_LONGEST_FOLDER:]
         if (script := _script_of(command)) and depth < _DEEPEST:
             found += commands_in(script, folder, depth + 1)
         elif words or written or added:
