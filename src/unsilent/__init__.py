@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from unsilent.recorder.probe.sdk.approvals import approval
     from unsilent.recorder.probe.sdk.errors import RecordsLost
     from unsilent.recorder.probe.sdk.marks import step, tool
+    from unsilent.recorder.probe.sdk.plans import plan
     from unsilent.recorder.probe.sdk.records import dropped, source, stage
     from unsilent.recorder.probe.sdk.runs import record, tag
     from unsilent.recorder.probe.sdk.starting import init
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "dropped",
     "init",
+    "plan",
     "record",
     "source",
     "stage",
@@ -49,6 +51,7 @@ _SDK_HOMES = {
     "approval": "approvals",
     "dropped": "records",
     "init": "starting",
+    "plan": "plans",
     "record": "runs",
     "source": "records",
     "stage": "records",

@@ -64,6 +64,8 @@ class Request(Struct, frozen=True, kw_only=True):
     previous_reply: str | None = None
     """The id of the reply that the server is asked to continue from."""
     streamed: bool = False
+    signed: bool = False
+    """The model's latest turn in it carries a signature or a reasoning item. Known only from an HTTP body."""
     params: Mapping[str, Any] = {}
     """Every other field of the request, as sent."""
 
@@ -93,6 +95,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     raw_stop: str | None = None
     usage: Usage = Usage()
     edits: tuple[ContextEdit, ...] = ()
+    signed: bool = False
+    """Its tool calls came with a signature or a reasoning item, for the client to send back."""
     ended_early: bool = False
     """A stream with neither a stop reason nor its end marker."""
 

@@ -9,7 +9,7 @@ from unsilent.model.messages import Endpoint, Reply, Request
 Layer = Literal["input", "orchestration", "tool", "external", "model", "parse", "output", "runtime"]
 StepKind = Literal[
     "model", "tool", "retrieval", "rerank", "embedding", "span", "node", "source", "stage", "dropped", "approval",
-    "external", "log", "exception", "exit",
+    "plan", "external", "log", "exception", "exit",
 ]  # fmt: skip
 Outcome = Literal["cancelled", "abandoned", "disconnected", "cut", "paused", "unfinished"]
 
@@ -83,6 +83,8 @@ class Step(Struct, kw_only=True, eq=False):
     """A place in the user's code, as `app.py:41`."""
     lane: str = ""
     """The process, then `-` and its task or thread. Only our own recorder knows it."""
+    group: str = ""
+    """Steps with the same one are in one run, and so is the step that has it as its id."""
     layer: Layer | None = None
     """Where the program named one."""
     outcome: Outcome | None = None

@@ -11,9 +11,13 @@ from unsilent.text.jsontext import dumps, parsed
 _LISTS = ("steps", "plan", "tasks", "todos", "subtasks", "actions", "tasklist", "items", "步骤", "计划", "任务")
 _IDS = ("id", "stepid", "taskid", "idx", "stepnumber", "编号", "序号")
 _TOOLS = ("tool", "toolname", "function", "工具")
-_ARGUMENTS = ("arguments", "args", "parameters", "params", "toolargs", "toolinput", "actioninput", "input", "inputs", "参数")  # fmt: skip
+_ARGUMENTS = (
+    "arguments", "args", "parameters", "params", "toolargs", "toolinput", "actioninput", "input", "inputs", "参数",
+)  # fmt: skip
 _NEEDS = ("dependson", "dependencies", "depends", "deps", "dep", "needs", "after", "requires", "blockedby", "依赖")
-_WORDS = ("description", "content", "title", "task", "goal", "text", "step", "name", "action", "描述", "内容", "任务", "步骤")  # fmt: skip
+_WORDS = (
+    "description", "content", "title", "task", "goal", "text", "step", "name", "action", "描述", "内容", "任务", "步骤",
+)  # fmt: skip
 _STATUS = ("status", "state", "状态")
 _NOTHING = ("", "none", "null", "n/a", "-1", "无")
 _NAME = re.compile(r"[\w.:/-]{1,80}")
@@ -95,7 +99,9 @@ def _bare(name: str) -> str:
 
 def _stated_needs(fields: Mapping[str, Any]) -> list[str]:
     stated = _first(fields, _NEEDS)
-    values = stated if isinstance(stated, list | tuple) else re.split("[,，、]", stated) if isinstance(stated, str) else [stated]  # fmt: skip
+    if isinstance(stated, str):
+        stated = re.split("[,，、]", stated)
+    values = stated if isinstance(stated, list | tuple) else [stated]
     names = [str(value).strip() for value in values if isinstance(value, str | int)]
     return [name for name in names if name.lower() not in _NOTHING]
 

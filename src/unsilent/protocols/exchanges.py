@@ -13,6 +13,7 @@ from unsilent.protocols.choosing import api_at, api_of_bodies, api_of_reply, wit
 from unsilent.protocols.failures import read_failure
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.servers import clean_url, server_at, server_behind, split_url
+from unsilent.protocols.signatures import holds_signature, resends_signature
 from unsilent.protocols.streams import Stream, read_stream
 from unsilent.protocols.values import Json, as_dict, as_id, as_text, dicts, dig, one_or_many
 from unsilent.text.phrasing import counted
@@ -117,6 +118,7 @@ def _generates_nothing(method: str, path: str, body: Json) -> bool:
 
 def _model_step(exchange: Exchange, api: Api, stream: Stream | None, parts: list[Json], pool: Pool) -> Step:
     request = with_model_from(split_url(exchange.url)[1], api.read_request(as_dict(exchange.request), pool))
+    request = replace(request, signed=resends_signature(as_dict(exchange.request)))
     step = Step(id=exchange.id, kind="model", request=replace(request, streamed=True) if stream else request)
     if not request.server_history and as_dict(exchange.request).keys().isdisjoint(api.prompt_fields):
         step.gaps += (_NO_REQUEST,)
@@ -127,7 +129,8 @@ def _model_step(exchange: Exchange, api: Api, stream: Stream | None, parts: list
     elif answering:
         step.reply = answering.read_reply(body)
     if step.reply:
-        step.reply = pool.share_reply(step.reply)
+        has_calls = bool(step.reply.message and step.reply.message.tool_calls)
+        step.reply = pool.share_reply(replace(step.reply, signed=has_calls and holds_signature(parts)))
     if stream and stream.damaged:
         reason = f"{counted(stream.damaged, 'chunk')} of the logged stream cannot be read"
         step.gaps += (Gap(part="output", reason=reason, remedy="log the stream unchanged as `response_stream`"),)

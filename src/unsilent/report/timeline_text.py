@@ -17,7 +17,7 @@ _FINDING_LINES = 4
 _NAME_COLUMNS = 60
 _MIN_COLUMNS = 30
 _REMARK_IS_STATUS = ("log", "approval", "exit")
-_NO_STATUS = (*_REMARK_IS_STATUS, "exception", "source", "stage", "dropped")
+_NO_STATUS = (*_REMARK_IS_STATUS, "exception", "source", "stage", "dropped", "plan")
 _Detail = tuple[str, str]
 
 
