@@ -291,3 +291,56 @@ def test_a_marked_run_that_a_signal_cut_short_holds_the_death(tmp_path, model):
     run(tmp_path, PYTHON, "-c", source, env=model)
     [recording] = recordings(tmp_path)
     assert [step.kind for step in recording.steps] == ["model", "tool", "model", "exit"]
+
+
+def through_a_shell(folder, line, env):
+    command = ["sh", "-c", f'"$@" {line}', "sh", *UNSILENT, "run", "--", PYTHON, "app.py"]
+    return subprocess.run(command, cwd=folder, env=environment(folder, env), timeout=300)
+
+
+@pytest.mark.parametrize("redirection", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-", "2>/dev/full"])
+def test_a_closed_or_full_stream_changes_neither_the_status_nor_the_recording(tmp_path, model, redirection):
+    source = """
+        import loop, os, pathlib, sys
+        loop.answer("Summarise all the reports")
+        closed = [n for n in range(3) if not os.path.exists(f"/dev/fd/{n}")]
+        pathlib.Path("closed").write_text(str(closed))
+        sys.exit(7)
+    """
+    write_program(tmp_path, source)
+    assert through_a_shell(tmp_path, redirection, model).returncode == 7
+    closed = [number for number, form in enumerate(("<&-", ">&-", "2>&-")) if form in redirection.split()]
+    assert (tmp_path / "closed").read_text() == str(closed)
+    assert [finding.rule for finding in report_of(tmp_path).findings].count("records-dropped") == 1
+
+
+def test_a_locale_that_cannot_spell_the_folder_still_gives_the_diagnosis(tmp_path, model):
+    folder = tmp_path / "我的 项目"
+    folder.mkdir()
+    done = run(folder, PYTHON, tmp_path / "loop.py", env={**model, "LC_ALL": "C", "PYTHONUTF8": "0"})
+    assert "error[records-dropped]" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_the_locale_that_python_sets_for_us_is_not_passed_on(tmp_path):
+    done = run(tmp_path, "sh", "-c", "echo $LC_CTYPE", env={"LC_ALL": "", "LC_CTYPE": "C"})
+    assert done.stdout == "C\n"
+
+
+def test_an_outer_run_says_that_an_inner_one_took_the_recording(tmp_path, model):
+    done = run(tmp_path, *UNSILENT, "run", "--", PYTHON, "loop.py", env=model)
+    assert done.stderr.count("error[records-dropped]") == 1 and "an `unsilent run` of its own" in done.stderr
+
+
+@pytest.mark.parametrize(("flags", "is_hinted"), [([], True), (["--watch", "__main__:load"], False)])
+def test_a_run_of_model_calls_alone_says_how_to_name_their_source(tmp_path, flags, is_hinted):
+    source = """
+        import httpx, os
+        def load():
+            return "Hello"
+        body = {"model": "m", "messages": [{"role": "user", "content": load()}]}
+        httpx.post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", json=body)
+    """
+    with scripted_model({"steps": [{"text": "Hello"}]}, tmp_path) as url:
+        done = run(tmp_path, PYTHON, write_program(tmp_path, source), env={"OPENAI_BASE_URL": url}, flags=flags)
+    assert "checked 1 run" in done.stderr and ("--watch module:function" in done.stderr) == is_hinted

@@ -1,5 +1,8 @@
 """Findings on standard error as runs end, and one summary of them all."""
 
+import os
+import sys
+
 from msgspec.structs import replace
 
 from unsilent.cli.output import emit, text_report
@@ -8,6 +11,18 @@ from unsilent.diagnosis.nesting import groups_of
 from unsilent.report import Report
 
 MAX_RUNS_IN_FULL = 3
+_ONLY_CALLS = (
+    "no tool, search or other source of records was seen, so a cut made before a request is invisible;\n"
+    "  if a function fetches data for the prompt, name it: --watch module:function"
+)
+
+
+def tell(text: str) -> None:
+    """Standard error may be a full disk or a terminal that has gone, and the exit status is still the program's."""
+    try:
+        emit(text, err=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class Teller:
@@ -30,7 +45,7 @@ class Teller:
         if self._verbose or len(self._runs) <= MAX_RUNS_IN_FULL:
             self._untold.runs += [_notes(run) for run in report.runs]
 
-    def finish(self, rest: Report, *, is_kept: bool) -> None:
+    def finish(self, rest: Report, *, is_kept: bool, saw_sources: bool) -> None:
         self._keep(rest)
         if self._verbose or len(self._runs) <= MAX_RUNS_IN_FULL:
             self._show(self._untold)
@@ -39,7 +54,9 @@ class Teller:
             self._show(Report(runs=[_alarms(run) for run in rest.runs], damaged=rest.damaged))
         if self._runs:
             look = f"unsilent show {next(iter(self._runs))[:8]}" if len(self._runs) == 1 else "unsilent ls"
-            emit("\n" + self._text.closing(self.whole) + f"\nto see what was recorded: {look}" * is_kept, err=True)
+            is_blind = not saw_sources and not any(run.findings or run.skipped for run in self._runs.values())
+            closing = self._text.closing(self.whole) + f"\n{_ONLY_CALLS}" * is_blind
+            tell(f"\n{closing}" + f"\nto see what was recorded: {look}" * is_kept)
 
     def _keep(self, report: Report) -> None:
         self._damaged.damaged += report.damaged
@@ -51,7 +68,7 @@ class Teller:
 
     def _show(self, report: Report) -> None:
         for block in self._text.blocks(report):
-            emit(f"\n{block}", err=True)
+            tell(f"\n{block}")
 
 
 def _alarms(run: Diagnosis) -> Diagnosis:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from unsilent.recorder.probe.options import COLLECTOR_VARIABLE, OPTIONS_VARIABLE
@@ -10,6 +11,17 @@ from unsilent.recorder.probe.options import COLLECTOR_VARIABLE, OPTIONS_VARIABLE
 INJECTED = Path(__file__).with_name("inject")
 _NODE_PERMISSIONS = {"--permission", "--experimental-permission"}
 """With these Node may not read the hook, and would stop before the program starts."""
+
+
+def given_environment() -> dict[str, str]:
+    """In the C locale, Python sets LC_CTYPE for itself as it starts. Only Linux keeps what was there before."""
+    environment = dict(os.environ)
+    with suppress(OSError):
+        if environment.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8"):
+            entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+            del environment["LC_CTYPE"]
+            environment.update(entry.split("=", 1) for entry in entries if entry.startswith("LC_CTYPE="))
+    return environment
 
 
 def with_probe(

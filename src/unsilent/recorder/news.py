@@ -12,6 +12,7 @@ from unsilent.store import RunEntry, Selection, Store
 
 QUIET_SECONDS = 5.0
 _RUNS_REMEMBERED = 50_000
+_SOURCES = ("tool", "retrieval", "rerank", "embedding", "source", "stage", "node")
 
 
 class News:
@@ -20,6 +21,8 @@ class News:
         self._store, self._settings, self._origin = store, settings, origin
         self._cursor = after
         self._waiting: dict[str, RunEntry] = {}
+        self.saw_sources = False
+        """Whether any run so far had a step whose records could be followed into a request."""
         self._told: dict[str, set[object]] = {}
 
     def take(self, *, final: bool = False, quiet: float | None = QUIET_SECONDS) -> Report:
@@ -44,6 +47,7 @@ class News:
         recording = self._store.recording(entry.id)
         if may_go_on and any(step.outcome == "unfinished" for step in recording.steps):
             return  # its end will bring it back
+        self.saw_sources = self.saw_sources or any(step.kind in _SOURCES for step in recording.steps)
         told = self._told[entry.id] = self._told.pop(entry.id, set())
         if len(self._told) > _RUNS_REMEMBERED:
             del self._told[next(iter(self._told))]

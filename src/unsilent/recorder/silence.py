@@ -12,13 +12,15 @@ _ELSEWHERE = ("docker", "podman", "docker-compose", "kubectl", "ssh")
 _GATEWAY = "`--gateway UPSTREAM` records any program that lets you set its base URL"
 
 
-def why_nothing(command: Sequence[str], *, was_loaded: bool, through_gateway: bool) -> list[str]:
+def why_nothing(command: Sequence[str], *, was_loaded: bool, was_nested: bool, through_gateway: bool) -> list[str]:
     """`was_loaded`: some process of the command said that the recorder was in it."""
     names = [Path(word).name for word in command]
     if through_gateway:
         return ["no request came through the gateway: give the client its address, which is in $UNSILENT_GATEWAY"]
     if options.is_disabled():
         return ["UNSILENT_DISABLED is set"]
+    if was_nested:
+        return ["the command has an `unsilent run` of its own, which records and reports what is inside it"]
     if flag := _isolating_flag(command):
         return [
             f"`python {flag}` does not load the recorder: leave the flag out, or call `unsilent.init()` in the program"

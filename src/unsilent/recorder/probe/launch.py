@@ -59,8 +59,9 @@ def spawn(store: str, config: str, origin: str) -> tuple[str, socket.socket]:
     """Returns its address, and a socket that keeps it alive for as long as that is open."""
     import socket
 
-    server, address, details = _listen()
-    held, watched = socket.socketpair()
+    with link.standard_numbers_held():
+        server, address, details = _listen()
+        held, watched = socket.socketpair()
     plan = {"store": store, "config": config, "origin": origin, **details}
     if not _start_process(server, watched, plan):
         import threading
@@ -105,7 +106,7 @@ def _start_process(server: socket.socket, watched: socket.socket, plan: dict[str
     quiet = subprocess.DEVNULL
     try:
         started = subprocess.run(
-            [python, "-I", "-c", _BOOTSTRAP],
+            [python, "-I", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _BOOTSTRAP],  # to spell paths as we do
             env={**os.environ, "UNSILENT_PLAN": json.dumps({**plan, **descriptors, "path": [*path, _HOME]})},
             stdin=quiet,
             stdout=quiet,

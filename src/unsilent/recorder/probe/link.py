@@ -33,10 +33,27 @@ restarter: Callable[[], None] | None = None
 """Does the same when the collector has gone."""
 
 
+class standard_numbers_held:
+    """With a standard stream closed, our next socket would get its number, and what is meant for that stream."""
+
+    def __enter__(self) -> None:
+        self._held: list[int] = []
+        for number in range(3):
+            try:
+                os.fstat(number)
+            except OSError:
+                self._held.append(os.open(os.devnull, os.O_RDWR))
+
+    def __exit__(self, *_: object) -> None:
+        for number in self._held:
+            os.close(number)
+
+
 def connect(timeout: float, address: str = "") -> _socket.socket:
     address = address or options.current.collector
     is_tcp = address.startswith("tcp:")
-    connection = _Socket(_socket.AF_INET if is_tcp else _socket.AF_UNIX, _socket.SOCK_STREAM)
+    with standard_numbers_held():
+        connection = _Socket(_socket.AF_INET if is_tcp else _socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
         connection.settimeout(timeout)
         connection.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, _SEND_BUFFER)
