@@ -23,7 +23,7 @@ def ask(*wanted, history=()):
         request = json.dumps({"messages": list(history), **({"tools": []} if wanted else {})}).encode()
         call = calls.ModelCall("http://127.0.0.1/v1/chat/completions", request, scope.current(), None)
         calls.notify(calls.before_request, call)
-        call.status = 200
+        call.status, call.step_id = 200, " ".join(["asked", *ids])
         call.response = json.dumps({"choices": [{"message": {"tool_calls": tool_calls}}]}).encode()
         calls.notify(calls.after_response, call)
     return ids

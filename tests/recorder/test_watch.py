@@ -501,3 +501,13 @@ def test_named_functions(run, tmp_path):
         "--watch dv:fetch saw nothing: the program never imported dv",
         "--watch math:floor saw nothing: it is not a function written in Python",
     ]
+
+
+def test_a_watched_tool_names_the_call_that_asked_for_it(run):
+    result = run("""
+        def search(query):
+            return [query]
+        ask(("search", {"query": "tea"}))
+        search("tea")
+    """)
+    assert [tool["group"] for tool in result.steps("tool")] == ["asked call_0000000000000000"]

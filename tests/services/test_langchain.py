@@ -172,3 +172,8 @@ def test_rows_are_recorded_before_their_cells_are_cut(app):
             [("SQLDatabase(max_string_length=)", 10, "characters")],
         )
     ]
+
+
+def test_the_nodes_of_one_invocation_share_a_group(app):
+    [[one], [other]] = [{node["group"] for node in app.steps(scene, "node")} for scene in ("nodes", "async_nodes")]
+    assert one != other

@@ -90,3 +90,53 @@ def test_news_tells_a_finding_once_and_only_when_its_run_has_ended(store):
     assert [finding.rule for finding in news.take().findings] == ["records-dropped"]
     store.add([event("log", "app", output="late", run="r")], "test")
     assert not news.take(final=True).findings
+
+
+def asking(query, **fields):
+    wish = {"id": "search:0", "type": "function", "function": {"name": "search", "arguments": f'{{"q": "{query}"}}'}}
+    return call(f"Look up {query}", {"role": "assistant", "content": None, "tool_calls": [wish]}, **fields), wish
+
+
+def test_call_ids_that_every_conversation_shares_do_not_mix_up_their_tools(store):
+    asks = [asking(topic, lane=f"1-{topic}")[0] for topic in ("tea", "tax")]
+    tools = [event("tool", "search", call_id="search:0", input={"q": q}, lane="1-pool") for q in ("tea", "tax")]
+    store.add([*asks, *tools], "test")
+    assert members(store) == ids(*zip(asks, tools, strict=True))
+
+
+def test_a_tool_that_names_its_call_goes_with_it_although_another_asked_the_same(store):
+    asks = [asking("tea", lane=lane)[0] for lane in ("1-a", "1-b")]
+    tools = [event("tool", "search", call_id="search:0", lane="1-pool", group=ask.head["id"]) for ask in asks]
+    store.add([*asks, *tools], "test")
+    assert members(store) == ids(*zip(asks, tools, strict=True))
+
+
+def test_the_nodes_of_one_invocation_are_one_run_in_whichever_task_they_ran(store):
+    nodes = [event("node", name, group=graph, lane=f"1-{name}") for name in ("fetch", "answer") for graph in "AB"]
+    calls = [call(f"Question {n}", parent=node.head["id"], lane="1-answer") for n, node in enumerate(nodes[2:])]
+    store.add([*nodes, *calls], "test")
+    assert members(store) == ids([*nodes[::2], calls[0]], [*nodes[1::2], calls[1]])
+
+
+def test_a_rewritten_query_goes_with_its_own_search_and_not_the_one_before(store):
+    jobs = [
+        [
+            call(f"Rewrite: {topic}?", f"facts about {topic}"),
+            event("retrieval", "search", input=f"facts about {topic}", documents=documents([f"On {topic}."])),
+            call(f"On {topic}.\nAnswer it."),
+        ]
+        for topic in ("tea", "tax", "tin")
+    ]
+    store.add([step for job in jobs for step in job], "test")
+    assert members(store) == ids(*jobs)
+
+
+def test_calls_that_digest_a_tools_result_are_in_its_run_and_a_later_call_is_not(store):
+    ask, wish = asking("tea")
+    job = [ask, event("tool", "search", call_id="search:0", output=orders(20))]
+    job += [call(prompt(orders(20)[n : n + 10], "Sum these."), str(n)) for n in (0, 10)]
+    history = [user("Look up tea"), {"role": "assistant", "content": None, "tool_calls": [wish]}]
+    job.append(call([*history, {"role": "tool", "tool_call_id": "search:0", "content": "0 and 10"}]))
+    later = call("Write a poem.", "Roses.")
+    store.add([*job, later], "test")
+    assert members(store) == ids(job, [later])

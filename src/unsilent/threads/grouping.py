@@ -1,5 +1,6 @@
 """Which steps belong together: those of one trace or conversation, and the steps around their calls."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from unsilent.model import Step
@@ -10,6 +11,7 @@ from unsilent.threads.joining import Joiner
 _FEEDS_A_CALL = ("retrieval", "rerank", "source", "stage", "node")
 _FOLLOWS_A_CALL = ("exception", "exit")
 _MAX_DEPTH = 50
+_MIN_QUERY_BYTES, _QUERY_CHARS = 10, 2000
 
 
 class _Groups:
@@ -40,6 +42,8 @@ def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
             groups.join(step, step.trace)
         if step.lane and step.parent in by_id:
             groups.join(step, by_id[step.parent])
+        if step.group:
+            groups.join(step, by_id.get(step.group, step.group))
     calls: dict[str | None, list[Step]] = {}
     for step in (step for step in steps if step.kind == "model"):
         calls.setdefault(step.trace if step.stands_alone else None, []).append(step)
@@ -51,6 +55,8 @@ def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
             groups.join(thread.calls[0], thread.helps.calls[0])
     _join_tools(steps, groups)
     _join_the_rest(steps, groups)
+    _join_rewrites(steps, groups)
+    _join_asides(steps, groups)
     _join_batches(steps, groups)
     members: dict[Hashable, list[Step]] = {}
     for step in steps:
@@ -59,16 +65,23 @@ def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
 
 
 def _join_tools(steps: Sequence[Step], groups: _Groups) -> None:
-    """A tool call goes with the model call that asked for it: best, one in its own task or thread."""
+    """A tool call goes with the model call that asked for it: best, one in its own task or thread.
+
+    Some servers number their calls, so an id alone may be the same in every conversation.
+    """
     with_calls = {step.trace for step in steps if step.kind == "model"}
+    call_ids = {step.id for step in steps if step.kind == "model"}
     asked: dict[tuple[str, str], Step] = {}
     for step in steps:
         if step.kind == "model" and (reply := reply_of(step)):
             for call in reply.tool_calls:
-                for key in (call.name, _request_key(call.name, call.arguments), call.id or ""):
+                wanted = _request_key(call.name, call.arguments)
+                for key in (call.name, wanted, call.id or "", f"{call.id} {wanted}"):
                     asked[key, ""] = asked[key, step.lane] = step
-        elif step.kind == "tool" and (not step.trace or step.trace not in with_calls):
-            keys = (step.call_id, _request_key(step.name, step.input or ""), None if step.trace else step.name)
+        elif step.kind == "tool" and step.group not in call_ids and (not step.trace or step.trace not in with_calls):
+            wanted = _request_key(step.name, step.input or "")
+            by_id = (f"{step.call_id} {wanted}", step.call_id) if step.call_id else ()
+            keys = (*by_id, wanted, None if step.trace else step.name)
             found = (asked.get((key, lane)) for key in keys if key for lane in (step.lane, ""))
             if asker := next(filter(None, found), None):
                 groups.join(step, asker)
@@ -114,6 +127,36 @@ def _outer_lanes(step: Step, by_id: Mapping[str, Step]) -> Iterator[str]:
             return
         step = by_id[step.parent]
         yield step.lane
+
+
+def _join_rewrites(steps: Sequence[Step], groups: _Groups) -> None:
+    """A call that wrote the words of the next search is the start of that question, not the end of the one before."""
+    latest: dict[str, Step] = {}
+    for step in (step for step in steps if step.lane and not step.trace):
+        if step.kind == "model":
+            latest[step.lane] = step
+        elif step.kind in _FEEDS_A_CALL and step.input and (call := latest.pop(step.lane, None)):
+            reply = reply_of(call)
+            said, query = (fold(text[:_QUERY_CHARS]).strip() for text in (reply.text if reply else "", step.input))
+            is_quoted = min(len(said), len(query)) >= _MIN_QUERY_BYTES and (said in query or query in said)
+            if is_quoted and _same_person(call, step):
+                groups.join(call, step)
+
+
+def _join_asides(steps: Sequence[Step], groups: _Groups) -> None:
+    """Lone calls between a tool's return and the next turn, in the same task or thread, may digest its result."""
+    calls_in = Counter(groups.find(step) for step in steps if step.kind == "model")
+    waiting: dict[str, list[Step]] = {}
+    for step in (step for step in steps if step.lane and not step.trace):
+        if step.kind == "tool":
+            waiting[step.lane] = [step]
+        elif step.kind == "model" and (since := waiting.get(step.lane)):
+            is_lone = calls_in[groups.find(step)] == 1 and not (step.request and step.request.tools)
+            if groups.find(step) == groups.find(since[0]):
+                for aside in waiting.pop(step.lane)[1:]:
+                    groups.join(aside, step)
+            elif is_lone and _same_person(since[0], step):
+                since.append(step)
 
 
 def _join_batches(steps: Sequence[Step], groups: _Groups) -> None:

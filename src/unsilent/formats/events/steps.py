@@ -36,6 +36,7 @@ def read_step(event: Event, pool: Pool) -> Step | None:
     step.started, step.ended = read_time(head.get("started")), read_time(head.get("ended"))
     step.line = as_count(head.get("line"))
     step.library, step.site, step.lane = (as_str(head.get(field)) for field in ("library", "site", "lane"))
+    step.group = as_str(head.get("group"))
     step.layer = head["layer"] if head.get("layer") in get_args(Layer) else step.layer
     step.outcome = head["outcome"] if head.get("outcome") in get_args(Outcome) else None
     step.limits = tuple(_limits(head))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class ModelCall:
     def __init__(self, url: str, request: bytes, scope: Scope, site: str | None) -> None:
         self.url, self.request, self.scope, self.site = url, request, scope, site
+        self.step_id: str | None = None
         self.status: int | None = None
         self.response = b""
         """Decoded. For a stream, all that the program has read."""

@@ -69,6 +69,8 @@ class Exchange:
         self.step = steps.begin(
             "http", f"{self.method} {self.path}", bodies, within=self._scope, **fields, **self._fields
         )
+        if self.call:
+            self.call.step_id = self.step.id
         _open.add(self)
 
     def begin_again(self, error: BaseException | None, status: int | None, given: Iterable[tuple[str, str]]) -> None:

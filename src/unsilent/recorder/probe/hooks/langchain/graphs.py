@@ -55,8 +55,8 @@ class _Task(Call):
         function = _function(task.proc)
         package = str(getattr(function, "__module__", "")).partition(".")[0]
         if package not in _FRAMEWORKS and not task.name.endswith(_MIDDLEWARE_NODES):
-            site = sites.of_function(function)
-            self._step = steps.begin("node", task.name, within=self.inside, site=site, library=_library())
+            site, group = sites.of_function(function), _invocation(task.config)
+            self._step = steps.begin("node", task.name, within=self.inside, site=site, group=group, library=_library())
             self.inside = self._step.inside
 
     def returned(self, value: Any) -> None:
@@ -82,6 +82,12 @@ def _function(runnable: object) -> object:
     while isinstance(function, partial):
         function = function.func
     return function
+
+
+def _invocation(config: Any) -> str | None:
+    """The same for all nodes of one `invoke` or `stream`, whichever tasks and threads run them."""
+    graph_run = getattr(config.get("callbacks"), "parent_run_id", None)
+    return str(graph_run) if graph_run else None
 
 
 def _tagged(config: Any) -> scope.Scope:

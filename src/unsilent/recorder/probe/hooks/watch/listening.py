@@ -53,17 +53,18 @@ def _while_streaming(call: calls.ModelCall, data: bytes) -> None:
     """Programs call a tool as soon as they have read its arguments."""
     if turn := _turns.get(call):
         turn.reply.feed(data)
-        _expect(turn)
+        _expect(turn, call)
 
 
 def _after_response(call: calls.ModelCall) -> None:
     if (turn := _turns.pop(call, None)) and call.status == 200:
         turn.reply.finish(call.request, call.response)
-        _expect(turn)
+        _expect(turn, call)
         engine.review()
 
 
-def _expect(turn: turns.Turn) -> None:
+def _expect(turn: turns.Turn, call: calls.ModelCall) -> None:
+    turn.step_id = call.step_id
     for asked in turn.take_in():
         key = turns.key_of(asked.name)
         is_new = key not in matching.keys

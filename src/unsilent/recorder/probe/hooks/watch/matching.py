@@ -56,8 +56,8 @@ def start(frame: FrameType) -> running.Running | None:
     for turn, asked, is_certain in _ranked(waiting, arguments, is_vouched_for=entry is not None):
         if turn.claim(asked):
             seen.add(key)
-            call_id = asked.id if is_certain else None
-            step = steps.begin("tool", asked.name, call_id=call_id, site=site, watched=True, input=arguments)
+            asker: dict[str, Any] = {"call_id": asked.id, "group": turn.step_id} if is_certain else {}
+            step = steps.begin("tool", asked.name, site=site, watched=True, input=arguments, **asker)
             return running.Running(frame, step, (turn, asked))
     if entry is None or _is_being_recorded(code, key, here.open_step):
         return None

@@ -43,6 +43,7 @@ class Turn:
         """Shared by the turns that follow one another in a context."""
         self.earlier: list[Turn] = [turn for turn in before.with_earlier() if turn.waiting][-8:] if before else []
         self.reply = Reply()
+        self.step_id: str | None = None
         self.waiting: dict[Asked, str] = {}
         """With the key of each name."""
         self.is_answered = False
