@@ -85,7 +85,9 @@ class Matcher:
                     decided |= anchors.records
                 located = {number for _, number in spots}
                 fills_the_text = sum(sum(map(len, self._siblings.values[n])) for n in located) >= FULL * len(folded)
-                is_settled = len(decided) == records and (fills_the_text or kept_fields >= FIELDS_TO_TRUST)
+                # Fields that were left out count towards filling it, so a short text gets the look at a second field.
+                is_full = fills_the_text and len(folded) > MAX_SECOND_OPINION_CHARS
+                is_settled = len(decided) == records and (is_full or kept_fields >= FIELDS_TO_TRUST)
                 if is_settled or len(located) == records:
                     break
         return spots, anchored, decided

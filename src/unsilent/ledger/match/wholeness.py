@@ -41,6 +41,8 @@ def judge(siblings: Siblings, text: bytes, spots: list[tuple[int, int]], in_subs
         for number in lacking:
             values, sighting = siblings.values[number], sightings[number]
             absent, stub = _closer_look(values, sighting, text)
+            if stub and _is_in_another_field(siblings, sightings, number, stub):
+                absent, stub = [*absent, stub.value], None
             at_a_cut = MISSING in (neighbours[number], neighbours[number + 2])
             if in_substance and _is_a_mention(values, absent):
                 fates[number] = MISSING
@@ -55,6 +57,21 @@ def _is_a_mention(values: Sequence[bytes], absent: Sequence[int]) -> bool:
     """Or a namesake: one with another id is another record."""
     lacks_its_id = any(is_rare(values[position]) and not is_volatile(values[position]) for position in absent)
     return lacks_its_id or len(values) - len(absent) < SUBSTANCE_SHARE * len(values)
+
+
+def _around(siblings: Siblings, sightings: dict[int, _Sighting], number: int) -> Iterator[tuple[str, bytes]]:
+    """The fields and values that account for a record's stretch of the text: its own and its neighbours'."""
+    for near in (number - 1, number, number + 1):
+        if sighting := sightings.get(near):
+            for position, field in enumerate(zip(siblings.records[near].names, siblings.values[near], strict=False)):
+                if position not in sighting.absent:
+                    yield field
+
+
+def _is_in_another_field(siblings: Siblings, sightings: dict[int, _Sighting], number: int, stub: Stub) -> bool:
+    """A text that uses the first words of its title does not show that the title was cut."""
+    name, start = siblings.records[number].names[stub.value], siblings.values[number][stub.value][: stub.kept]
+    return any(other != name and start in value for other, value in _around(siblings, sightings, number))
 
 
 def _sightings(siblings: Siblings, text: bytes, spots: list[tuple[int, int]]) -> dict[int, _Sighting]:
@@ -139,9 +156,15 @@ class _KeptFields:
                 if position in absent:
                     self._lacked[names[position]] += 1
                 else:
-                    present.append((names[position], value))
-        self._kept.update(name for name, _ in present)
-        self._has_own_value = {name for name, value in present if self._uses[value] == 1}
+                    present.append((number, names[position], value))
+        kept = [(name, value) for number, name, value in present if not self._is_quoted(sightings, number, name, value)]
+        self._kept.update(name for name, _ in kept)
+        self._has_own_value = {name for name, value in kept if self._uses[value] == 1}
+
+    def _is_quoted(self, sightings: dict[int, _Sighting], number: int, name: str, value: bytes) -> bool:
+        """A title that stands in a text, where all texts were sent, does not show that titles were sent."""
+        around = _around(self._siblings, sightings, number) if name in self._lacked else ()
+        return any(other not in self._lacked and len(text) > len(value) and value in text for other, text in around)
 
     def _telling(self, number: int) -> list[tuple[int, bytes]]:
         values = self._siblings.values[number]
