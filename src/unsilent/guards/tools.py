@@ -147,7 +147,7 @@ class _Call:
         longest = tenacity.wait_exponential(self._policy.backoff, max=MAX_PAUSE_SECONDS)(state)
         # Not tenacity's jitter, which draws from the program's `random`.
         pause: float = max(longest * (1 - os.urandom(1)[0] / 510), error.retry_after or 0)
-        self._why = f"a retry after {error.kind} and a pause of {pause:.2f} s"
+        self._why = f"a retry, {pause:.2f} s after the {error.kind} error"
         return pause
 
     def _gives_up(self, state: RetryCallState) -> bool:
@@ -172,7 +172,8 @@ class _Call:
                 if is_control_flow(error):
                     raise
                 failure = failure_of(error)
-                step.end(error, layer=failure.layer)
+                verdict = f"{failure.kind}, which {'may pass' if failure.retryable else 'a retry cannot mend'}"
+                step.end(error, layer=failure.layer, reason=self._why or verdict)
                 raise failure from failure.__cause__
             return result
 
@@ -189,9 +190,11 @@ class _Call:
             cause = error
         why = presentable(words_of(cause)) if cause else f"{name_of(validate)} refused it"
         advice = "do not report this as done: change the arguments, use another tool, or tell the user"
-        refusal = ToolError(f"the result is not valid: {why}", kind="invalid-result", advice=advice)
-        refusal.__cause__ = cause
-        refusal = cause if isinstance(cause, ToolError) else refusal
+        if isinstance(cause, ToolError):
+            refusal = cause
+        else:
+            refusal = ToolError(f"the result is not valid: {why}", kind="invalid-result", advice=advice)
+            refusal.__cause__ = cause
         step.end(refusal, output=result)
         raise refusal
 
@@ -206,7 +209,7 @@ class _Call:
 
     async def _instead(self, error: ToolError) -> answers.Fallback | answers.Failure:
         if fallback := self._policy.fallback:
-            self._why, source = error.message, name_of(fallback)
+            self._why, source = f"{self._name} failed ({error.kind})", name_of(fallback)
             try:
                 value = await self._checked(
                     f"fallback to {source}", fallback, self._policy.timeout or self._policy.deadline

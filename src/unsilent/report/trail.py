@@ -111,6 +111,8 @@ class _Builder:
     def _is_other(self, step: Step, failed_inside: set[str | None]) -> bool:
         if step in self._hosts:
             return False
+        if step.kind == "span" and step.remark:  # a guard's retry, fallback or cleaning
+            return True
         failed_itself = bool(step.failure) and step.id not in failed_inside
         is_unanswered = step.kind == "model" and step.outcome is not None
         return step.kind not in _SCAFFOLDING or failed_itself or is_unanswered or step.number in self._at_step

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from unsilent.story.effects import effect_of
+from unsilent.story.fallbacks import fallback_of
 from unsilent.story.moments import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.statements import acknowledges_failure, sentences_of, statements_of, strings_in
@@ -85,6 +86,8 @@ def _figures(text: str) -> set[str]:
 
 def _sign_in_result(action: Action) -> str:
     """Source code and documents that speak of fallbacks are not one."""
+    if marked := fallback_of(action):
+        return marked.words
     effect, text = effect_of(action), outcome_of(action).text
     if (effect.reads and not effect.runs) or (
         effect.command and effect.kind == "read" and "curl" not in effect.command
