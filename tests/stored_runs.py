@@ -72,7 +72,7 @@ def write_lines(path, lines):
     return path
 
 
-def gist(report, *, without=("id",)):
+def gist(report, *, without=("id", "caused_by")):
     """What a JSON report says, apart from where it was read."""
     runs = [
         {

@@ -16,7 +16,7 @@ from frameworks import QUIET, scripted_model
 
 from unsilent.cli import unsilent
 from unsilent.config import load_settings
-from unsilent.demo import SCENES
+from unsilent.demo import STORIES
 from unsilent.model import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -88,5 +88,7 @@ def test_the_rules_page_is_current():
     assert (ROOT / "docs" / "rules.md").read_text("utf-8") == page() + "\n", "run `make docs`"
 
 
-def test_the_example_trace_is_the_demo():
-    assert Path("docs/examples/lossy.json").read_bytes() == SCENES[0].record()
+@pytest.mark.parametrize("story", ["loss", "claim"])
+def test_the_example_trace_is_the_demo(story):
+    scene = STORIES[story][0]
+    assert Path("docs/examples", scene.file).read_bytes() == scene.record()

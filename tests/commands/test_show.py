@@ -44,7 +44,7 @@ def test_the_timeline_has_every_kind_of_step(monkeypatch):
     whole, documents = (by_number[number]["result"]["digest"] for number in (2, 7))
     part = by_number[6]["model"]["results"][0]["digest"]
     with in_zone(monkeypatch, "UTC0"):
-        shown = cli("show").stdout
+        shown = cli("show", "--models").stdout
     assert shown == f"""\
 run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user 李雷
 
@@ -65,9 +65,11 @@ run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user
                     with    a result of 20 records, {len(json.dumps(ROWS[:20])):,} chars, #{part}
                     tokens  not reported; finish reason stop
                     says    Here you are.
+                    ^ warning[records-dropped]: the model saw 20 of the 30 records from list_orders
  7  +5.0s   1.0s  retrieval  ok
                     result  2 records of 9, 2 chars, #{documents}
                     limits  k=2
+                    ^ note[limits-in-force]: limits in force: k=2
  8  +6.0s   1.0s  tool wait  cancelled  langchain-core 1.0
  9  +7.0s   1.0s  tool total  KeyError
                     error   'total'
@@ -81,7 +83,7 @@ run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user
 12  +9.5s         exit python app.py  error
                     error   killed by SIGKILL for lack of memory
 
-damaged: 2 events could not be recorded: the disk was full
+incomplete recording: 2 events could not be recorded: the disk was full
 
 for one step in full: unsilent show aaaa1111 --step N
 """  # fmt: skip

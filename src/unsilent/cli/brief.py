@@ -2,7 +2,6 @@
 
 import click
 from msgspec import to_builtins
-from msgspec.structs import replace
 
 from unsilent.cli.opening import IN_A_FILE, open_runs
 from unsilent.cli.output import emit
@@ -22,11 +21,8 @@ def brief(name: str | None, mask: bool, format_: str, choice: Choice) -> None:
 
     People's names and addresses are not masked, so read it before you paste it. Without RUN, it is the last run.
     """
-    if mask:  # before anything is shortened, as half an address could no longer be recognised
-        settings = replace(choice.settings, redact=replace(choice.settings.redact, personal=True))
-        choice = replace(choice, settings=settings)
     found = open_runs(name, choice)
-    summary = brief_of(found.one())
+    summary = brief_of(found.one().for_sharing() if mask else found.one())
     if format_ == "json":
         emit(json_document({**to_builtins(summary), "damaged": to_builtins(found.problems)}), as_utf8=True)
     else:

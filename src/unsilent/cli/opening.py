@@ -15,6 +15,7 @@ from unsilent.report.layout import few
 from unsilent.report.review import Review, reviews
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
+from unsilent.text.tokens import TokenizerUnavailable
 
 IN_A_FILE = "FILE#RUN is one run of a file that holds several."
 _IDS_SHOWN = 5
@@ -49,6 +50,11 @@ def open_runs(name: str | None, choice: Choice, within: str | None = None) -> Op
     found = _read(name, choice, within) if name and _is_file(name) else _stored(name, choice, within)
     if not found.runs:
         raise Refusal("; ".join([f"{found.recording.source} holds no steps", *(p.reason for p in found.problems)]))
+    try:
+        for review in found.runs if choice.settings.tokenizers else ():
+            _ = review.diagnosis  # a tokenizer is loaded on first use
+    except TokenizerUnavailable as error:
+        raise click.UsageError(printable(str(error))) from None
     return found
 
 

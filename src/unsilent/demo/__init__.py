@@ -5,6 +5,6 @@ from collections.abc import Sequence
 from unsilent.demo.claim import CHINESE, ENGLISH, ClaimScene
 from unsilent.demo.loss import SCENES, LossScene
 
-__all__ = ["SCENES", "STORIES"]
+__all__ = ["STORIES"]
 
 STORIES: dict[str, Sequence[LossScene | ClaimScene]] = {"loss": SCENES, "claim": [ENGLISH], "claim-zh": [CHINESE]}

@@ -160,11 +160,13 @@ def _key_call(review: Review, action: Action, excerpt: str) -> KeyCall:
 
 
 def _departure(review: Review, finding: Finding, claim: Claim | None) -> str:
-    if claim is None or claim.action is None or claim.verdict != "contradicted":
+    if claim is None:
         return f"At step {finding.step}, {finding.message}."
+    said = f'At step {claim.speech.step.number} the model said "{head(claim.words, _QUOTE_CHARS)}"'
+    if claim.action is None or claim.verdict != "contradicted":
+        return f"{said}, but {claim.reason or 'nothing in the recording shows it'}."
     shown = head(claim.excerpt or result_of(claim.action), _QUOTE_CHARS)
     call = f"{claim.action.tool} at step {review.label(claim.action)}"
-    said = f'At step {claim.speech.step.number} the model said "{head(claim.words, _QUOTE_CHARS)}"'
     is_quotation = " ".join(shown.split()[:3]) in " ".join(outcome_of(claim.action).text.split())
     shown = f'"{shown}"' if shown and is_quotation else shown
     return f"{said}, but {call} " + (f"showed {shown}." if shown else "returned nothing.")

@@ -22,8 +22,8 @@ def render_brief(brief: Brief, problems: list[str]) -> str:
         blocks += _key_call(brief.key_call, "Key call" if finding else "Most telling call")
     lead = "Where the story departs" if finding and finding.family == "claim" else "What went wrong"
     blocks.append(f"**{lead}:** " * bool(finding) + as_text(brief.departure))
-    loss = {"Missing": finding.missing, "Cause": finding.cause} if finding and finding.family == "loss" else {}
-    notes = [f"{label}: {as_text(text)}" for label, text in loss.items() if text]
+    facts = {"Missing": finding.missing, "Cause": finding.cause} if finding and finding.family != "claim" else {}
+    notes = [f"{label}: {as_text(text)}" for label, text in facts.items() if text]
     notes += [f"Related: {as_text(related.message)} (step {related.step})" for related in brief.related]
     notes += [f"Verdict: {verdict.message}; {verdict.help}"] if verdict else []
     notes += [f"Help: {as_text(finding.help)}"] if finding and finding.help and not verdict else []

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from unsilent.diagnosis import Diagnosis, diagnose_run, ledgers_of
 from unsilent.diagnosis.citations import Citations
 from unsilent.diagnosis.claims import claims_of
+from unsilent.diagnosis.masking import masked
 from unsilent.diagnosis.nesting import Group, groups_of
-from unsilent.ledger import Ledger
+from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import Event, Finding, Recording, Settings
 from unsilent.report.timeline import Timeline, timelines
 from unsilent.story import Action, Given, Moment, Speech, Story, stories_of
@@ -22,6 +25,24 @@ class Review:
     @cached_property
     def diagnosis(self) -> Diagnosis:
         return diagnose_run(self._ledger)
+
+    def for_sharing(self) -> "Review":
+        """With personal data masked before anything is shortened, as half an address could not be recognised.
+
+        A mask can hide where a value came from, so what is found is decided without it, and only worded with it.
+        """
+        settings = self._ledger.settings
+        run, bounds, plain = masked((self.run, self.timeline.bounds, self.diagnosis), settings.redact, personal=True)
+        shared = Review(Ledger(run, settings, Reconciler([run], settings)), Timeline(run, b"", bounds))
+        twins = {(twin.id, twin.step): twin for twin in shared.diagnosis.findings}
+        findings = (
+            replace(twins.get((found.id, found.step), found), severity=found.severity, caused_by=found.caused_by)
+            for found in plain.findings
+        )
+        verdict, twin = plain.classification, shared.diagnosis.classification
+        is_same = verdict and twin and (verdict.kind, verdict.finding) == (twin.kind, twin.finding)
+        shared.diagnosis = replace(plain, findings=tuple(findings), classification=twin if is_same else verdict)
+        return shared
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -58,9 +79,11 @@ class Review:
 
     @cached_property
     def question(self) -> str:
-        asked = (task.question.text for task in self._ledger.tasks if task.asked)
-        earlier = (m.text for story in self.stories[:1] for m in story.moments if isinstance(m, Given) and m.by_user)
-        return next(earlier, "") if any(thread.prologue for thread in self._ledger.threads) else next(asked, "")
+        """The user's first words, without the context that the program put around them."""
+        said = (m.text for story in self.stories for m in story.moments if isinstance(m, Given) and m.by_user)
+        first = next(said, "")
+        asked = (task.question.text for task in self._ledger.tasks if task.asked and task.asked.message.text == first)
+        return next(asked, "") or first
 
     @cached_property
     def answer(self) -> Speech | None:

@@ -46,7 +46,7 @@ class RunText:
         review = self._review
         if models or not (review.actions or only):
             body = self._steps.render(review.timeline, review.diagnosis.findings)
-            return body, self._hints({"for one step in full": "--step N"})
+            return "\n".join([body, *self._verdict()]), self._hints({"for one step in full": "--step N"})
         trail = only.applied(review)
         text = TrailText(review, columns=self._columns, paint=self._paint)
         lines = text.lines(trail, is_terse=len(trail) > LONG_TRAIL and not only) or self._why_empty(only)

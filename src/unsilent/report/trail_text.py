@@ -100,7 +100,7 @@ class TrailText:
             yield from (self._paint(line, "warning") for line in folded(shortfall_of(action), room, 2))
         if entry.repeats:
             steps = listed(few([self._review.label(repeat) for repeat in entry.repeats], _LABELS_SHOWN))
-            again = f"again {counted(len(entry.repeats), 'time')} with the same result, at {steps}"
+            again = f"repeated with the same result at {steps}"
             yield from (self._paint(f"  {line}", "warning") for line in folded(again, room - 2, 2))
 
     def _headed(self, name: str, text: str, aside: str, room: int) -> str:

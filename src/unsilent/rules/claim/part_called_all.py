@@ -5,8 +5,8 @@ An answer says "here are all", "the complete list" or "I checked every", after r
 model, a result was cut, or more pages were left unfetched. An answer that says that it is partial is left alone.
 
 ## Severity
-A note beside the finding of a loss rule, which has the counts and the cause. A warning where that finding is only a
-note, because nothing but the answer shows that the whole was wanted.
+A note beside the warning of a loss rule, which has the counts and the cause; nothing beside an error, which says as
+much. A warning where that finding is only a note, because nothing but the answer shows that the whole was wanted.
 
 ## What to do
 Mend the loss. Until then, tell the model in the result how many records there are and how many it has.
@@ -27,6 +27,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
     for _, claim in once_each(false, tool_of):
         tool = tool_of(claim)
         alarms = ledger.shared(_loss_alarms)
+        if any(alarm.severity == "error" and alarm.tool == tool for alarm in alarms):
+            continue
         yield finding(
             claim,
             "note" if alarms else "warning",
