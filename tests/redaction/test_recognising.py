@@ -226,3 +226,14 @@ def test_the_rules_can_ask_for_personal_data_to_be_masked_always():
 def test_a_pattern_that_would_backtrack_for_ever_ends():
     text = "a" * 5000 + "!"
     assert Redactor(b"key", RedactSpec(patterns=("(a+)+$",))).text(text) == text
+
+
+@pytest.mark.parametrize("url", ["/weather?q=Oslo&appid={}", "/geocoding/v3?ak={}&x=1", "/bot123456789:AAH{}/getMe"])
+def test_a_key_in_the_url_of_a_tools_call(url):
+    secret = "9f3b7c1d5e2a48f6b0c7d3e1a5f29b64"
+    assert secret[4:] not in Redactor(None).text(url.format(secret))
+
+
+def test_an_applications_public_id_in_a_url_stays():
+    url = "/oauth2/authorize?appid=wx520c15f417810387&state=1"
+    assert Redactor(None).text(url) == url

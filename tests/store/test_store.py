@@ -205,3 +205,12 @@ def test_a_writer_holds_a_bounded_amount(store, monkeypatch):
     assert "could not keep up" in str(writer.submit([call(noise(20_000), run="r")]).exception())
     writer.close()
     assert [entry.lost for entry in store.runs(Selection(inactive_too=True))] == [1]
+
+
+def test_the_value_of_a_secret_variable_is_masked_with_no_name_beside_it(tmp_path, monkeypatch):
+    secret, harmless = "4f9c1e7a-local-77b2", "qwen3-235b-a22b-2507"
+    for name, value in {"LLM_API_KEY": secret, "LLM_MODEL": harmless, "DB_PASSWORD": "postgres"}.items():
+        monkeypatch.setenv(name, value)
+    with open_store(tmp_path, Settings()) as store:
+        said = store.masked(f"{harmless} on postgres refused {secret}")
+    assert said.startswith(f"{harmless} on postgres refused ~~~") and secret[4:] not in said

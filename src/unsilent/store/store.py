@@ -20,6 +20,7 @@ from unsilent.store.errors import NoStore, StoreError, explained
 from unsilent.store.location import make_private, store_folder
 from unsilent.store.packing import Packer, Row, unpacked_ids
 from unsilent.text.redaction import Redactor
+from unsilent.text.redaction.variables import credentials_in
 
 MIN_PREFIX = 4
 _TAGS = ("user", "session", "request_id", "release")
@@ -53,7 +54,7 @@ class Store:
         self._connection = connect(Path(copy.name if copy else folder, FILE))
         self._lock = threading.RLock()
         self.key: bytes = self._connection.execute("SELECT value FROM meta WHERE name = 'key'").fetchone()[0]
-        self._redactor = Redactor(self.key, settings.redact)
+        self._redactor = Redactor(self.key, settings.redact, known=credentials_in(os.environ, settings.redact))
         self._packer = Packer(self.key, self._redactor)
         self._removals, self._epoch = -1, object()
 

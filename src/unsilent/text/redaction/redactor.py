@@ -27,13 +27,17 @@ class Redactor:
     With no `key`, placeholders depend on the order in which this one redactor meets the values.
     """
 
-    def __init__(self, key: bytes | None, rules: RedactSpec = _NO_RULES, *, personal: bool = False) -> None:
+    def __init__(
+        self, key: bytes | None, rules: RedactSpec = _NO_RULES, *, personal: bool = False, known: tuple[bytes, ...] = ()
+    ) -> None:
+        """The `known` values are credentials wherever they stand."""
+        self._known = known
         self._rules, self._personal = rules, personal or rules.personal
         self._placeholders = Placeholders(Numbered() if key is None else Keyed(key))
 
     @cached_property
     def _scanner(self) -> Scanner:
-        return scanner_for(self._rules, self._personal)
+        return scanner_for(self._rules, self._personal, self._known)
 
     def text(self, text: str) -> str:
         data = _utf8(text)
@@ -43,7 +47,7 @@ class Redactor:
     def texts(self, texts: Collection[str]) -> dict[str, str]:
         """Those that change, with their masked forms. A credential found in one is also masked in the others."""
         found = {text: spans for text in texts if (spans := self._scanner.spans(_utf8(text)))}
-        credentials = scanner_for(self._rules, False)
+        credentials = scanner_for(self._rules, False, self._known)
         known: dict[bytes, None] = {}
         for text, spans in found.items():
             data = _utf8(text)

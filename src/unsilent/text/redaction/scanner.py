@@ -29,6 +29,8 @@ _CREDENTIALS: tuple[tuple[bytes, Finder], ...] = (
     (b"@tcp(", shapes.dsn_password),
     (b"hooks.slack.com/services/", shapes.webhook),
     (b"/bot/v2/hook/", shapes.webhook),
+    (b":AA", shapes.telegram_token),
+    *((start + name + b"=", shapes.query_key) for start in (b"?", b"&") for name in (b"appid", b"ak", b"tk")),
 )
 _PERSONAL: tuple[tuple[bytes, Finder], ...] = (
     (b"@", personal.email),
@@ -41,12 +43,12 @@ _SHORTEST_UNPREFIXED = 37
 
 
 class Scanner:
-    def __init__(self, rules: RedactSpec, with_personal: bool) -> None:
+    def __init__(self, rules: RedactSpec, with_personal: bool, known: tuple[bytes, ...] = ()) -> None:
         self.names = Names(rules.fields, rules.keep_fields)
         self._with_personal = with_personal
         self._patterns = Patterns(rules.patterns) if rules.patterns else None
         self._keeping = self._searcher(Fields(self.names, kept=True).triggers()) if rules.keep_fields else None
-        triggers = [*_CREDENTIALS, *Fields(self.names).triggers()]
+        triggers = [*_CREDENTIALS, *Fields(self.names).triggers(), *((value, _itself) for value in known)]
         if with_personal:
             triggers += [*_PERSONAL, *((host.lstrip("*.").encode(), hosts.own) for host in rules.hosts)]
         self._finding = self._searcher(triggers)
@@ -93,6 +95,10 @@ class Scanner:
         if is_main and self._with_personal:
             found += personal.numbers(data)
         return found
+
+
+def _itself(data: bytes, start: int, after: int) -> Iterator[Span]:
+    yield start, after
 
 
 def _merged(spans: list[Span]) -> list[Span]:

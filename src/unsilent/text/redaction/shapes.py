@@ -6,6 +6,7 @@ from functools import cache
 
 from unsilent.text.folding import shared_prefix
 from unsilent.text.redaction.escapes import BREAK, Span, compiled, is_cut, run_start, starts_word
+from unsilent.text.redaction.values import looks_random
 
 _WORD, _DASHED, _DOTTED = rb"[A-Za-z0-9]*", rb"[\w-]*", rb"[\w-]*(?:\.[\w-]+)*"
 _SHAPES = (
@@ -125,6 +126,19 @@ def bearer_token(data: bytes, start: int, after: int) -> Iterator[Span]:
 def webhook(data: bytes, start: int, after: int) -> Iterator[Span]:
     if path := compiled(rb"[\w~/-]+").match(data, after):
         yield path.span()
+
+
+def telegram_token(data: bytes, start: int, after: int) -> Iterator[Span]:
+    """It stands in the path of every call to that API: the bot's number, a colon and the secret."""
+    secret = compiled(rb"AA[\w-]{32,34}(?![\w-])").match(data, start + 1)
+    if secret and start >= 6 and data[start - 6 : start].isdigit():
+        yield secret.span()
+
+
+def query_key(data: bytes, start: int, after: int) -> Iterator[Span]:
+    """Weather and map services take their keys in a URL, under names that say little."""
+    if (value := compiled(rb"[A-Za-z0-9]{20,64}\b").match(data, after)) and looks_random(value[0]):
+        yield value.span()
 
 
 def login_option(data: bytes, start: int, after: int) -> Iterator[Span]:
