@@ -203,3 +203,11 @@ def test_a_window_that_the_framework_assumed_is_the_cause():
 def test_a_declared_iterator_is_cannot_tell():
     gap = {"part": "output", "reason": "it is an iterator", "remedy": "make it a list"}
     assert "cannot tell: it is an iterator" in str(checked(event("source", "orders", gaps=[gap]), call(WHOLE)))
+
+
+def test_a_last_batch_that_was_left_out_is_not_blamed_on_a_top_k():
+    texts = [f"Report {n}: depot {n * 7 + 100} lost power for {n * 13 + 200} minutes." for n in range(35)]
+    search = event("retrieval", "search", documents=documents(texts))
+    batches = [call("\n".join(["Summarise all the reports:", *texts[n : n + 10]]), str(n)) for n in (0, 10, 20)]
+    [found] = [finding for finding in checked(search, *batches).findings if finding.rule == "top-k"]
+    assert found.loss.after == 30 and "the loop over the batches" in found.help

@@ -224,7 +224,7 @@ def test_a_preview_of_a_saved_file_that_the_model_goes_on_to_use():
     assert alarms(agent.call("python", "61234.5", path="/data/o.json").answer().otlp) == []
 
 
-@pytest.mark.parametrize("quoted", [{n: 3 for n in range(11)}, {2: 3, 5: 3, 8: 2}])
+@pytest.mark.parametrize("quoted", [dict.fromkeys(range(11), 3), {2: 3, 5: 3, 8: 2}])
 def test_a_title_that_is_left_out_of_every_record_is_no_loss_where_texts_quote_it(quoted):
     topics = "refunds shipping warranty passwords vouchers loyalty opening pricing damage tracking bulk privacy"
     rows = [{"id": f"KB-{100 + n}", "title": f"{topic} handbook chapter"} for n, topic in enumerate(topics.split())]

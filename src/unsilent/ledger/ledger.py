@@ -10,6 +10,7 @@ from unsilent.ledger.delivery import Delivery, Follower
 from unsilent.ledger.history import Contents, Departure, HistoryAudit
 from unsilent.ledger.knowledge import KnownLimits
 from unsilent.ledger.markers import MarkerTable
+from unsilent.ledger.questions import Documents
 from unsilent.ledger.reconcile import Reading, Reconciler
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source, recorded_sources
@@ -50,8 +51,8 @@ class Ledger:
                 after_tools.update([step] if tools_ran else [])
             tools_ran = step.kind == "tool" or (tools_ran and step.kind != "model")
         documents = list({document.text: None for step in self.run.steps for document in step.documents})
-        documents += declared_texts(self.run.steps)
-        return [Thread(steps, after_tools, documents) for steps in calls.values()]
+        fetched = Documents([*documents, *declared_texts(self.run.steps)])
+        return [Thread(steps, after_tools, fetched) for steps in calls.values()]
 
     @cached_property
     def tasks(self) -> list[Task]:

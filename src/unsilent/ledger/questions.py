@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
 
 from unsilent.ledger.match.anchors import LONG_VALUE, is_rare, is_volatile
@@ -16,6 +17,8 @@ from unsilent.text.words import HAN, content_words
 
 MAX_QUESTION_CHARS = 600
 _SAMPLE = 60
+_PLAIN_SEARCHES = 50
+"""Fewer than these would not repay the making of an automaton."""
 _MIN_INSTANCES = 5
 _SUBJECT_CHARS = 48
 
@@ -198,14 +201,34 @@ def _ends(message: str) -> str:
     return message if len(message) < 8000 else f"{message[:4000]}\n{message[-4000:]}"
 
 
-def question_in(message: str, documents: Iterable[str] = ()) -> str:
+class Documents:
+    """The texts that a run fetched. Each of thousands of prompts may be searched for thousands of them."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = [text for text in texts if text]
+        self._searches = 0
+
+    @cached_property
+    def _search(self) -> BytesAhoCorasick:
+        ends = [end.encode(errors="replace") for text in self.texts for end in (text[:200], text[-200:])]
+        return BytesAhoCorasick(ends, implementation=Implementation.ContiguousNFA)
+
+    def standing_in(self, prompt: str) -> list[str]:
+        """Those whose start or end it has."""
+        self._searches += 1
+        if self._searches <= _PLAIN_SEARCHES or not self.texts:
+            return [text for text in self.texts if text[:200] in prompt or text[-200:] in prompt]
+        hits = self._search.find_matches_as_indexes(prompt.encode(errors="replace"), overlapping=True)
+        return [self.texts[number] for number in sorted({index // 2 for index, _, _ in hits})]
+
+
+def question_in(message: str, documents: Documents | None = None) -> str:
     """The words of the user, out of a prompt that may also hold a template and data."""
     ends = _ends(message)
     if labelled := _LABELLED.findall(ends):
         return str(labelled[-1]).strip()
-    for document in documents:
-        if document and (document[:200] in ends or document[-200:] in ends):
-            ends = ends.replace(document, "\n").replace(document[:200], "\n")
+    for document in documents.standing_in(ends) if documents else ():
+        ends = ends.replace(document, "\n").replace(document[:200], "\n")
     data = {
         record.text.strip() for found in split_records(ends)[:1] if _is_data(found.records) for record in found.records
     }

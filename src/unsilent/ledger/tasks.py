@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from unsilent.ledger.questions import Question, is_labelled, question_in
+from unsilent.ledger.questions import Documents, Question, is_labelled, question_in
 from unsilent.model import Message, Step, ToolCall
 from unsilent.threads import is_told, messages_of, path_of, reply_keys, reply_of
 
@@ -40,7 +40,7 @@ class Arrival(Struct, eq=False):
 
 
 class Task:
-    def __init__(self, call: Step, documents: Sequence[str]) -> None:
+    def __init__(self, call: Step, documents: Documents) -> None:
         self.calls = [call]
         self.arrivals: list[Arrival] = []
         self._documents = documents
@@ -65,7 +65,7 @@ class Task:
         text = self.asked.message.text if self.asked else ""
         has_question = self.question.text.endswith(("?", "？")) or is_labelled(text)
         is_padded = len(text) > len(self.question.text) + MIN_CONTEXT_CHARS
-        return is_padded and (has_question or any(document[:80] in text for document in self._documents if document))
+        return is_padded and (has_question or any(document[:80] in text for document in self._documents.texts))
 
     @cached_property
     def last(self) -> Step | None:
@@ -88,7 +88,7 @@ class Task:
 
 
 class Thread:
-    def __init__(self, calls: list[Step], tools_ran_before: set[Step], documents: Sequence[str]) -> None:
+    def __init__(self, calls: list[Step], tools_ran_before: set[Step], documents: Documents) -> None:
         self.calls = calls
         self.tasks: list[Task] = []
         self.prologue: list[Arrival] = []

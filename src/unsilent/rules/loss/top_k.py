@@ -69,13 +69,23 @@ def _cause(ledger: Ledger, found: Shortfall) -> str:
         return f"a filter kept {chosen}, {between(ledger, found)}"
     if found.source.kind == "index":
         return f"retrieval kept the top {kept:,}"
+    if _is_in_batches(found):
+        return f"the first request had {kept:,} and later ones had more, but the rest were in none"
     return f"the top {kept:,} were kept, {between(ledger, found)}"
+
+
+def _is_in_batches(found: Shortfall) -> bool:
+    delivery = found.delivery
+    is_later_read = delivery.final.whole >= 2 * delivery.first.whole > 0 and not delivery.chooser
+    return found.source.kind != "index" and delivery.place.step.kind == "model" and is_later_read
 
 
 def _help(ledger: Ledger, found: Shortfall) -> str:
     kept = found.delivery.first.whole
     if found.how == "filtered":
         return "check that the filter suits the question, or tell the model that it has a selection"
+    if _is_in_batches(found):
+        return "look at the loop over the batches: it may leave out the last, shorter one, or stop early"
     if setting := set_to(ledger, kept, "records"):
         return _raise(setting)
     known = ledger.known_limits.with_default("retrieval", "records", kept) if found.source.kind == "index" else []
