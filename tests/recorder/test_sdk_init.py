@@ -2,8 +2,10 @@
 
 import json
 import re
+import subprocess
 import sys
 
+from running import environment
 from sdk_programs import program, run_alone
 
 from unsilent.recorder.call_line import describe_call
@@ -117,3 +119,10 @@ def test_entering_a_run_imports_nothing_heavy(tmp_path):
         print(sorted({"typing", "inspect", "logging", "subprocess", "msgspec"} & set(sys.modules) - before))
     """
     assert run_alone(tmp_path, source).stdout == "[]\n"
+
+
+def test_a_program_whose_standard_input_is_closed_is_recorded(tmp_path):
+    source = "import os, unsilent; os.close(0)\nwith unsilent.record() as run: unsilent.tool(lambda: 1)()\n"
+    command = [sys.executable, "-c", source + "print(len(run.check().runs), os.open(os.devnull, os.O_RDONLY))"]
+    done = subprocess.run(command, env=environment(tmp_path), capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("1 0\n", "")
