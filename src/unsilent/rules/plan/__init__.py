@@ -1,0 +1,1 @@
+"""What was planned or called does not fit the tools, or was not carried through."""
