@@ -42,7 +42,9 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         message = "the agent reached its step limit" + (f" of {limit.value:,}" if limit.value else "")
     else:
         message = f"the run stops after exactly {len(calls):,} model calls, with the agent still at work"
-    stuck = f"find out why {repeated[0].tool} gets the model no further; raising {setting} will not help"
+    help = f"raise {setting} if these calls were all needed, or give tools that do more at once"
+    if repeated:
+        help = f"find out why {repeated[0].tool} gets the model no further; raising {setting} will not help"
     yield Finding(
         severity=_severity(ledger, limit, calls),
         layer="orchestration",
@@ -50,9 +52,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         line=limit.step.line,
         message=message,
         cause=_spent_on(calls, actions, repeated),
-        help=stuck
-        if repeated
-        else f"raise {setting} if these calls were all needed, or give tools that do more at once",
+        help=help,
         tool=repeated[0].tool if repeated else None,
         evidence=(
             *([point_at(limit.step, limit.path, head(limit.words, 200))] if limit.words else []),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     Plan = TypeVar("Plan")
 
 _emit = steps.emit  # `plan` has a parameter called `steps`
-_COLLECTIONS = (list, tuple, set, frozenset, dict, type({}.values()), type({}.keys()))
+_COLLECTIONS: tuple[Any, ...] = (list, tuple, set, frozenset, dict, type({}.values()), type({}.keys()))
 
 
 def plan(steps: Plan, *, tools: Collection[object] | None = None) -> Plan:
