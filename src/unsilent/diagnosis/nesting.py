@@ -14,6 +14,8 @@ from unsilent.model import SEVERITIES, Finding, Severity
 from unsilent.story import Action
 from unsilent.story.test_runs import test_run_of
 
+_ABOUT_SIZE = ("input-too-long", "near-limit", "window-overcommitted")
+
 
 class Group(Struct, frozen=True):
     main: Finding
@@ -46,7 +48,7 @@ def nested(findings: Sequence[Finding], citations: Citations) -> list[Finding]:
     places = {finding.id: place for place, finding in enumerate(ranked)}
     causes: dict[str, str] = {}
     for finding in ranked:
-        marks = _marks(finding, citations)
+        marks = [*_marks(finding, citations), *_size_marks(finding)]
         candidates = [main for mark in marks for main in owners.get(mark, ()) if _may_explain(main, finding)]
         main = min(candidates, key=lambda main: places[main.id], default=finding)
         if main is not finding:
@@ -67,7 +69,7 @@ def _rank(finding: Finding) -> tuple[int, bool, bool, int]:
 def _may_explain(main: Finding, finding: Finding) -> bool:
     if finding.family == "loss":
         return False
-    if main.family != "loss":
+    if main.family != "loss" or _size_marks(finding):
         return True
     if main.severity == "note" and finding.family != "claim":
         return False
@@ -91,6 +93,12 @@ def _marks(finding: Finding, citations: Citations) -> list[Hashable]:
     if not actions:
         return [*words, ("answer", finding.step)]
     return [*actions, *words, *filter(None, (_last_red_run(action, citations) for action in actions))]
+
+
+def _size_marks(finding: Finding) -> list[Hashable]:
+    """A request that is too large, and the input that makes it so."""
+    is_about_size = finding.rule in _ABOUT_SIZE or (finding.loss is not None and finding.loss.kind == "window")
+    return [("size", finding.step)] if is_about_size else []
 
 
 def _last_red_run(action: Action, citations: Citations) -> Action | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from unsilent.formats.events.merging import merged
+from unsilent.formats.events.responses import bad_responses
 from unsilent.formats.events.steps import read_step
 from unsilent.formats.otlp_events import steps_of_span_events
 from unsilent.formats.spans.nesting import without_duplicates
@@ -39,6 +40,7 @@ def read_events(events: Sequence[Event]) -> tuple[list[Step], list[str]]:
     read = {step: event for event in whole if (step := read_step(event, pool))}
     _tag_from_runs(read, whole)
     steps = [*_without_transport_copies(read), *_escaped_errors(whole, pool)]
+    steps += [*bad_responses(whole, steps)]
     share_server_facts(steps)
     _mark_pauses(steps)
     _pass_on_windows(steps)

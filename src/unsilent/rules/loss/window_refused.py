@@ -32,7 +32,7 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    refused = [(step, step.failure) for step in ledger.run.calls if step.failure and _is_overflow(ledger, step)]
+    refused = [(step, step.failure) for step in ledger.run.calls if step.failure and is_overflow(ledger, step)]
     for group in calls.grouped(refused, lambda pair: model_key(pair[0])):
         unmended = [pair for pair in group if _recovery(ledger, pair[0]) is None]
         yield _finding(ledger, *(unmended or group)[0], [step for step, _ in group])
@@ -48,14 +48,14 @@ def _matches(failure: Failure, section: str) -> list[re.Match[str]]:
     return [match for pattern in _patterns(section) if (match := pattern.search(text))]
 
 
-def _is_overflow(ledger: Ledger, step: Step) -> bool:
+def is_overflow(ledger: Ledger, step: Step) -> bool:
     # DashScope answers an empty prompt with its overflow text.
     messages = calls.request_of(step).messages
     empty = ledger.reading(step).countable and not any(message.text or message.tool_calls for message in messages)
     return step.failure is not None and bool(_matches(step.failure, "refusals")) and not empty
 
 
-def _numbers(failure: Failure) -> dict[str, int]:
+def numbers_in(failure: Failure) -> dict[str, int]:
     matches = _matches(failure, "refusals") + _matches(failure, "details")
     numbers = {name: int(value) for match in matches for name, value in match.groupdict().items() if value}
     numbers |= {name: value for name, value in (("input", failure.prompt_tokens), ("window", failure.window)) if value}
@@ -75,7 +75,7 @@ def _recovery(ledger: Ledger, step: Step) -> Step | None:
 
 
 def _finding(ledger: Ledger, step: Step, failure: Failure, steps: list[Step]) -> Finding:
-    reading, numbers, cap = ledger.reading(step), _numbers(failure), calls.request_of(step).output_cap
+    reading, numbers, cap = ledger.reading(step), numbers_in(failure), calls.request_of(step).output_cap
     window = numbers.get("window") or (reading.window.value if reading.window and not reading.window_is_hint else 0)
     prompt = numbers.get("input") or (reading.sent if reading.countable else 0)
     reserve = numbers.get("output") or (cap.value if cap else 0)

@@ -72,12 +72,12 @@ def _flaws(action: Action) -> Iterator[Flaw]:
             cause = f"they are `{head(text)}`"
             yield Flaw(action=action, key="", message=message, cause=cause, help=_HELP, is_grave=is_refused)
     elif schema and (action.args or text == "{}"):
-        for error in map(_telling, errors_against(schema, action.args)):
+        for error in map(most_telling, errors_against(schema, action.args)):
             if flaw := _flaw(action, error):
                 yield flaw
 
 
-def _telling(error: Any) -> Any:
+def most_telling(error: Any) -> Any:
     """Of a choice between something and null, the error that is about the something."""
     while error.context:
         real = [inner for inner in error.context if inner.validator != "type" or inner.validator_value != "null"]
@@ -101,11 +101,11 @@ def _flaw(action: Action, error: Any) -> Flaw | None:
     if keyword == "enum" and _is_prose(value, wanted):
         message = f"{action.tool} was given prose for {field}, which takes one of a fixed set of values"
     key = ".".join(part for part in path if isinstance(part, str))
-    cause = _cause(keyword, wanted, value, field, error.schema)
+    cause = breach_in_words(keyword, wanted, value, field, error.schema)
     return Flaw(action=action, key=key, message=message, cause=cause, help=_HELP, is_grave=not is_forgivable)
 
 
-def _cause(keyword: str, wanted: Any, value: Any, field: str, schema: Any) -> str:
+def breach_in_words(keyword: str, wanted: Any, value: Any, field: str, schema: Any) -> str:
     holder = f"`{field}`" if field else "the call"
     if keyword == "required":
         return f"{holder} lacks {_names([name for name in wanted if name not in value])}, which the schema requires"

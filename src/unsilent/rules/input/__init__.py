@@ -1,0 +1,1 @@
+"""Faults in the text that the agent was given."""
