@@ -102,3 +102,17 @@ def test_one_figure_may_cover_several_writes():
     assert severities(both("SO-1001: refund of $20.\nSO-1002 is cancelled too.")) == []
     (finding,) = both("Both are cancelled, with a refund of $70.").findings("amount-differs")
     assert finding.message == "the user was told $70, but cancel_order recorded 20 and 30"
+
+
+@pytest.mark.parametrize(
+    ("said", "tool", "arguments", "result"),
+    [
+        ("I sent €200.", "create_transfer", {"amount": 200, "currency": "EUR"}, {"amount": 216.4, "currency": "USD"}),
+        ("Your card was charged $120.", "pay_invoice", {"id": "IN-9912"}, {"status": "paid", "processing_fee": 0.3}),
+        ("Logged. You paid $12 for it.", "add_food", {"amount": 250, "unit": "g"}, {"ok": True}),
+        ("Booked: $540 in total before tax.", "book_room", {"nights": 3}, {"total_price": 612}),
+        ("Moved. An upgrade is an extra charge of $90. Shall I go ahead?", "change_seat", {"row": 4}, {"charge": 15}),
+    ],
+)
+def test_unlike_amounts_are_not_compared(said, tool, arguments, result):
+    assert severities(reported(said, result, tool, arguments)) == []

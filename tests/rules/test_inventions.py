@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from secrets_made_up import mobile
 from storytelling import Script
 
 TICKETS = [{"id": f"TK-20{n}", "title": title} for n, title in ((41, "Login fails"), (47, "Slow export"), (52, "Typo"))]
@@ -140,3 +141,23 @@ def test_a_list_that_goes_on_past_the_cut_is_found(names, added, honest, marker)
     for last, expected in ((added, ["warning"]), (honest, [])):
         said = "\n".join(f"- {name}" for name in [*names, last])
         assert found(answered(said, table), "detail-beyond-cut") == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "result", "expected"),
+    [
+        ("Created issue #4812.", {"number": 4821}, ["warning"]),
+        ("I see K7RPLW and nothing else.", {"bookings": ["K7RMQ2"]}, ["warning"]),
+        ("The lamp (5530918274) is in.", {"item_id": "5530918001"}, ["warning"]),
+        ("After this you may also get TS2345.", "error TS2304: x\nerror TS2322: y", []),
+        ("邮政编码是 100080，股票代码 600519。", POLICY_ZH, []),
+        ("Confirmation number: TK-204177-X", {"id": "TK-204177"}, []),
+    ],
+)
+def test_codes_and_numbers_are_ids_where_the_results_make_them_so(said, result, expected):
+    assert found(answered(said, result), "id-invented") == expected
+
+
+def test_a_value_that_masking_would_hide_is_never_called_invented():
+    assert found(answered(f"订单号是 {mobile(1)}。", {"ok": True}), "id-invented") == []
+    assert found(answered("Your code is QX7R2M55.", {"token": "~~~K4B71"}), "id-invented") == []

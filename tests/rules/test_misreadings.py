@@ -128,3 +128,14 @@ def test_a_misread_value_is_found_and_its_twin_is_not(result, said, wrong, right
 )
 def test_a_value_that_is_rightly_anothers_is_left_alone(said):
     assert answered("Tell me", "search", LAMPS, said).findings("value-misread") == []
+
+
+def test_a_field_that_holds_another_records_name_does_not_change_the_subject():
+    releases = [{"name": "web", "space": "web", "revision": 15}, {"name": "jobs", "space": "web", "revision": 11}]
+    said = "1. jobs\n   - Space: web\n   - Revision: 11"
+    assert answered("Releases?", "list_releases", releases, said).findings("value-misread") == []
+
+
+def test_a_refund_is_not_the_amount_of_the_record():
+    said = "SO-7101\nRefund amount: $46"
+    assert answered("Refund?", "list_orders", ORDERS, said).findings("value-misread") == []

@@ -52,3 +52,21 @@ def test_supported_claims_carry_what_they_rest_on(view):
         "value": "SO-7101, price: 20.5",
         "figure": "$51.50 is the sum of price in 2 records",
     }
+
+
+KEYS = st.sampled_from(["id", "name", "amount", "total", "status", "items", "available", "金额", ""])
+SCALARS = st.sampled_from([None, True, 0, 3, -2.5, 1e308, 10**30, "", "SO-7101", "Lamp", "12.50", "[1", "已发货"])
+RESULTS = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner), max_leaves=12)
+WORDS = st.sampled_from(
+    ["You have", "3", "0", "items", "SO-7101", "SO-7102", "Lamp is", "refund", "$9", "共", "笔", "\n"]
+)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(RESULTS, st.lists(WORDS, min_size=1, max_size=10))
+def test_any_result_gives_claims_about_words_that_were_said(result, words):
+    said = " ".join(words)
+    (story,) = Script().user("Go").call("refund_items", {}, {"data": result}).say(said).stories("transcript")
+    for claim in fact_claims(story):
+        assert claim.words in said
+        assert claim.verdict == "supported" or claim.reason

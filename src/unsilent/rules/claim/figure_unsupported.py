@@ -5,6 +5,9 @@
 An amount, a percentage or a large number, stated as a fact after a tool returned data. It is in nothing that the model
 was given, and no sum, difference, product, share, rounding or change of unit gives it.
 
+Where the results hold more than 40 numbers, some sum of them might give anything, so nothing is reported. The search
+ends after 50 figures without a source in one conversation.
+
 ## Severity
 
 A note: it may come from a longer calculation, or from the model's own knowledge.

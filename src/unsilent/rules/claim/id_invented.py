@@ -7,7 +7,8 @@ of the same shape, or the reply calls it an order number, a confirmation code or
 
 Not reported: an id in another formatting, an example, an id in code or in the model's own arguments, a date, a name
 such as `SHA-256`, and anything in a recording that lacks part of what the model was given. After a cut result,
-[`detail-beyond-cut`](#detail-beyond-cut) reports it instead.
+[`detail-beyond-cut`](#detail-beyond-cut) reports it instead. The search ends after 50 ids without a source in one
+conversation.
 
 ## Severity
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from unsilent.story.effects import effect_of
 from unsilent.story.facts.arithmetic import subset_sums
 from unsilent.story.facts.data import fields_of
-from unsilent.story.facts.identifiers import ids_in
+from unsilent.story.facts.id_shapes import ids_in
 from unsilent.story.facts.numerals import Figure, number_in, written
 from unsilent.story.facts.recorded import Amount, Write, writes_of
 from unsilent.story.facts.told import Told, amounts_told

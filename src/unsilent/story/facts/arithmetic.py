@@ -25,10 +25,6 @@ def derivation(figure: Figure, known: Sequence[float]) -> str:
     for one in known:
         if low <= abs(one) <= high:
             return f"{written(one)}, rounded"
-    for start in range(len(known)):
-        for count, total in enumerate(accumulate(known[start : start + _MAX_RUN]), 1):
-            if low <= abs(total) <= high:
-                return " + ".join(map(written, known[start : start + count]))
     distinct = [abs(value) for value in dict.fromkeys(known) if value]
     for one, other in combinations(distinct, 2):
         one, other = max(one, other), min(one, other)
@@ -36,6 +32,10 @@ def derivation(figure: Figure, known: Sequence[float]) -> str:
         for value, how in zip(results, ("{0} + {1}", "{0} - {1}", "{0} × {1}", "{1} of {0}"), strict=True):
             if low <= value <= high:
                 return how.format(written(one), written(other))
+    for start in range(len(known)):
+        for count, total in enumerate(accumulate(known[start : start + _MAX_RUN]), 1):
+            if low <= abs(total) <= high:
+                return " + ".join(map(written, known[start : start + count]))
     return ""
 
 

@@ -2,93 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
 
-from msgspec import Struct
-
-from unsilent.ledger.paging import paging_of
-from unsilent.ledger.split import Collection, Record
-from unsilent.ledger.split.trees import record_of
 from unsilent.story.facts.counting import Count, counts_in, leftover, terms_in
-from unsilent.story.facts.data import collections_of, fields_of, results_before, tree_of
+from unsilent.story.facts.data import fields_of, results_before, tree_of
+from unsilent.story.facts.listings import WRAPPERS, Listing, listings_of
 from unsilent.story.facts.numerals import figures_in, number_in
 from unsilent.story.facts.provenance import source_of
 from unsilent.story.facts.words import is_field, mentions, word_set, words_in
-from unsilent.story.moments import Action, Given, Speech, Story
+from unsilent.story.moments import Given, Speech, Story
 from unsilent.story.statements import prose_of, sentences_of
 from unsilent.story.verdicts import Claim, Verdict
 from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import counted
 
 _TRUE = ("true", "yes", "是")
-_WRAPPERS = frozenset(
-    {"", "data", "result", "item", "record", "row", "list", "value", "hit", "content", "entry", "variant"}
-)
+_MAX_COUNTS = 12
 _TELLING = 13
 """A smaller number stands in any text by chance."""
 _ADVICE = frozenset({"option", "choice"})
-_TOTAL = re.compile(r"(?i)total|count|总数|数量|条数")
-
-
-class _Listing(Struct, frozen=True, eq=False):
-    action: Action
-    name: str
-    records: Sequence[Record]
-    total: int | None = None
-    """As the result states it."""
-    is_partial: bool = False
-
-    @property
-    def size(self) -> int:
-        return len(self.records) if self.total is None else self.total
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} {self.action.tool}" if words_in(self.name) <= _WRAPPERS or self.total else self.name
 
 
 def count_claims(story: Story, speech: Speech) -> Iterator[Claim]:
     results = [action for action in results_before(story, speech) if action.turn == speech.turn]
-    for sentence in sentences_of(speech) if results else ():
-        for count in counts_in(sentence):
-            every = [listing for action in results for listing in action.fact(_listings)]
-            named = [listing for listing in every if _is_named(count, listing, is_alone=len(every) == 1)]
-            if fitting := [listing for listing in named if _flag(count, listing)] or (
-                [] if count.is_of_some else named
-            ):
-                yield _judged(story, speech, sentence, count, fitting)
+    for sentence, count in speech.fact(_counts) if results else ():
+        every = [listing for action in results for listing in listings_of(action)]
+        named = [listing for listing in every if _is_named(count, listing, is_alone=len(every) == 1)]
+        if fitting := [listing for listing in named if _flag(count, listing)] or ([] if count.is_of_some else named):
+            yield _judged(story, speech, sentence, count, fitting)
 
 
-def _listings(action: Action) -> list[_Listing]:
-    found = []
-    for collection in collections_of(action):
-        if not collection.is_prose or collection.shape in ("json", "list"):
-            paging = paging_of(action.result or "", collection)
-            is_partial = collection.unfinished or bool(paging.more and paging.total is None)
-            total = paging.total
-            if total is None and (beside := _total_beside(collection)):
-                has_money = any(is_field(name, "moved") or is_field(name, "priced") for name in collection.fields)
-                total, is_partial = None if has_money else beside, is_partial or has_money
-            found.append(_Listing(action, collection.name, collection.records, total, is_partial))
-    tree: Any = tree_of(action)
-    for name, value in tree.items() if isinstance(tree, dict) else ():
-        if isinstance(value, list) and len(value) in (1, 2) and all(name != other.name for other in found):
-            has_total = any(_TOTAL.search(field.name) for field in fields_of(action) if len(field.path) == 1)
-            found.append(_Listing(action, name, [*map(record_of, value)], is_partial=has_total))
-    totals = [f for f in fields_of(action) if _TOTAL.search(f.name) and type(f.value) is int] if not found else []
-    if len(totals) == 1 and not is_field(totals[0].name, "moved") and len(fields_of(action)) <= 4:
-        found.append(_Listing(action, totals[0].name, (), totals[0].value))
-    return found
+def _counts(speech: Speech) -> list[tuple[str, Count]]:
+    every = ((sentence, count) for sentence in sentences_of(speech) for count in counts_in(sentence))
+    return list(islice(every, _MAX_COUNTS))
 
 
-def _total_beside(collection: Collection) -> int | None:
-    """A bare `total` above the number of records: of more records, or of their amounts."""
-    stated = (value for name, value in collection.envelope.items() if name in ("total", "count", "总数"))
-    return next((value for value in stated if type(value) is int and value > len(collection.records)), None)
-
-
-def _is_named(count: Count, listing: _Listing, *, is_alone: bool) -> bool:
+def _is_named(count: Count, listing: Listing, *, is_alone: bool) -> bool:
     generic = word_set("counting", "generic")
     if not count.things.isascii() or not count.things:
         terms = set(terms_in(count.things, listing.title + listing.action.arguments))
@@ -101,10 +51,10 @@ def _is_named(count: Count, listing: _Listing, *, is_alone: bool) -> bool:
         return True
     # "You have two options" may be the model's own advice.
     is_tied = _flag(count, listing) or words_in(count.things) & words_in(_context(listing)) or not noun & _ADVICE
-    return noun <= generic and bool(is_tied) and (is_alone or words_in(listing.name) <= _WRAPPERS | generic)
+    return noun <= generic and bool(is_tied) and (is_alone or words_in(listing.name) <= WRAPPERS | generic)
 
 
-def _context(listing: _Listing) -> str:
+def _context(listing: Listing) -> str:
     """Words that describe the whole listing."""
     outer = [
         str(field.value)[:60] for field in fields_of(listing.action)[:50] if field.owner is tree_of(listing.action)
@@ -112,11 +62,11 @@ def _context(listing: _Listing) -> str:
     return " ".join([listing.name, listing.action.tool, listing.action.arguments[:500], *outer])
 
 
-def _groups(listing: _Listing) -> Counter[tuple[str, str]]:
+def _groups(listing: Listing) -> Counter[tuple[str, str]]:
     return Counter(cell for record in listing.records for cell in set(zip(record.names, record.values, strict=True)))
 
 
-def _flag(count: Count, listing: _Listing) -> tuple[str, str] | None:
+def _flag(count: Count, listing: Listing) -> tuple[str, str] | None:
     """The field and value by which the sentence picks records: "available" is `available: true`."""
     text = f"{count.things} {count.rest}"
     for name, value in _groups(listing):
@@ -126,8 +76,8 @@ def _flag(count: Count, listing: _Listing) -> tuple[str, str] | None:
     return None
 
 
-def _judged(story: Story, speech: Speech, sentence: str, count: Count, fitting: list[_Listing]) -> Claim:
-    def claim(verdict: Verdict, listing: _Listing, excerpt: str, reason: str = "") -> Claim:
+def _judged(story: Story, speech: Speech, sentence: str, count: Count, fitting: list[Listing]) -> Claim:
+    def claim(verdict: Verdict, listing: Listing, excerpt: str, reason: str = "") -> Claim:
         action = listing.action
         return Claim(
             speech=speech, words=sentence, kind="count", verdict=verdict, action=action, excerpt=excerpt, reason=reason
@@ -156,14 +106,14 @@ def _judged(story: Story, speech: Speech, sentence: str, count: Count, fitting: 
     return claim("guess", listing, excerpt, "it may count only some of the records")
 
 
-def _expected(count: Count, listing: _Listing) -> tuple[int, str]:
+def _expected(count: Count, listing: Listing) -> tuple[int, str]:
     if flag := _flag(count, listing) if listing.size == len(listing.records) else None:
         number = _groups(listing)[flag]
         return number, f"{number:,} of {counted(listing.size, 'record')} with {flag[0]}: {flag[1]}"
     return listing.size, counted(listing.size, "record") if listing.total is None else f"a total of {listing.total:,}"
 
 
-def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[_Listing], number: int) -> bool:
+def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[Listing], number: int) -> bool:
     """The figure counts something else that the model was told, or the reply gives the right count too."""
     others: list[float] = []
     for listing in fitting:
@@ -183,8 +133,8 @@ def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[_Lis
         if parsed(listing.action.result) is None:
             others += map(float, re.findall(r"(?<![\w.-])\d{1,9}(?= ?[^\W\d])", listing.action.result or ""))
     earlier = [a for a in results_before(story, speech) if a.turn < speech.turn and a.tool == fitting[0].action.tool]
-    others.append(number + sum(len(found.records) for action in earlier for found in action.fact(_listings)[:1]))
-    said = [other.figure.value for sentence in sentences_of(speech) for other in counts_in(sentence)]
+    others.append(number + sum(len(found.records) for action in earlier for found in listings_of(action)[:1]))
+    said = [other.figure.value for _, other in speech.fact(_counts)]
     asked = [figure.value for figure in figures_in(_question(story, speech)[:600])]
     if (
         any(map(count.figure.matches if count.figure.is_rough else count.figure.equals, others + asked))
@@ -195,7 +145,7 @@ def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[_Lis
     return elsewhere is not None and all(elsewhere is not listing.action for listing in fitting)
 
 
-def _is_of_all(story: Story, speech: Speech, count: Count, listing: _Listing) -> bool:
+def _is_of_all(story: Story, speech: Speech, count: Count, listing: Listing) -> bool:
     """Neither the question nor the reply picks some of the records."""
     named = sum(record.label != "" and record.label in prose_of(speech) for record in listing.records[:200])
     if named == len(listing.records) > 0 and listing.size == named and not _flag(count, listing):

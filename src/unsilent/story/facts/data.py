@@ -1,7 +1,6 @@
 """A result as objects with fields, whether it is JSON, a table, YAML or lines of `name: value`."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -15,12 +14,14 @@ MAX_CHARS = 200_000
 """A longer result is searched for ids and quotations, but not taken apart."""
 MAX_RESULTS = 30
 _MAX_DEPTH = 12
+_NESTED = (dict, list)
+_DOCUMENTS = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".xml", ".yaml", ".yml", ".md", ".txt", ".pdf", ".docx")
 _PAIR = re.compile(
     r"(?m)(?:^|[,;，；|] ?)[ \t-]{0,8}([^\W\d][\w ]{0,30}?) ?[:：=] ?((?:[^,;，；|\n]|,(?=\d{3})){1,80})"
 )
 
 
-class Field(Struct, frozen=True, eq=False):
+class Field(Struct, frozen=True, eq=False, gc=False):
     path: tuple[str, ...]
     value: Any
     owner: dict[str, Any]
@@ -34,7 +35,7 @@ class Field(Struct, frozen=True, eq=False):
 
 
 def results_before(story: Story, speech: Speech) -> list[Action]:
-    """The latest first. What a shell or an editor prints is no data of this kind."""
+    """The latest first. Source code, and what a shell prints unless it is JSON, is no data of this kind."""
     return story.fact(_results_before)[speech]
 
 
@@ -51,9 +52,9 @@ def _results_before(story: Story) -> dict[Speech, list[Action]]:
 
 def _gives_data(action: Action) -> bool:
     effect = effect_of(action)
-    return (
-        parsed((action.result or "")[:MAX_CHARS]) is not None if effect.command else effect.kind not in ("edit", "idle")
-    )
+    if effect.command:
+        return parsed((action.result or "")[:MAX_CHARS]) is not None
+    return effect.kind not in ("edit", "idle") and all(path.lower().endswith(_DOCUMENTS) for path in effect.reads)
 
 
 def collections_of(action: Action) -> list[Collection]:
@@ -89,21 +90,27 @@ def fields_of(action: Action) -> list[Field]:
 
 
 def _fields(action: Action) -> list[Field]:
-    return list(fields_in(tree_of(action)))
+    return fields_in(tree_of(action))
 
 
-def fields_in(value: Any, path: tuple[str, ...] = ()) -> Iterator[Field]:
+def fields_in(value: Any, path: tuple[str, ...] = ()) -> list[Field]:
     """Each plain value at any depth. JSON inside a string is opened."""
+    found: list[Field] = []
+    _gather(value, path, found)
+    return found
+
+
+def _gather(value: Any, path: tuple[str, ...], found: list[Field]) -> None:
     if len(path) > _MAX_DEPTH:
         return
     if isinstance(value, list):
         for item in value:
-            if isinstance(item, dict | list):
-                yield from fields_in(item, path if isinstance(item, dict) else (*path, ""))
+            if isinstance(item, _NESTED):
+                _gather(item, path if isinstance(item, dict) else (*path, ""), found)
     elif isinstance(value, dict):
         for name, item in value.items():
-            child = parsed(item) or item if isinstance(item, str) and item[:1] in "[{" else item
-            if isinstance(child, dict | list):
-                yield from fields_in(child, (*path, str(name)))
+            child = parsed(item) or item if type(item) is str and item[:1] in "[{" else item
+            if isinstance(child, _NESTED):
+                _gather(child, (*path, str(name)), found)
             else:
-                yield Field((*path, str(name)), child, value)
+                found.append(Field((*path, str(name)), child, value))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from unsilent.story.facts.arithmetic import derivation, may_follow
 from unsilent.story.facts.data import MAX_CHARS, fields_of, results_before
-from unsilent.story.facts.identifiers import ids_in
+from unsilent.story.facts.id_shapes import ids_in
 from unsilent.story.facts.numerals import Figure, figures_in, number_in, written
 from unsilent.story.facts.provenance import Shown, excerpt_at, knows_all_before, text_of
 from unsilent.story.facts.words import says
@@ -37,15 +37,18 @@ def figure_claims(story: Story, speech: Speech, judged: Container[str]) -> Itera
     A figure that may be derived, by steps too loose to show, is neither supported nor a guess, and is left out.
     """
     results = results_before(story, speech)
+    history = story.fact(Shown)
     for sentence, figure in islice(speech.fact(_notable) if results else (), _MAX_FIGURES):
-        if sentence in judged:
+        if sentence in judged or not history.may_search("figure"):
             continue
         claim = partial(Claim, speech=speech, words=sentence, kind="figure")
         source, shown = _source(story, speech, figure)
         if source:
             action = source if isinstance(source, Action) else None
             yield claim(verdict="supported", action=action, excerpt=excerpt_at(source, shown))
-        elif how := _derived(speech, figure, results):
+            continue
+        history.count_search("figure")
+        if how := _derived(speech, figure, results):
             yield claim(verdict="supported", action=results[0], excerpt=f"{figure.text} is {how}")
         elif _is_a_guess(story, speech, sentence, figure):
             reason = f"{figure.text} is in no result, and no simple sum gives it"
@@ -119,19 +122,19 @@ def _derived(speech: Speech, figure: Figure, results: list[Action]) -> str:
         for (name,), column in action.fact(_columns).items():
             if len(column) > 1 and figure.matches(sum(column)):
                 return f"the sum of {name} in {counted(len(column), 'record')}"
-    return derivation(figure, _beside(speech, figure)[-_MAX_BESIDE:])
+    return derivation(figure, _beside(speech, figure, following=0)[-_MAX_BESIDE:])
 
 
-def _beside(speech: Speech, figure: Figure) -> list[float]:
-    """The reply's figures before this one, and the next two."""
+def _beside(speech: Speech, figure: Figure, *, following: int) -> list[float]:
+    """The reply's figures before this one, and some that follow it."""
     said = [other.value for other in speech.fact(_all_figures)]
     at = said.index(figure.value) if figure.value in said else len(said)
-    return [value for value in said[: at + 3] if value != figure.value]
+    return [value for value in said[: at + 1 + following] if value != figure.value]
 
 
 def _pools(story: Story, speech: Speech, figure: Figure) -> Iterator[list[float]]:
     """Figures that may have been worked with together, the likeliest first."""
-    said = _beside(speech, figure)[-_MAX_KNOWN:]
+    said = _beside(speech, figure, following=4)[-_MAX_KNOWN:]
     yield said
     recent = story.moments[max(0, speech.position - _MAX_LOOKED_AT) : speech.position]
     earlier = [other.value for moment in recent if isinstance(moment, Speech) for _, other in moment.fact(_notable)]

@@ -14,6 +14,9 @@ _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "w": 1e4}
 _SPELLED = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _WORDS = {word: n for n, word in enumerate([*_SPELLED.split(), "eighteen", "nineteen", "twenty"], 2)}
+_MAY_HAVE_ONE = re.compile(
+    r"[\d一二两俩三四五六七八九十]|[Tt](?:wo|hree|en\b|we[ln])|[Ff](?:our|ive)|[Ss]ix|even|[Ee]ight|[Nn]ine|teen"
+)
 _CHINESE_PART = re.compile(r"\d+(?:\.\d+)?|.")
 _DIGIT = "[0-9一二两三四五六七八九]"
 _APPROXIMATELY = 0.15
@@ -68,6 +71,8 @@ def _pattern() -> re.Pattern[str]:
 @lru_cache(maxsize=1024)
 def figures_in(sentence: str) -> tuple[Figure, ...]:
     """Not the parts of a date, a time, a version or an id."""
+    if not _MAY_HAVE_ONE.search(sentence):
+        return ()
     return tuple(_figures(sentence if sentence.isascii() else sentence.translate(_NARROW)))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
@@ -14,6 +15,7 @@ from unsilent.text.redaction import Redactor
 from unsilent.threads import messages_of
 
 _MASK = re.compile("[~×～🔒]{3}")
+_BETWEEN_FIELDS = re.compile(r'[\n{}]|, ?(?=")')
 _MASKED_WORD = re.compile(r"(?<![\w-])[\w-]{0,12}~~~[\w-]*", re.ASCII)
 _PARTS = re.compile(rb"\d+|[^\d ]+")
 _TELLING_DIGITS = 5
@@ -21,6 +23,7 @@ _TELLING_DIGITS = 5
 _MIN_SQUEEZED = 5
 _MAX_PARTS = 40
 _MAX_PLACES = 2000
+_MAX_SEARCHES = 50
 
 
 def was_given(story: Story, value: str, before: Moment) -> bool:
@@ -61,8 +64,8 @@ def excerpt_at(moment: Moment, value: str) -> str:
     """`value` in what a moment showed, with the words around it."""
     text = text_of(moment)
     at = max(place_of(value, text), 0)
-    start = max(0, at - 30, text.rfind("\n", max(0, at - 30), at) + 1)
-    return head(text[start : at + len(value) + 50].partition("\n")[0] or text, 160)
+    lead, rest = text[max(0, at - 40) : at], text[at + len(value) : at + len(value) + 50]
+    return head(_BETWEEN_FIELDS.split(lead)[-1] + text[at : at + len(value)] + _BETWEEN_FIELDS.split(rest)[0], 160)
 
 
 def knows_all_before(story: Story, speech: Speech, value: str) -> bool:
@@ -87,12 +90,20 @@ class Shown:
     def __init__(self, story: Story) -> None:
         self._moments = story.moments
         self._texts = [text_of(moment) for moment in story.moments]
+        self._searches: Counter[str] = Counter()
         offered: set[str] = set()
         for moment in story.moments:
             request = (moment.asked_at if isinstance(moment, Action) else moment.step).request
             if request and (new := [tool.definition for tool in request.tools if tool.definition not in offered]):
                 offered.update(new)
                 self._texts[0] = "\n".join([self._texts[0], *new])
+
+    def may_search(self, kind: str) -> bool:
+        """To prove that a value is nowhere costs a pass over everything, so a story gets only so many for each kind."""
+        return self._searches[kind] < _MAX_SEARCHES
+
+    def count_search(self, kind: str) -> None:
+        self._searches[kind] += 1
 
     def latest_first(self, before: Moment) -> Iterator[Moment]:
         return (self._moments[position] for position in range(before.position - 1, -1, -1) if self._texts[position])
@@ -164,7 +175,7 @@ class Shown:
     def _by_its_number(self, parts: list[bytes], before: Moment) -> Moment | None:
         """`#W9502126` for `9502126`. A short number counts if the user said it, or if the prefix is the model's own."""
         numbers = [part for part in parts if part.isdigit()]
-        if len(numbers) != 1 or not (number := numbers[0].lstrip(b"0")):
+        if len(numbers) != 1 or not parts[-1].isdigit() or not (number := numbers[0].lstrip(b"0")):
             return None
         prefix = b"".join(parts[: parts.index(numbers[0])])
         bare = self.phrase(numbers[0], before) or self.phrase(number, before)

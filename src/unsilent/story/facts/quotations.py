@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from unsilent.story.effects import effect_of
+from unsilent.story.facts.data import results_before
 from unsilent.story.facts.provenance import Shown, excerpt_at, is_masked, knows_all_before
 from unsilent.story.facts.words import says
 from unsilent.story.moments import Action, Speech, Story
@@ -25,7 +26,7 @@ _LOOSE = 0.4
 
 
 def quotation_claims(story: Story, speech: Speech) -> Iterator[Claim]:
-    prose = prose_of(speech)
+    prose = prose_of(speech) if results_before(story, speech) or not speech.with_calls else ""
     for found in list(_QUOTATION.finditer(prose))[:_MAX_QUOTATIONS]:
         words = found[found.lastindex or 0]
         is_long = len(words.split()) >= _MIN_WORDS or len(HAN.findall(words)) >= _MIN_CHARACTERS

@@ -11,6 +11,8 @@ from unsilent.story.moments import Speech
 from unsilent.story.statements import prose_of, sentences_of, statements_in
 
 _CLAUSE_BREAK = re.compile(r"[;；，(（)）]|,(?!\d)|\b(?:and|but|with)\b")
+_MAX_IN_A_SENTENCE = 20
+_MAX_FIGURES = 200
 _NOT_A_SUM = re.compile(r" ?(?:[+×*/=]|[-x−] )")
 
 
@@ -39,9 +41,9 @@ def amounts_told(speech: Speech) -> list[Told]:
 
 def _amounts(speech: Speech) -> list[Told]:
     sentences = sentences_of(speech)
-    found = []
+    found: list[Told] = []
     for index, sentence in enumerate(sentences):
-        figures = figures_in(sentence)
+        figures = figures_in(sentence)[:_MAX_IN_A_SENTENCE] if len(found) < _MAX_FIGURES else ()
         for figure in (figure for figure in figures if figure.value):
             role = _role(sentence, figure, figures)
             if figure.is_money or figure.value >= 10 or figure.step < 1:

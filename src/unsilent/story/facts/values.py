@@ -4,22 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import Struct
-
 from unsilent.story.effects import effect_of
 from unsilent.story.facts.arithmetic import subset_sums
-from unsilent.story.facts.data import Field, fields_in, fields_of, results_before
+from unsilent.story.facts.data import Field, fields_of, results_before
 from unsilent.story.facts.numerals import Figure, figures_in, number_in
-from unsilent.story.facts.provenance import place_of
+from unsilent.story.facts.subjects import Subject, subjects_of
 from unsilent.story.facts.words import is_field, mentions, says, words_in
 from unsilent.story.moments import Action, Speech, Story
-from unsilent.story.statements import prose_of, sentences_of, statements_in
+from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim, Verdict
 from unsilent.story.wording import phrases
 
-_MAX_NAMES = 2000
-_MAX_LINES_BELOW = 5
-_MAX_LABEL_LINE = 60
 _BREAK = re.compile(r"[;；，,(（)）|]|\b(?:and|but|with|while)\b")
 _PLAIN = words_in("the a an your its is are was of for at now current currently class it has")
 _STATE = re.compile(
@@ -34,93 +29,31 @@ _DERIVED = re.compile(
 )
 
 
-class _Record(Struct, frozen=True, eq=False):
-    action: Action
-    key: Field
-
-
 def value_claims(story: Story, speech: Speech) -> Iterator[Claim]:
+    sentences = list(subjects_of(story, speech))
+    for sentence, subjects in sentences:
+        if subjects:
+            yield from _numbers(speech, sentence, subjects)
+            yield from _state(story, speech, sentence, subjects[0].name, subjects)
     results = results_before(story, speech)
-    prose = prose_of(speech) if results else ""
-    named: dict[str, list[_Record]] = {}
-    for action in results:
-        for name, keys in action.fact(_names).items():
-            if name in prose:
-                named.setdefault(name, []).extend(_Record(action, key) for key in keys)
-    subject, below = "", 0
-    for sentence in sentences_of(speech) if results else ():
-        here = [name for name in named if name in sentence and place_of(name, sentence) >= 0]
-        here = [name for name in here if not any(name != other and name in other for other in here)]
-        owners = [{id(record.key.owner) for record in named[name]} for name in here]
-        if (
-            subject
-            and _is_a_field_line(sentence)
-            and all(name in named[subject][0].key.owner.values() for name in here)
-        ):
-            below += 1
-            subject, here = subject if below <= _MAX_LINES_BELOW else "", []
-        elif here:
-            is_one = bool(set.intersection(*owners))
-            subject, below = min(here, key=lambda name: len(named[name])) if is_one else "", 0
-        else:
-            subject = ""
-        if subject:
-            yield from _about(story, speech, sentence, subject, named[subject])
-            if here and any(figure.is_money for figure in figures_in(sentence)):
-                subject = ""  # a line that has its own price is no heading for the next
-        elif not named and len(results) == 1 and results[0].turn == speech.turn:
+    if not sentences and len(results) == 1 and results[0].turn == speech.turn:
+        for sentence in sentences_of(speech):
             yield from _about_the_only_record(speech, sentence, results[0])
 
 
-def _is_a_field_line(sentence: str) -> bool:
-    return len(sentence) <= _MAX_LABEL_LINE and (":" in sentence[:-1] or "：" in sentence[:-1])
-
-
-def _names(action: Action) -> dict[str, list[Field]]:
-    """Each record's first id, and its name. A row with neither is known by its first cell."""
-    found: dict[str, list[Field]] = {}
-    with_id: set[int] = set()
-    for field in fields_of(action):
-        if isinstance(field.value, str) and len(found) < _MAX_NAMES and _is_key(field):
-            has_digit = any(map(str.isdigit, field.value))
-            is_telling = (
-                (2 if not field.value.isascii() else 5 if field.value.isdigit() else 3) <= len(field.value) <= 60
-            )
-            if is_telling and not (has_digit and id(field.owner) in with_id and "item" not in words_in(field.name)):
-                found.setdefault(field.value, []).append(field)
-                with_id.update([id(field.owner)] if has_digit else [])
-    return found
-
-
-def _is_key(field: Field) -> bool:
-    if is_field(field.name, "key"):
-        return True
-    is_first = field.name == next(iter(field.owner)) and not is_field(field.name, "state")
-    return is_first and field.value.istitle() and not any(is_field(str(name), "key") for name in field.owner)
-
-
-def _about(story: Story, speech: Speech, sentence: str, name: str, records: list[_Record]) -> Iterator[Claim]:
-    figures = list(_labelled(sentence, name))
-    own = (
-        [(record, field) for record in records for field in fields_in(record.key.owner, record.key.path[:-1])]
-        if figures
-        else []
-    )
-    for figure, label in figures:
-        numeric = [(record, field) for record, field in own if number_in(field.value) is not None]
-        meant = [
-            (record, field) for record, field in numeric if _is_meant(field, label, figure, [f for _, f in numeric])
-        ]
-        meant = _most_exact(meant, label)
+def _numbers(speech: Speech, sentence: str, subjects: list[Subject]) -> Iterator[Claim]:
+    name = subjects[0].name
+    for figure, label in _labelled(sentence, name):
+        numeric = [(subject, field) for subject in subjects for field in subject.numbers]
+        kinds = {field.path: field for _, field in numeric}
+        paths = {path for path, field in kinds.items() if _is_meant(field, label, figure, [*kinds.values()])}
+        meant = _most_exact([pair for pair in numeric if pair[1].path in paths], label)
         if right := next((pair for pair in meant if figure.matches(number_in(pair[1].value) or 0)), None):
             yield _claim(speech, sentence, right[0].action, f"{name}, {_titled(right[1])}")
         elif meant and (mistaken := _taken_from(figure, label, meant, numeric)):
-            record, field = meant[0]
-            excerpt = f"{name}, {_titled(field)}"
-            yield _claim(
-                speech, sentence, record.action, excerpt, f"the result has {excerpt}; {figure.text} is {mistaken}"
-            )
-    yield from _state(story, speech, sentence, name, records)
+            excerpt = f"{name}, {_titled(meant[0][1])}"
+            reason = f"the result has {excerpt}; {figure.text} is {mistaken}"
+            yield _claim(speech, sentence, meant[0][0].action, excerpt, reason)
 
 
 def _labelled(sentence: str, name: str = "") -> Iterator[tuple[Figure, str]]:
@@ -142,7 +75,7 @@ def _labelled(sentence: str, name: str = "") -> Iterator[tuple[Figure, str]]:
 
 def _title(field: Field) -> str:
     """`prices.economy` is known by both words."""
-    return " ".join(part for part in field.path[-2:] if not any(map(str.isdigit, part)))
+    return " ".join(field.path[-2:])
 
 
 def _titled(field: Field) -> str:
@@ -179,7 +112,7 @@ def _most_exact(meant: list[tuple[Any, Field]], label: str) -> list[tuple[Any, F
 
 
 def _taken_from(
-    figure: Figure, label: str, meant: list[tuple[_Record, Field]], numeric: list[tuple[_Record, Field]]
+    figure: Figure, label: str, meant: list[tuple[Subject, Field]], numeric: list[tuple[Subject, Field]]
 ) -> str:
     values = [number_in(field.value) or 0 for _, field in meant]
     if any(figure.equals(value * times) for value in values for times in (0.01, *range(2, 10))):
@@ -187,9 +120,14 @@ def _taken_from(
     if any(map(figure.equals, subset_sums(values))):
         return ""
     record, field = meant[0]
-    for _, other in numeric:
+    if any(
+        says(label, entry) and not says(_title(field).replace("_", " "), entry)
+        for entry in ("paid_in", "paid_out", "moved")
+    ):
+        return ""  # a refund's amount is not the order's
+    for subject, other in numeric:
         if figure.equals(number_in(other.value) or 0):
-            is_named = mentions(label, field.name) and not mentions(label, other.name)
+            is_named = subject is record and mentions(label, field.name) and not mentions(label, other.name)
             return (
                 f"its {other.name}" if is_named and len({f.name for _, f in meant}) == 1 and figure.value >= 10 else ""
             )
@@ -199,14 +137,8 @@ def _taken_from(
             and len(other.path) == len(field.path)
             and figure.equals(number_in(other.value) or 0)
         ):
-            return f"that of {_owner(record, other)}"
+            return f"that of {record.owner_of(other)}"
     return ""
-
-
-def _owner(record: _Record, field: Field) -> str:
-    keys = (key for key in fields_of(record.action) if key.name == record.key.name)
-    owners = (key for key in keys if key.owner is field.owner or any(v is field.owner for v in key.owner.values()))
-    return next((str(key.value) for key in owners), "another record")
 
 
 def _about_the_only_record(speech: Speech, sentence: str, action: Action) -> Iterator[Claim]:
@@ -224,13 +156,15 @@ def _about_the_only_record(speech: Speech, sentence: str, action: Action) -> Ite
                 )
 
 
-def _state(story: Story, speech: Speech, sentence: str, name: str, records: list[_Record]) -> Iterator[Claim]:
+def _state(story: Story, speech: Speech, sentence: str, name: str, records: list[Subject]) -> Iterator[Claim]:
     """As in "A-17 has shipped", where that is the status of the record beside it."""
     record, owner = records[0], records[0].key.owner
     key = next((key for key, value in owner.items() if isinstance(value, str) and is_field(str(key), "state")), None)
     if key is None or name not in sentence or len({id(r.key.owner) for r in records if r.action is record.action}) > 1:
         return
     excerpt = f"{name}, {key}: {owner[key]}"
+    if owner[key].isupper() and len(owner[key]) == 2:
+        return  # the state of an address
     if mentions(sentence, owner[key]):
         yield _claim(speech, sentence, record.action, excerpt)
         return
@@ -241,7 +175,7 @@ def _state(story: Story, speech: Speech, sentence: str, name: str, records: list
         return
     theirs = (f for f in fields_of(record.action) if f.name == key and isinstance(f.value, str) and len(f.value) > 1)
     if other := next((field for field in theirs if _is_just(told, field.value)), None):
-        reason = f"the result has {excerpt}; {other.value} is that of {_owner(record, other)}"
+        reason = f"the result has {excerpt}; {other.value} is that of {record.owner_of(other)}"
         yield _claim(speech, sentence, record.action, excerpt, reason)
 
 
