@@ -20,7 +20,7 @@ def given_environment() -> dict[str, str]:
         if environment.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8"):
             entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
             del environment["LC_CTYPE"]
-            environment.update(entry.split("=", 1) for entry in entries if entry.startswith("LC_CTYPE="))
+            environment.update(entry.partition("=")[::2] for entry in entries if entry.startswith("LC_CTYPE="))
     return environment
 
 
