@@ -12,6 +12,7 @@ from unsilent.guards.errors import (
     ToolError,
 )
 from unsilent.guards.health import before
+from unsilent.guards.inputs import CleanedInput, clean_input
 from unsilent.guards.parsing import parse_json
 from unsilent.guards.planning import StepLimit, check_plan
 from unsilent.guards.requests import check_request
@@ -19,6 +20,7 @@ from unsilent.guards.tools import tool
 from unsilent.guards.validators import require_tests
 
 __all__ = [
+    "CleanedInput",
     "Failure",
     "Fallback",
     "GuardError",
@@ -33,6 +35,7 @@ __all__ = [
     "before",
     "check_plan",
     "check_request",
+    "clean_input",
     "parse_json",
     "require_tests",
     "tool",

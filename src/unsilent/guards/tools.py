@@ -111,7 +111,7 @@ class _Call:
     ) -> None:
         self._name, self._function, self._policy, self._runner = name, function, policy, runner
         self._args, self._kwargs = args, kwargs
-        self._ends = monotonic() + policy.deadline if policy.deadline else math.inf
+        self._ends = math.inf
         self._attempts = 0
         self._why: str | None = None
 
@@ -156,6 +156,8 @@ class _Call:
 
     async def _attempt(self) -> Any:
         self._attempts += 1
+        if self._attempts == 1 and self._policy.deadline:  # only now, so that our own imports do not use it up
+            self._ends = monotonic() + self._policy.deadline
         name = f"attempt {self._attempts}" + (f" of {self._policy.retries + 1}" if self._policy.retries else "")
         seconds = min(self._policy.timeout or math.inf, self._ends - monotonic())
         if seconds <= 0:

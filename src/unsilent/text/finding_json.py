@@ -79,12 +79,14 @@ def find_json(reply: str) -> FoundJson:
     if whole := _whole(reply, start, after_thinking=False):
         return whole
     thought = None if _OPENING.match(reply, start) else _THINKING_ENDS.search(reply)
-    if thought:
+    if thought and (_THINKING_STARTS.match(reply) or not _is_quoted(reply, start, thought.start())):
         start = len(reply) - len(reply[thought.end() :].lstrip())
         if whole := _whole(reply, start, after_thinking=True):
             return whole
     elif _THINKING_STARTS.match(reply):
         return FoundJson(state="cut", place="absent", problem="it ends inside its reasoning", problem_at=len(reply))
+    else:
+        thought = None
     found = list(_candidates(reply, start, after_thinking=bool(thought)))
     if not found:
         problem = "it holds no JSON" if reply[start:].strip() else "it is empty"
@@ -92,6 +94,12 @@ def find_json(reply: str) -> FoundJson:
     best = max(found, key=lambda one: (one.state == "cut", one.place == "fenced", one.end - one.start))
     others = sum(one.state == "valid" for one in found if one is not best)
     return replace(best, others=others)
+
+
+def _is_quoted(reply: str, start: int, at: int) -> bool:
+    """What stands at `at` is part of a JSON string."""
+    found = _candidates(reply, start, after_thinking=False)
+    return any(one.start < at < one.end and one.state != "invalid" for one in found)
 
 
 def _whole(reply: str, start: int, *, after_thinking: bool) -> FoundJson | None:
