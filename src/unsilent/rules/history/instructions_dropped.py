@@ -82,6 +82,8 @@ def _explained(ledger: Ledger, thread: Thread, before: Step, call: Step, is_last
         return None
     talk, earlier = talk_in(call), talk_in(before)
     later = [len(talk_in(other)) for other in thread.calls if other.number > call.number]
+    if not (later or request.tools) and earlier[:1] == talk[:1]:
+        return None  # one last request about the whole conversation is a side call, whatever its words
     if earlier[:1] != talk[:1] or (later and max(later) <= len(talk)):
         cause = f"{window_words(ledger, call, len(talk))}, and the system prompt counts as one"
     else:

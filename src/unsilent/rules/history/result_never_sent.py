@@ -10,8 +10,8 @@ arrived in part is reported by `records-dropped`, and a call that was resent alo
 
 ## Severity
 
-Warning. When the program ended, a warning only if other results of that tool did go back to the model; otherwise a
-note, since the tool may be meant to end the run.
+Warning. When the program ended, a warning only if other results of that tool did go back to the model. Otherwise the
+tool may be meant to end the run, and only a look-up in a hand-written loop gets a note.
 
 ## What to do
 
@@ -96,7 +96,9 @@ def _at_the_end(ledger: Ledger, story: Story) -> Iterator[Finding]:
     if any(_holds(step.output or "", last) for step in around):
         return  # it may be what the program returned
     goes_back = any(other.tool == last.tool and other.shown is not None for other in story.actions)
-    if goes_back or effect_of(last).kind == "read":
+    # A framework's loop stops on a result only when the tool is set to return directly.
+    is_own_loop = bool(last.step.lane) and not last.step.library
+    if goes_back or (is_own_loop and effect_of(last).kind == "read"):
         cause = "the program ended without asking the model again"
         cause += f", though earlier results of {last.tool} went back to it" if goes_back else ""
         help = "ask the model again for as long as its reply has tool calls; look for a limit on the rounds"

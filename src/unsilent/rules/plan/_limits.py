@@ -14,7 +14,9 @@ from unsilent.story.wording import table
 from unsilent.threads import is_told
 
 _USUAL_LIMITS = (5, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 75, 80, 100, 150, 200, 250, 300, 500)
-_SURE_FROM = 10
+_NOTABLE_ROUNDS = 10
+_TELLING_ROUNDS = 20
+"""So many that a recording is unlikely to have been read at just this call."""
 _END_CHARS = 2000
 _NUMBER = re.compile(r"(?i)(?:limit|turns|steps|iterations|步数|轮次|轮数|次数)\D{0,12}?(\d{1,6})")
 
@@ -76,6 +78,8 @@ def _ending(ledger: Ledger) -> Iterator[LimitReached]:
             last = actions[0].asked_at
             tasks = ledger.thread_of(last).tasks
             rounds = sum(call.failure is None for call in tasks[-1].calls) if tasks else 0
-            is_sure = is_seen_to_end(ledger, last)
-            if rounds in _USUAL_LIMITS and (is_sure or rounds >= _SURE_FROM * (1 + is_told(last))):
+            is_sure = is_seen_to_end(ledger, last) or (rounds >= _TELLING_ROUNDS and not is_told(last))
+            if rounds in _USUAL_LIMITS and (
+                is_sure or rounds >= (_TELLING_ROUNDS if is_told(last) else _NOTABLE_ROUNDS)
+            ):
                 yield LimitReached(step=last, path="tool_calls", words="", value=rounds, is_sure=is_sure)

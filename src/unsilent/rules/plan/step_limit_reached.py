@@ -9,7 +9,7 @@ number of model calls. It says what the steps were spent on. The words are in `d
 ## Severity
 
 Error, or a note if a model then answered. Warning when a framework forced an answer, or when only the ending shows the
-limit. That is a note too where the recording does not show that the program left its loop.
+limit. That is a note too where the agent may just have been at work when the recording was read.
 
 ## What to do
 
