@@ -227,7 +227,7 @@ def test_other_calls_are_recorded_only_inside_a_step(run, asking):
     assert "tools/call" in run.steps["mcp-call"]["request"]
     step, [tool] = run.steps["inside"], run.probed.steps("tool")
     assert (step["external"], step["status"], step["parent"]) == (True, 404, tool["id"])
-    assert step.keys().isdisjoint(["request", "response"])
+    assert (step["request"], step["response"]) == ('{"order": 7}', "no such order")
     assert (asking.steps["inside"]["request"], asking.steps["inside"]["response"]) == ('{"order": 7}', "no such order")
 
 

@@ -15,6 +15,13 @@ from unsilent.story import Action
 from unsilent.story.test_runs import test_run_of
 
 _ABOUT_SIZE = ("input-too-long", "near-limit", "window-overcommitted")
+# These say that a step failed. Findings of these families that cite the step say why.
+_SYMPTOMS = {
+    "request-refused": ("input", "history", "plan", "parse"),
+    "uncaught-exception": ("input", "history", "plan", "parse", "loss", "loop"),
+    "reply-empty": ("parse",),
+    "error-inside-reply": ("parse",),
+}
 
 
 class Group(Struct, frozen=True):
@@ -47,7 +54,7 @@ def nested(findings: Sequence[Finding], citations: Citations) -> list[Finding]:
     ranked = sorted(findings, key=_rank)
     places = {finding.id: place for place, finding in enumerate(ranked)}
     causes: dict[str, str] = {}
-    for finding in ranked:
+    for finding in (finding for finding in ranked if finding.rule not in _SYMPTOMS):
         marks = [*_marks(finding, citations), *_size_marks(finding)]
         candidates = [main for mark in marks for main in owners.get(mark, ()) if _may_explain(main, finding)]
         main = min(candidates, key=lambda main: places[main.id], default=finding)
@@ -56,6 +63,9 @@ def nested(findings: Sequence[Finding], citations: Citations) -> list[Finding]:
         # A note may list many calls, and would join stories that have nothing else in common.
         for mark in marks if main is finding or finding.severity != "note" else ():
             owners.setdefault(mark, []).append(main)
+    for symptom in sorted((finding for finding in findings if finding.rule in _SYMPTOMS), key=lambda f: f.step):
+        if cause := next((other for other in ranked if _says_why(other, symptom)), None):
+            causes[symptom.id] = causes.get(cause.id, cause.id)
     return [replace(finding, caused_by=causes[finding.id]) if finding.id in causes else finding for finding in findings]
 
 
@@ -74,6 +84,17 @@ def _may_explain(main: Finding, finding: Finding) -> bool:
     if main.severity == "note" and finding.family != "claim":
         return False
     return finding.family != "risk" and finding.step >= min([main.step, *(seen.step for seen in main.evidence)])
+
+
+def _says_why(finding: Finding, symptom: Finding) -> bool:
+    if finding.rule == symptom.rule or (finding.severity == "note" and symptom.severity != "note"):
+        return False
+    failed = {seen.step for seen in symptom.evidence}
+    is_crash = symptom.rule == "uncaught-exception"
+    if is_crash and any(seen.path == "error" and seen.step in failed for seen in finding.evidence):
+        return True
+    cited = {finding.step, *(seen.step for seen in finding.evidence)}
+    return finding.family in _SYMPTOMS[symptom.rule] and not cited.isdisjoint([symptom.step] if is_crash else failed)
 
 
 def _marks(finding: Finding, citations: Citations) -> list[Hashable]:

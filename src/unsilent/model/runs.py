@@ -89,6 +89,16 @@ class Step(Struct, kw_only=True, eq=False):
     """Where the program named one."""
     outcome: Outcome | None = None
     status: int | None = None
+    timeout: float | None = None
+    """How many seconds an HTTP client would wait for the answer; 0 for ever."""
+    retry_after: str = ""
+    """The response's header."""
+    memory: int | None = None
+    """The process's resident bytes at the step's end. Only some steps have it."""
+    left: float | None = None
+    """On an unfinished step: when its process was found to have gone."""
+    is_child: bool = False
+    """On an exit: the process is one that the program started."""
     limits: tuple[SettingInForce, ...] = ()
     remark: str = ""
     """Why records were dropped, a log record's level, an approval's decision or a process's exit status."""

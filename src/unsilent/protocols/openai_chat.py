@@ -31,7 +31,7 @@ def read_reply(body: Json) -> Reply:
     return Reply(
         id=as_id(body.get("id")),
         message=read_answer(choice.get("message")) or (Message("assistant", text) if isinstance(text, str) else None),
-        stop=classify(reason),
+        stop="blocked" if dig(choice, "message.refusal") and classify(reason) == "finished" else classify(reason),
         raw_stop=reason,
         usage=read_usage(body["usage"]) if body.get("usage") else usage_from_timings(body),
     )

@@ -59,10 +59,11 @@ def read_reply(body: Json) -> Reply:
     edits = [ContextEdit(kind="reasoning", setting="input_transformations", items=len(removed))] if removed else []
     if any(item.get("type") == "compaction" for item in items):
         edits.append(ContextEdit(kind="compaction", setting="context_management"))
+    refuses = any(part.get("type") == "refusal" for item in items for part in dicts(item.get("content")))
     return Reply(
         id=as_id(body.get("id")),
         message=merge(parts) if parts else None,
-        stop=classify(reason),
+        stop="blocked" if refuses and classify(reason) == "finished" else classify(reason),
         raw_stop=reason,
         usage=read_usage(body.get("usage")),
         edits=tuple(edits),

@@ -14,6 +14,7 @@ from unsilent.recorder.unpacking import Unpacker
 _READ_BYTES = 1 << 20
 _ANSWER_SECONDS = 30.0
 _DRAIN_ROUNDS = 256
+_MAX_OPEN = 10_000
 _TRICKLE_BYTES, _NAP_SECONDS, _ALERT_SECONDS = 160 << 10, 0.02, 10.0
 """Waking us costs the program more than sending does. While little arrives, the socket's buffer can hold it."""
 
@@ -23,6 +24,22 @@ Answer = Callable[[dict[str, object]], bytes]
 
 class _Connection(Unpacker):
     is_trusted = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._open: dict[str, dict[str, object]] = {}
+
+    def follow(self, head: dict[str, object]) -> None:
+        if not isinstance(step := head.get("id"), str):
+            return
+        if "ended" in head:
+            self._open.pop(step, None)
+        elif "lane" in head and len(self._open) < _MAX_OPEN:
+            self._open[step] = {field: head[field] for field in ("kind", "id", "run") if field in head}
+
+    def left_open(self) -> list[Event]:
+        """Without these, a call that will never return looks like one that has not yet."""
+        return [Event({**head, "left": time.time()}) for head in self._open.values()]
 
 
 class Collector:
@@ -95,6 +112,7 @@ class Collector:
                     self._questions.append((connection, event.head))
                     return
                 else:
+                    state.follow(event.head)
                     events.append(event)
             if data:
                 return
@@ -105,6 +123,7 @@ class Collector:
         except ValueError as error:
             if state.is_trusted or not self._token:
                 events.append(Event({"kind": "lost", "id": f"unreadable-{id(state):x}", "name": str(error)}))
+        events += state.left_open()
         # Half a frame needs no count: its sender has counted it, or died before the step was over.
         self._selector.unregister(connection)
         connection.close()

@@ -152,7 +152,8 @@ class Session:
 
     def _exit_event(self, ending: Ending, run: str | None) -> Event:
         now = time.time()
-        how = {"signal": ending.signal, "out_of_memory": ending.out_of_memory} if ending.signal else {}
+        how = {"signal": ending.signal} if ending.signal else {"status": ending.status}
+        cause = {"out_of_memory": True} if ending.out_of_memory else {}
         where = {"id": os.urandom(8).hex(), "name": self._label, "lane": f"{ending.pid}-exit"}
         where |= {"run": run} if run else {}
-        return Event({"kind": "exit", **where, "started": now, "ended": now, **(how or {"status": ending.status})})
+        return Event({"kind": "exit", **where, "started": now, "ended": now, **how, **cause})

@@ -37,6 +37,14 @@ def reply_of(call: Step) -> Message | None:
     return call.reply.message if call.reply else None
 
 
+def _is_no_answer(call: Step) -> bool:
+    reply, message = call.reply, reply_of(call)
+    if reply is None or reply.ended_early or reply.stop in ("cut", "window_full", "failed", "blocked"):
+        return True
+    is_empty = not (message and (message.text.strip() or message.tool_calls or message.attachments))
+    return is_empty and reply.stop == "finished" and not call.has_gap("output")
+
+
 def handoff_in(call: Step) -> str | None:
     reply = reply_of(call)
     return next((wish.name for wish in reply.tool_calls if _HANDOFF.search(wish.name)), None) if reply else None
@@ -127,7 +135,7 @@ class Conversation:
             is_answered = self.reply is not None and not self.reply.tool_calls
             if is_answered and messages_of(call) == messages_of(last) and shared >= TELLING_RETRY_CHARS:
                 return True
-            return last.failure is not None or last.reply is None or last.reply.stop in ("cut", "window_full", "failed")
+            return last.failure is not None or last.reply is None or _is_no_answer(last)
         if self._has_strange_past(sent[:position]):
             return False
         if self.reply is None or (self.reply.text and self.reply.text[:TELLING_CHARS] in sent[position].text):

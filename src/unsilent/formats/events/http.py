@@ -40,6 +40,8 @@ def read_http(event: Event, pool: Pool) -> Step:
         given_up = Gap(part="output", reason=_GIVEN_UP[outcome], remedy="")
         step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), given_up)
     step.status = exchange.status
+    step.timeout = head["timeout"] if type(head.get("timeout")) in (int, float) else None
+    step.retry_after = as_str(as_dict(head.get("headers")).get("retry-after"))
     return step
 
 
@@ -54,7 +56,7 @@ def _external(exchange: Exchange, texts: dict[str, str]) -> Step:
         endpoint=Endpoint(url=url),
         failure=Failure(message=reason, status=status) if reason else None,
         sent=texts.get("request", "") if reason else "",
-        answered=texts.get("response", "") if reason else "",
+        answered=texts.get("response", texts.get("stream", "")) if reason else "",
         input=texts.get("request"),
         output=texts.get("response", texts.get("stream")),
         output_path="response",

@@ -40,8 +40,9 @@ def read_step(event: Event, pool: Pool) -> Step | None:
     step.layer = head["layer"] if head.get("layer") in get_args(Layer) else step.layer
     step.outcome = head["outcome"] if head.get("outcome") in get_args(Outcome) else None
     step.limits = tuple(_limits(head))
+    step.memory, step.is_child = as_count(head.get("memory")), head.get("child") is True
     if step.started and not step.ended and step.lane:
-        step.outcome = "unfinished"
+        step.outcome, step.left = "unfinished", read_time(head.get("left"))
         step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), _NEVER_RETURNED)
     if own := tuple(_gaps(head)):
         step.gaps = (*own, *(gap for gap in step.gaps if all(gap.part != other.part for other in own)))
@@ -85,10 +86,10 @@ def _failure(head: Json) -> Failure | None:
 
 
 def _exit_failure(head: Json) -> Failure | None:
+    cause = " for lack of memory" if head.get("out_of_memory") else ""
     if signal := as_id(head.get("signal")):
-        cause = " for lack of memory" if head.get("out_of_memory") else ""
         return Failure(message=f"killed by {signal if signal.startswith('SIG') else 'signal ' + signal}{cause}")
-    return Failure(message=f"exited with status {head['status']}") if head.get("status") else None
+    return Failure(message=f"exited with status {head['status']}{cause}") if head.get("status") else None
 
 
 def _documents(text: str | None) -> tuple[Document, ...]:

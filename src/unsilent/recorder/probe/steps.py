@@ -7,7 +7,7 @@ import sys
 from _thread import get_ident
 from time import time
 
-from . import link, scope, values
+from . import link, memory, scope, values
 from .frames import MAX_BODY_BYTES
 from .safety import guard
 from .scope import Run, Scope
@@ -135,6 +135,8 @@ def _send(step: Step, head: dict[str, Any], given: Mapping[str, bytes] | None, f
     head.update(_given(fields), kind=step.kind, id=step.id)
     if gaps:
         head["gaps"] = gaps
+    if step.ended and (resident := memory.sample()):
+        head["memory"] = resident
     if run := step.run:
         head["run"] = run.id
         if not run.announced:

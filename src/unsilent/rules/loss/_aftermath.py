@@ -53,7 +53,7 @@ def recovery(ledger: Ledger, cut: CutReply) -> Aftermath | None:
     """A chain of retries or continuations that ends in a whole reply."""
     latest, how = cut.step, ""
     for later in calls.calls_after(ledger, cut.step):
-        if link := _link(latest, later):
+        if link := link_between(latest, later):
             how = how or link
             if later.reply and not later.failure:
                 if not is_cut(ledger, later):
@@ -62,7 +62,7 @@ def recovery(ledger: Ledger, cut: CutReply) -> Aftermath | None:
     return None
 
 
-def _link(step: Step, later: Step) -> str:
+def link_between(step: Step, later: Step) -> str:
     before, after = calls.request_of(step).messages, calls.request_of(later).messages
     if calls.request_of(later).from_transcript:
         is_nudged = all(message.role != "tool" and _ASKS_TO_GO_ON.search(message.text[:400]) for message in after)

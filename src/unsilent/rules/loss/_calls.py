@@ -35,6 +35,11 @@ def was_given_up(step: Step) -> bool:
     return step.outcome not in (None, "cut") and step.has_gap("output")
 
 
+def ended_early(step: Step) -> bool:
+    """The stream just ends, and neither the program nor the recording is why."""
+    return reply_of(step).ended_early and step.outcome in (None, "cut") and not step.has_gap("output")
+
+
 def calls_after(ledger: Ledger, step: Step) -> Iterator[Step]:
     """The next few model calls of the run."""
     steps = ledger.run.steps

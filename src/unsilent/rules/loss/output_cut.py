@@ -58,7 +58,7 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
 
 
 def _ending_unknown(step: Step) -> bool:
-    if calls.was_given_up(step):
+    if calls.was_given_up(step) or calls.ended_early(step):
         return False
     reply, cap = calls.reply_of(step), calls.request_of(step).output_cap
     under_cap = cap is not None and reply.usage.output is not None and reply.usage.output < cap.value

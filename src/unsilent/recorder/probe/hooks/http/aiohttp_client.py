@@ -7,7 +7,7 @@ from functools import partial
 
 from ...patching import wrap
 from ...safety import guard
-from . import aiohttp_reader, outgoing
+from . import aiohttp_reader, outgoing, timeouts
 from .tees import AsyncChunks, Reading, Uploading
 
 TYPE_CHECKING = False
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class _Call:
     def __init__(self) -> None:
         self.decodes = True
+        self.timeout: float | None = None
         self.awaiting: Exchange | None = None
         """The request that has no response yet."""
         self.is_connected = False
@@ -47,6 +48,8 @@ def _requesting(original: Any) -> Any:
         call, previous, is_dropped = _Call(), _call.get(), False
         decodes = kwargs.get("auto_decompress")
         call.decodes = getattr(session, "_auto_decompress", True) if decodes is None else decodes
+        with guard("reading an HTTP request"):
+            call.timeout = timeouts.of_aiohttp(session, kwargs)
         _call.set(call)
         try:
             return await original(session, *args, **kwargs)
@@ -83,7 +86,7 @@ def _start(aiohttp: Any, call: _Call, request: Any) -> None:
         payload = request.body
         is_ours = call.replaced and call.replaced[0] is payload
         body = call.replaced[1] if call.replaced and is_ours else outgoing.bytes_in(getattr(payload, "_value", payload))
-        seen = request.method, str(request.url), body, partial(_header, request)
+        seen = request.method, str(request.url), body, partial(_header, request), call.timeout
     exchange = call.awaiting = outgoing.start("aiohttp", *seen) if seen else None
     with guard("reading an HTTP request"):
         if exchange and exchange.asks_usage and exchange.sent and body:

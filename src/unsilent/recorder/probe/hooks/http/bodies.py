@@ -9,6 +9,7 @@ from . import decoding
 
 _VECTOR_START = re.compile(rb'\[(?=\s*-?\d)|"embedding":\s*"')
 _MIN_VECTOR_BYTES = 32
+MAX_OPENING_BYTES = 64 << 10
 
 
 class Body:
@@ -43,6 +44,21 @@ class Body:
 
     def so_far(self) -> bytes:
         return bytes(self._data)
+
+
+class Opening(Body):
+    """The start of a text. Of an error that is enough, and nobody asked for more."""
+
+    def add(self, chunk: bytes) -> bytes:
+        if self.problem:
+            return b""
+        chunk = super().add(chunk)
+        if b"\0" in self._data:
+            self.lose(f"the {self._name} is not text")
+        elif len(self._data) > MAX_OPENING_BYTES:
+            del self._data[MAX_OPENING_BYTES:]
+            self.problem = f"only the first {MAX_OPENING_BYTES:,} bytes of the {self._name} are recorded"
+        return chunk
 
 
 def without_vectors(body: bytes) -> bytes:

@@ -11,7 +11,7 @@ from weakref import WeakSet
 from ... import calls, options, routes, steps
 from ...safety import guard
 from . import endings, headers
-from .bodies import Body, without_vectors
+from .bodies import MAX_OPENING_BYTES, Body, Opening, without_vectors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ class Exchange:
         self.call: calls.ModelCall | None = None
         self.upload: Body | None = None
         """Gathers a request body that is a stream."""
+        self.timeout: float | None = None
         self.asks_usage = False
         """`sent` is then not the program's own body, and the answer has a chunk to hide."""
         self._scope, self._fields, self._pid = scope, fields, os.getpid()
@@ -67,7 +68,13 @@ class Exchange:
         bodies = {"request": self._request} if self._request and self._keeps_bodies else None
         fields = {"method": self.method, "url": self.url, "external": self.kind == routes.OTHER or None}
         self.step = steps.begin(
-            "http", f"{self.method} {self.path}", bodies, within=self._scope, **fields, **self._fields
+            "http",
+            f"{self.method} {self.path}",
+            bodies,
+            within=self._scope,
+            timeout=self.timeout,
+            **fields,
+            **self._fields,
         )
         if self.call:
             self.call.step_id = self.step.id
@@ -103,6 +110,8 @@ class Exchange:
             encoding, length = every.get("content-encoding"), every.get("content-length", "")
             if self._keeps_bodies:
                 self.response = Body("response", None if decoded else encoding)
+            elif status >= 400:
+                self.response = Opening("response", None if decoded else encoding)
             if headers.is_stream(every) or (status < 300 and self.path.endswith(":streamGenerateContent")):
                 self._expect_stream()
             if length.isdecimal() and not (decoded and encoding):
@@ -189,8 +198,12 @@ class Exchange:
         _open.discard(self)
         if self.step is None or self._pid != os.getpid():  # a forked child holds a copy of its parent's calls
             return
-        bodies, gaps = {}, []
-        for part, body in (("input", self.upload), ("output", self.response)):
+        bodies, gaps, sent = {}, [], self.upload
+        if self._request and not self._keeps_bodies and ((self.status or 0) >= 400 or "error" in fields):
+            sent = Opening("request")
+            sent.add(self._request[: MAX_OPENING_BYTES + 1])
+            bodies.update({"request": sent.so_far()} if sent.so_far() else {})
+        for part, body in (("input", sent), ("output", self.response)):
             if body and body.problem:
                 gaps.append({"part": part, "reason": body.problem, "remedy": ""})
         if self.upload and (request := self.upload.so_far()):

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...patching import wrap
 from ...safety import guard
-from . import decoding, outgoing
+from . import decoding, outgoing, timeouts
 from .tees import AsyncTee, Reading, SyncTee, Uploading
 
 TYPE_CHECKING = False
@@ -59,7 +59,7 @@ class _Hook:
         with guard("reading an HTTP request"):
             body = b"".join(request.stream) if isinstance(request.stream, self.httpx.ByteStream) else None
             headers = {name.lower(): value for name, value in request.headers.raw}
-            seen = request.method, str(request.url), body, partial(_header, headers)
+            seen = request.method, str(request.url), body, partial(_header, headers), timeouts.of_httpx(request)
         return outgoing.start(self.httpx.__name__, *seen) if seen else None
 
     def changes(self, request: Any, exchange: Exchange) -> dict[str, Any]:

@@ -40,7 +40,9 @@ _owners: dict[str, str] = {}
 _in_flight: ContextVar[ref[Exchange] | None] = ContextVar("unsilent.http", default=None)
 
 
-def start(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:
+def start(
+    client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any], timeout: float | None = None
+) -> Exchange | None:
     """`body` is None for a stream. Raises only when a listener refuses the request."""
     exchange, refusal = None, None
     with guard("starting an HTTP call"):
@@ -51,6 +53,7 @@ def start(client: str, method: str, url: str, body: bytes | None, header: Callab
             except calls.Refusal as caught:
                 refusal = caught
         if exchange:
+            exchange.timeout = timeout
             exchange.begin()
     if exchange and refusal:
         exchange.call = None

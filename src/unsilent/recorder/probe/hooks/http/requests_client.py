@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from ...patching import wrap
 from ...safety import guard
-from . import outgoing
+from . import outgoing, timeouts
 from .tees import Reading, Uploading, tee
 
 TYPE_CHECKING = False
@@ -41,7 +41,8 @@ def _sending(original: Any) -> Any:
     def send(adapter: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
         seen = None
         with guard("reading an HTTP request"):
-            seen = request.method, request.url, outgoing.bytes_in(request.body), partial(_header, request.headers)
+            body, timeout = outgoing.bytes_in(request.body), timeouts.of_requests(args, kwargs)
+            seen = request.method, request.url, body, partial(_header, request.headers), timeout
         if not (exchange := outgoing.start("requests", *seen) if seen else None):
             return original(adapter, request, *args, **kwargs)
         with outgoing.sending(exchange, request, _changes):

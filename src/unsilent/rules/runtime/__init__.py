@@ -1,0 +1,1 @@
+"""The process itself: crashes, signals and memory."""
