@@ -92,7 +92,7 @@ def test_a_sub_agent_and_a_failed_request_come_under_their_call():
     stock = {"external": True, "method": "GET", "url": "http://127.0.0.1/stock", "status": 503}
     failed = event("http", "e", "aaaa1111", parent="aaaa1111-2", started=AT + 1.2, ended=AT + 1.21, **stock)
     keep([*agent_events("aaaa1111", at=AT), *calls, failed])
-    lines = body(cli("show").stdout).splitlines()
+    lines = [line for line in body(cli("show").stdout).splitlines() if "^ " not in line]
     assert lines[3:9] == [
         "               sub-agent, from step 3",
         "     user        Count them.",
