@@ -69,6 +69,15 @@ def test_a_reply_that_was_never_appended_is_told_from_a_window():
     assert "left out of the history" in finding.cause and "append" in finding.help
 
 
+@pytest.mark.parametrize("call_id", [id_of("wind"), id_of("rain")], ids=["its own id", "an id that repeats"])
+def test_a_result_that_follows_another_calls_result(call_id):
+    so_far, second = [ASK, wish("rain"), result("rain")], wish("wind")
+    second["tool_calls"][0]["id"] = call_id
+    last = exchange([*so_far, result("wind") | {"tool_call_id": call_id}], assistant("带伞。"))
+    (finding,) = found(exchange([ASK], wish("rain")), exchange(so_far, second), last)
+    assert (finding.rule, finding.step) == ("result-without-call", 3) and "left out of the history" in finding.cause
+
+
 def test_a_wrong_id_is_one_finding():
     (finding,) = found(*round_trip(ASK, wish("rain"), result("wind")))
     assert id_of("rain") in finding.cause and id_of("wind") in finding.cause

@@ -10,6 +10,7 @@ from unsilent.ledger import Ledger
 from unsilent.model import Message, Step, ToolCall
 from unsilent.rules.history._verdicts import is_verbatim, is_whole, was_refused
 from unsilent.rules.loss._calls import request_of
+from unsilent.text.folding import fold_cached
 from unsilent.threads import reply_of
 
 COMPLAINTS = ("result-without-call", "call-without-result")
@@ -51,6 +52,7 @@ def _breaks(ledger: Ledger) -> list[Break]:
             raw = list(_pair(call, len(sound) if is_grown and not call.failure else 0, held))
             sound = () if raw else request.messages
             if raw:
+                raw = [_with_reused_id(ledger, each) if each.kind == "twice" else each for each in raw]
                 refused = was_refused(call, COMPLAINTS, or_vaguely=is_verbatim(call))
                 found += [each for each in raw if _is_real(ledger, each, refused, held is not None)]
     return sorted(found, key=lambda each: each.call.number)
@@ -90,6 +92,18 @@ def _pair(call: Step, start: int, held: Message | None) -> Iterator[Break]:
     yield from unanswered
 
 
+def _with_reused_id(ledger: Ledger, found: Break) -> Break:
+    """Some servers give many calls one id, so a second result may belong to a call that the request lacks."""
+    messages = request_of(found.call).messages
+    call_id = messages[found.position].call_id
+    replies = filter(None, (reply_of(call) for call in ledger.run.steps[: found.call.number - 1]))
+    made, resent = (
+        {(wish.name, fold_cached(wish.arguments)) for m in group for wish in m.tool_calls if wish.id == call_id}
+        for group in (replies, messages)
+    )
+    return Break("orphan", found.call, found.position) if len(made) > len(resent) else found
+
+
 def _answered_by(result: Message, waiting: Sequence[tuple[int, ToolCall]]) -> int | None:
     """By id; where either side has none, by name and then by order."""
     loose = []
@@ -119,7 +133,8 @@ def _is_real(ledger: Ledger, found: Break, refused: bool, knows_the_server: bool
     was_asked = result.call_id in askers_of(ledger)
     if before and before.role == "assistant":
         is_in_words = not was_asked and _CALL_IN_WORDS.search(before.text)
-        return is_verbatim(found.call) and not (is_in_words or before.attachments or before.tool_calls)
+        is_one_more_part = before.tool_calls and not result.call_id
+        return is_verbatim(found.call) and (was_asked or not (is_in_words or before.attachments or is_one_more_part))
     if not is_verbatim(found.call):
         return was_asked and not any(message.role == "assistant" for message in messages[: found.position])
     # With no id and no call, it is context that the program chose to send in a tool's role.

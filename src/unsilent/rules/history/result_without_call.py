@@ -78,7 +78,7 @@ def _explained(ledger: Ledger, found: Break) -> tuple[str, str]:
             "send one result for each call; look for a history that is added twice",
         )
     before = [message for message in messages[: found.position] if message.role not in ("system", "tool")]
-    if before and before[-1].role == "assistant":
+    if before and before[-1].role == "assistant" and not before[-1].tool_calls:
         return "the model's message before it has no such call", _APPEND
     previous = request_before(ledger, found.call)
     has_lost_more = previous is not None and not set(talk_in(previous)) <= set(messages)
