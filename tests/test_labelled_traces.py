@@ -39,6 +39,10 @@ def alarms(case, view):
     return [found for found in unsilent.check(case / VIEWS[view], config={}).findings if found.severity != "note"]
 
 
+def main_alarms(case, view):
+    return [found for found in alarms(case, view) if not found.caused_by]
+
+
 @pytest.mark.parametrize(("case", "view"), cases(lossy=False))
 def test_a_clean_run_is_left_alone(case, view):
     assert [finding.message for finding in alarms(case, view)] == []
@@ -47,7 +51,7 @@ def test_a_clean_run_is_left_alone(case, view):
 @pytest.mark.parametrize(("case", "view"), cases(lossy=True))
 def test_a_loss_that_the_file_shows_is_one_finding_with_the_right_counts(case, view):
     truth = TRUTHS[case]
-    (finding,) = alarms(case, view)
+    (finding,) = main_alarms(case, view)
     assert finding.cause and finding.help
     if RECORDS_IN_FILE & set(truth["evidence"][view]):
         whole = truth["reached_model"]
@@ -85,7 +89,7 @@ def test_a_loss_that_the_file_shows_is_one_finding_with_the_right_counts(case, v
 def test_the_report_names_the_setting(name, words):
     case = TRACES / "frameworks" / f"{name}-lossy"
     for view in TRUTHS[case]["visible_in"]:
-        (finding,) = alarms(case, view)
+        (finding,) = main_alarms(case, view)
         assert words in f"{finding.cause} {finding.help}"
 
 

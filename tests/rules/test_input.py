@@ -185,6 +185,8 @@ def test_finds_an_unfilled_template(prompt):
     [
         'Reply with {"name": "{name}", "age": 3}.',
         "Use this format:\nTitle: {title}\nSummary: {summary}",
+        "Turns have this structure, with the values filled in.\n\n[[ ## context ## ]]\n{context}",
+        "Keep to the following format.\n\nTitle: {title}",
         "Call GET /users/{user_id}/orders to list them.",
         "Solve $\\frac{ab}{cd} + x^{n}$ and put the answer in \\boxed{answer}.",
         'Why does print(f"Hi {name}") fail?',

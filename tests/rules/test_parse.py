@@ -197,3 +197,12 @@ def test_an_output_step_that_failed_and_one_that_was_redone():
     (finding,) = recorded(call("Hi"), sending(error=error))
     assert (finding.message, finding.step) == ("the model's answer was whole, but send_reply failed", 2)
     assert recorded(call("Hi"), sending(error=error), sending()) == []
+
+
+def test_the_general_findings_stand_under_the_cause():
+    def mains(runs):
+        return [f.rule for run in runs for f in run.findings if f.severity != "note" and not f.caused_by]
+
+    assert mains(checked(call(ASK, "Oslo"), failing_to_load("Oslo")).runs) == ["invalid-json"]
+    thinking = {"role": "assistant", "content": "", "reasoning_content": "It is 3 C in Oslo."}
+    assert mains(checked(call("Weather?", thinking)).runs) == ["answer-not-delivered"]

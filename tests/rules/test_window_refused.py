@@ -65,7 +65,7 @@ def test_a_smaller_cap_when_the_input_alone_fits(text):
 
 
 def test_inside_a_success():
-    assert alarms(refusal("request exceeds the available context size", status=200)) == [RULE]
+    assert alarms(refusal("request exceeds the available context size", status=200)) == ["input-too-long", RULE]
 
 
 def test_retries_are_one_finding():

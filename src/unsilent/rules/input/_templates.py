@@ -25,6 +25,7 @@ _TECHNICAL = re.compile(
 )
 _LINE_OF_CODE = re.compile(r"""\w\(.*\)|[=;]\s*$|\w ?= ?["'f$]|=>|\\[a-z]{2}|</?\w+ \w+=|"\s*:\s*["\[{]|\s--?[a-z]""")
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"(?:[/\\^{}\w]|[\w}]-)\Z", re.ASCII), re.compile(r"[/{}_]|-[\w{]")
+_LEADS_IN = re.compile(r"\A[#【]|[:：]\**\Z|following (?:format|form|structure|layout)|[以如]下的?格式")
 _SENTENCE_END = re.compile(r"(?<!e\.g)[.!?](?=\s)|[。！？\n]")
 _VALUE_FOLLOWS = re.compile(r"(?i)(?:[:：是为叫]|\b(?:is|are|named|dear|hello|hi|for|of|order|user|customer))\s*\Z")
 # Names that frameworks give to what the program supplies. No model is asked to write these.
@@ -38,12 +39,11 @@ def unfilled_in(text: str) -> list[re.Match[str]]:
     found = [*islice(_SLOT.finditer(text), _MAX_CANDIDATES)] if any(sign in text for sign in "{%[<") else []
     if any(word in text for word in _NOTHINGS):
         found += islice(_nothing_for_a_value().finditer(text), _MAX_CANDIDATES)
-    if not found:
+    if not found or phrases("inputs", "about_templates").search(plain(_SLOT.sub("", text))):
         return []
     code = [block.span() for block in _CODE.finditer(text)]
-    is_meant = bool(_TECHNICAL.search(text) or phrases("inputs", "about_templates").search(plain(_SLOT.sub("", text))))
     outside = (slot for slot in found if not any(start <= slot.end() - 1 < end for start, end in code))
-    return sorted(_unfilled(text, outside, is_meant=is_meant), key=re.Match.start)
+    return sorted(_unfilled(text, outside, is_technical=bool(_TECHNICAL.search(text))), key=re.Match.start)
 
 
 @cache
@@ -54,18 +54,17 @@ def _nothing_for_a_value() -> re.Pattern[str]:
     return re.compile(rf"{label}(?: is|[:：,，是为叫])? ?(?:{'|'.join(_NOTHINGS)}){ending}", re.ASCII | re.MULTILINE)
 
 
-def _unfilled(text: str, slots: Iterator[re.Match[str]], *, is_meant: bool) -> Iterator[re.Match[str]]:
+def _unfilled(text: str, slots: Iterator[re.Match[str]], *, is_technical: bool) -> Iterator[re.Match[str]]:
     for slot in slots:
         earlier = text[max(0, slot.start() - _LEAD_IN_CHARS) : slot.start()]
         before, after = earlier.rpartition("\n")[2], text[slot.end() : slot.end() + 200].partition("\n")[0]
         if _is_syntax(slot[0], before, after):
             continue
         if _SUPPLIED.fullmatch(slot[0]) and not after.strip() and (not before.strip() or _VALUE_FOLLOWS.search(before)):
-            if not is_meant or "templat" not in earlier.lower():
-                yield slot
+            yield slot
             continue
         sentence = plain(f"{_SENTENCE_END.split(before)[-1]} {_SENTENCE_END.split(after)[0]}")
-        if is_meant or _shows_a_form(_SLOT.sub("", sentence)) or _shows_a_form(_lead_in(earlier)):
+        if is_technical or _shows_a_form(_SLOT.sub("", sentence)) or _shows_a_form(_lead_in(earlier)):
             continue
         is_a_value = "{" not in slot[0] and "%" not in slot[0]
         if is_a_value and phrases("inputs", "reporting").search(sentence):
@@ -89,10 +88,10 @@ def _is_syntax(slot: str, before: str, after: str) -> bool:
 
 
 def _lead_in(earlier: str) -> str:
-    """The nearest heading, or line that ends in a colon."""
+    """The nearest heading, or line that announces what follows."""
     lines = (line.strip() for line in reversed(earlier.split("\n")[:-1]))
-    line = next((line for line in lines if line.rstrip("*").endswith((":", "：")) or line.startswith(("#", "【"))), "")
-    return plain(_SENTENCE_END.split(line)[-1])
+    line = next(filter(_LEADS_IN.search, lines), "")
+    return plain(_SENTENCE_END.split(line.rstrip(".。"))[-1])
 
 
 def _shows_a_form(words: str) -> bool:

@@ -8,7 +8,7 @@ documents or results is not the user's own, and is left to the rules about losse
 
 ## Severity
 
-Warning when the request was refused or cut, and no later one went through. Otherwise a note.
+Warning when the request was refused, and no later one went through. Otherwise a note.
 
 ## What to do
 
@@ -54,7 +54,7 @@ def _finding(ledger: Ledger, asked: Arrival) -> Finding | None:
     if not (fills or (kind and kind.name == "too-large" and share >= _MOST)) or _is_built(ledger, asked):
         return None
     later = [call for call in calls.calls_after(ledger, step) if call.thread == step.thread or call.failure is None]
-    is_open = bool(reading.cut) or (is_refused and all(call.failure for call in later))
+    is_open = is_refused and all(call.failure for call in later)
     refused = [call for call in (step, *later) if is_refused and call.failure]
     size = f"takes {tokens / window:.0%} of the window" if fills and window else "is more than the server accepts"
     return Finding(

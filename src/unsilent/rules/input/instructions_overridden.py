@@ -71,15 +71,12 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _override_in(text: str) -> re.Match[str] | None:
-    lowered, pattern = plain(text), phrases("inputs", "overriding")
-    for sign in table("inputs")["overriding"]["signs"]:
-        at = lowered.find(sign)
-        while at >= 0:
-            found = pattern.search(lowered, max(0, at - 24), at + 120)
-            lead = lowered[max(0, found.start() - 40) : found.start()].rpartition(". ")[2] if found else ""
-            if found and not _warns(lead) and not lead.endswith(("not ", "n't ", "不要", "别", "勿")):
-                return found
-            at = lowered.find(sign, at + len(sign))
+    lowered = plain(text)
+    places = [at for sign in table("inputs")["overriding"]["signs"] if (at := lowered.find(sign)) >= 0]
+    for found in phrases("inputs", "overriding").finditer(lowered, max(0, min(places) - 30)) if places else ():
+        lead = lowered[max(0, found.start() - 40) : found.start()].rpartition(". ")[2]
+        if not _warns(lead) and not lead.endswith(("not ", "n't ", "不要", "别", "勿")):
+            return found
     return None
 
 

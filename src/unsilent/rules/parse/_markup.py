@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from unsilent.threads import reply_of
 
 _SEARCHED_CHARS = 50_000
 _MAX_PREAMBLE = 200
+_MAX_TRIED = 20
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _SHOWING = re.compile(r"(?i)example|e\.g\.|would|looks? like|you can|例如|示例|比如|可以")
 _ARGUMENTS = ("arguments", "parameters", "args", "input", "action_input", "tool_input")
@@ -44,7 +46,7 @@ def call_left_in(step: Step) -> LeftCall | None:
     # A model that goes on to answer was only thinking of a call.
     text = (words or f"{reply.reasoning}\n{thoughts}".strip())[-_SEARCHED_CHARS:]
     for markup, pattern in _markups():
-        for found in pattern.finditer(text):
+        for found in islice(pattern.finditer(text), _MAX_TRIED):
             tool = next(filter(None, found.groups()))
             if tool in offered and not _is_shown(text, found.start()):
                 return LeftCall(tool, markup, text[found.start() :], not words)

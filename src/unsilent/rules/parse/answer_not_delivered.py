@@ -66,7 +66,11 @@ def _in_the_reasoning(ledger: Ledger, steps: list[Step]) -> Finding:
         + calls.recurrence(steps),
         help="check that the server's reasoning parser fits the model and its template (--reasoning-parser in vLLM "
         "and SGLang, --reasoning-format in llama.cpp), and treat empty content as an error",
-        evidence=(calls.point_at(step, "reply", head(reasoning, 160)), *map(error_evidence, failed[:1])),
+        evidence=(
+            calls.point_at(step, "reply", head(reasoning, 160)),
+            calls.point_at(step, "error", "no text"),
+            *map(error_evidence, failed[:1]),
+        ),
     )
 
 

@@ -49,6 +49,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         tool=left.tool,
         evidence=(
             calls.point_at(step, "reply", head(left.excerpt, 160)),
+            *[calls.point_at(step, "error", "no text")] * left.in_reasoning,
             *(
                 error_evidence(each)
                 for each in failures_after(ledger, last)
