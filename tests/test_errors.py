@@ -1,5 +1,9 @@
-import pytest
+import json
 
+import pytest
+from click.testing import CliRunner
+
+from unsilent.cli import unsilent
 from unsilent.errors import kind_of_error, kinds_of_error, status_in
 
 REFUSED = """Traceback (most recent call last):
@@ -79,3 +83,30 @@ def test_only_a_stated_status_is_one(text, status):
 
 def test_every_kind_says_where_to_look_first_and_second():
     assert {len(set(kind.layers)) for kind in kinds_of_error().values()} == {2}
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("Agent execution terminated due to error", "tool", "plan"),
+        ("model request failed", "model", "network"),
+        ("422", "tool, or the model", "input"),
+        ("timeout", "tool", "model"),
+        ("connection refused", "service", "network"),
+        ("out of memory", "runtime", "tool"),
+        ("permission denied", "credentials", "tool"),
+    ],
+)
+def test_explain_says_where_to_look_first_and_second(text, first, second):
+    lines = CliRunner().invoke(unsilent, ["explain", *text.split()]).stdout.splitlines()
+    assert lines[2].startswith("  look first:") and first in lines[2] and second in lines[3]
+
+
+def test_explain_reads_a_traceback_from_standard_input():
+    done = CliRunner().invoke(unsilent, ["explain", "-", "--format", "json"], input=REFUSED.encode())
+    assert json.loads(done.stdout)["error"]["layers"] == ["external", "runtime"]
+
+
+def test_explain_does_not_guess():
+    done = CliRunner().invoke(unsilent, ["explain", "division by zero"])
+    assert done.exit_code == 2 and "no error that we know" in done.stderr

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from unsilent.model import Finding, UnreadableInput
     from unsilent.recorder.probe.sdk.approvals import approval
     from unsilent.recorder.probe.sdk.errors import RecordsLost
+    from unsilent.recorder.probe.sdk.log_tags import LogTags
     from unsilent.recorder.probe.sdk.marks import step, tool
     from unsilent.recorder.probe.sdk.plans import plan
     from unsilent.recorder.probe.sdk.records import dropped, source, stage
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ConfigError",
     "Finding",
+    "LogTags",
     "RecordsLost",
     "Report",
     "UnreadableInput",
@@ -47,6 +49,7 @@ _HOMES = {
     "check": "checking",
 }
 _SDK_HOMES = {
+    "LogTags": "log_tags",
     "RecordsLost": "errors",
     "approval": "approvals",
     "dropped": "records",

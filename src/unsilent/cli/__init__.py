@@ -21,6 +21,7 @@ _COMMANDS = (
     "audit",
     "serve",
     "explain",
+    "doctor",
     "budget",
     "demo",
 )

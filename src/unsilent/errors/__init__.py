@@ -27,6 +27,8 @@ class ErrorKind(Struct, frozen=True, kw_only=True):
     means: str
     layers: tuple[Layer, ...]
     """Where to look first, and second."""
+    look: tuple[str, ...] = ()
+    """The same in words, where a layer's name is too coarse."""
     causes: tuple[str, ...]
     retry: Literal["yes", "no", "maybe"]
     """Whether sending the same thing again can help."""

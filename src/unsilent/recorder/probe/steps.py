@@ -25,13 +25,14 @@ observers: list[Callable[[Step, Mapping[str, Any], Mapping[str, bytes]], None]] 
 
 
 class Step:
-    __slots__ = ("__weakref__", "ended", "id", "is_marked", "kind", "name", "parent", "run", "site", "tags")
+    __slots__ = ("__weakref__", "ended", "id", "is_marked", "kind", "layer", "name", "parent", "run", "site", "tags")
 
     def __init__(self, kind: str, name: str, within: Scope) -> None:
         self.id, self.kind, self.name = scope.new_id(), kind, name
         self.run, self.parent = within.live_run, within.open_step
         self.tags = within.tags if self.run is within.run else {}
         self.site: str | None = None
+        self.layer: str | None = None
         self.ended = False
         self.is_marked = False
         """A function under `@tool` has taken this step for its own."""
@@ -64,7 +65,7 @@ def begin(
     It does not become the current step: for that, `with scope.within(step.inside):`.
     """
     step = Step(kind, name, within or scope.current())
-    step.site = fields.get("site")
+    step.site, step.layer = fields.get("site"), fields.get("layer")
     with guard("starting a step"):
         _send(step, _opening(step), bodies, fields)
     return step
