@@ -152,4 +152,4 @@ def test_a_side_call_for_a_title_has_no_system_prompt_to_lose():
 def test_a_result_that_only_refused_requests_carried_did_not_leave_the_history():
     agent = Agent().ask(QUESTION).call("list_orders", orders(10)).answer()
     agent.wire[-1] |= {"status": 400, "response": {"error": {"message": "the body is not valid JSON"}}}
-    assert findings(agent.wire) == []
+    assert [finding.rule for finding in findings(agent.wire)] == ["request-refused"]

@@ -59,7 +59,7 @@ def test_a_failure_is_named_for_what_it_means(line, rule, words):
         ("temperature does not support 0.2", {"temperature": 0.2, "top_p": 1}, "temperature=0.2"),
         ("Unsupported value: 'reasoning.effort'", {"reasoning": {"effort": "max"}}, 'reasoning.effort="max"'),
         ("No effort level 'xhigh' here", {"output_config": {"effort": "xhigh"}}, 'output_config.effort="xhigh"'),
-        ("不支持的参数 enable_thinking", {"enable_thinking": True}, "enable_thinking=true"),
+        ("不支持的参数enable_thinking", {"enable_thinking": True}, "enable_thinking=true"),
     ],
 )
 def test_a_refused_field_is_given_with_its_value(said, params, named):

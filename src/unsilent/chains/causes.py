@@ -12,6 +12,8 @@ from unsilent.model.chains import Tie
 MIN_QUOTED_CHARS = 8
 _QUOTED_CHARS = 80
 _EXPLAINING = ("input", "history", "plan", "parse", "loss", "loop", "provider", "tool")
+# These tell of a failed step and what came of it. The chain goes by the steps themselves.
+_RETELLING = ("terminal-blocker", "never-returned", "service-failed", "error-flag-lost", "request-failed")
 _IN_THE_REQUEST = ("orchestration", "input")
 
 
@@ -78,7 +80,7 @@ def _finding_on_it(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     elif trouble.step.kind == "model":
         is_refusal = trouble.kind is None or trouble.kind.retry == "no"
         citing = [finding for finding in citing if is_refusal and finding.layer in (*_IN_THE_REQUEST, "tool")]
-    alarms = [finding for finding in citing if finding.severity != "note"]
+    alarms = [finding for finding in citing if finding.severity != "note" and finding.rule not in _RETELLING]
     for finding in sorted(alarms, key=lambda finding: (finding.layer != "input", SEVERITIES.index(finding.severity))):
         first = scene.steps[min(_steps_of(finding)) - 1]
         found = Trouble(step=first, layer=finding.layer, message=finding.message, finding=finding, help=finding.help)

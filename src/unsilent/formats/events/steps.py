@@ -20,6 +20,7 @@ _NEVER_RETURNED = Gap(
     reason="the call had not returned when the recording ended",
     remedy="if the program has ended, it died or hung in this call",
 )
+_LEFT_OPEN = Gap(part="output", reason="the call had not returned when its process ended", remedy="")
 
 
 def read_step(event: Event, pool: Pool) -> Step | None:
@@ -43,7 +44,7 @@ def read_step(event: Event, pool: Pool) -> Step | None:
     step.memory, step.is_child = as_count(head.get("memory")), head.get("child") is True
     if step.started and not step.ended and step.lane:
         step.outcome, step.left = "unfinished", read_time(head.get("left"))
-        step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), _NEVER_RETURNED)
+        step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), _LEFT_OPEN if step.left else _NEVER_RETURNED)
     if own := tuple(_gaps(head)):
         step.gaps = (*own, *(gap for gap in step.gaps if all(gap.part != other.part for other in own)))
     return step

@@ -65,11 +65,11 @@ def _named_field(request: Request, said: str, body: str) -> tuple[str, Any] | No
         name = re.escape(path.rpartition(".")[2])
         # A plain word such as `stop` or `user` is a field only where it is set apart as one.
         shape = name if "_" in name or name == "temperature" else rf"(?<=['\"`]){name}(?=['\"`])|(?<=: ){name}|^{name}"
-        if at := re.search(rf"(?<![\w-])(?:{re.escape(path) if '.' in path else shape}|{shape})(?![\w-])", text):
-            found.append((at.start(), -len(path), path, value))
-        elif (
-            isinstance(value, str) and (at := re.search(rf"['\"`]{re.escape(value[:80])}['\"`]", text)) and name in text
-        ):
+        shape += f"|{re.escape(path)}" if "." in path else ""
+        at = re.search(rf"(?<![a-zA-Z0-9_-])(?:{shape})(?![a-zA-Z0-9_-])", text)
+        if at is None and isinstance(value, str) and name in text:
+            at = re.search(rf"['\"`]{re.escape(value[:80])}['\"`]", text)
+        if at:
             found.append((at.start(), -len(path), path, value))
     return min(found, key=lambda entry: entry[:3])[2:] if found else None
 
