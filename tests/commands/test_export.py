@@ -123,13 +123,13 @@ def test_the_first_version_opens_whole(kind):
     place = [FIRST_VERSION / "run.jsonl"] if kind == "file" else ["86ff89b7", "--store", "old"]
     report = as_json("check", *place)
     [run] = report["runs"]
-    [finding] = [finding for finding in run["findings"] if finding["severity"] != "note"]
+    [finding] = [finding for finding in run["findings"] if finding["loss"]]
     assert (run["id"], run["session"], report["damaged"]) == ("86ff89b7eec0c03b", "s-7", [])
     assert (finding["rule"], finding["loss"]["before"], finding["loss"]["after"]) == ("records-dropped", 30, 20)
     shown = timeline(*place)
     assert [(step["kind"], step["depth"], step["site"]) for step in shown["steps"]] == [
         ("model", 0, "app.py:24"), ("tool", 0, "app.py:15"), ("external", 1, "app.py:17"), ("log", 1, "app.py:18"),
-        ("model", 0, "app.py:24"), ("approval", 0, "app.py:34"),
+        ("model", 0, "app.py:24"), ("approval", 0, "app.py:34"), ("exception", 0, ""),
     ]  # fmt: skip
     assert (shown["name"], shown["error"]["type"]) == ("support", "PermissionError")
     assert "the run ended with PermissionError: ORD-1001 is locked\n    Traceback" in cli("show", *place).stdout
@@ -148,5 +148,11 @@ def test_an_odd_file_cannot_spoil_the_store(stored, value):
     write_lines("odd.jsonl", records)
     assert as_json("import", "odd.jsonl")["unreadable"] == []
     assert sorted(listed()) == [RUN, "odd?"]
-    for command in (["ls"], ["show", "odd.jsonl"], ["show", "odd?"], ["check", "odd?"], ["export", "odd?"]):
+    for command in (
+        ["ls"],
+        ["show", "odd.jsonl"],
+        ["show", "odd?"],
+        ["check", "odd?", "--fail-on", "never"],
+        ["export", "odd?"],
+    ):
         assert cli(*command).exit_code == 0

@@ -11,7 +11,7 @@ from secrets_made_up import key
 from stored_runs import ROWS, as_json, cli, gist, listed, the_store, write_lines
 from support import TRACES, URL, Agent, assistant, exchange, user
 
-from unsilent.formats import read_recording, recordings, wire
+from unsilent.formats import choosing, read_recording, wire
 from unsilent.formats.events import read_events
 
 CASES = sorted(path.parent for path in TRACES.glob("*/*/truth.json"))
@@ -156,7 +156,7 @@ def test_skipped_log_records_are_counted():
 
 
 def test_a_format_that_gives_only_steps_can_be_stored(monkeypatch):
-    monkeypatch.setattr(recordings, "_formats", lambda: [replace(wire.FORMAT, events=None)])
+    monkeypatch.setattr(choosing, "FIRST", (replace(wire.FORMAT, events=None),))
     path = TRACES / "frameworks" / "langchain-trim-messages-lossy" / "wire.jsonl.gz"
     cli("import", path, write_lines("secret.jsonl", Agent().ask(f"My key is {key()}").answer().wire))
     with the_store() as store:

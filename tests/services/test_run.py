@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from frameworks import PROGRAMS, frameworks_environment, frameworks_python, run_framework_program, scripted_model
+from probing import write_program
 from running import alarms, recordings, report_of, run
 from support import TRACES
 
@@ -82,3 +83,24 @@ def test_on_v1_the_remedy_is_on_the_server_and_a_stream_must_be_asked_for_its_co
         assert "[window-cut]" in said and "set OLLAMA_CONTEXT_LENGTH=2048" in said and "options.num_ctx" not in said
     else:
         assert "cannot tell" in said and '"include_usage": True' in said and "--ask-usage" in said
+
+
+def test_a_step_limit_that_the_program_catches_is_still_named(tmp_path):
+    source = """
+        from langchain.agents import create_agent
+        from langchain_openai import ChatOpenAI
+
+        def next_page() -> str:
+            "Gives the next page."
+            return f"page {next(pages)}"
+
+        pages = iter(range(100))
+        try:
+            create_agent(ChatOpenAI(model="m"), [next_page]).invoke({"messages": "Read on."}, {"recursion_limit": 5})
+        except RecursionError as error:
+            print(type(error).__name__, str(error)[:20])
+    """
+    with scripted_model({"steps": [{"tool": "next_page"}]}, tmp_path) as url:
+        done = run(tmp_path, frameworks_python(), write_program(tmp_path, source), env=frameworks_environment(url))
+    assert done.stdout == "GraphRecursionError Recursion limit of 5\n"
+    assert [found.rule for found in alarms(report_of(tmp_path)) if not found.caused_by] == ["step-limit-reached"]

@@ -1,6 +1,6 @@
 """A check's result, and the formats that it is written in."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from unsilent.report.causes import Cause, are_many, causes_of
 from unsilent.report.causes_text import CausesReport
@@ -42,6 +42,10 @@ class Report(Result):
         if format not in renderers:
             raise ValueError(f"unknown format {format!r}; expected text, json, markdown or junit")
         return renderers[format](result)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For notebooks."""
+        printer.text(str(self))
 
     def __str__(self) -> str:
         return self.render().rstrip("\n")
