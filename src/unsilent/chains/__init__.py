@@ -1,11 +1,15 @@
 """From each failure of a run back to its root cause. `docs/failures.md` says what counts as evidence."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import get_args
+
+from msgspec.structs import replace
 
 from unsilent.chains import advice
 from unsilent.chains.causes import cause_of
 from unsilent.chains.symptoms import symptoms_of
+from unsilent.chains.told import findings_on
 from unsilent.chains.troubles import Scene, Trouble
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
@@ -15,6 +19,7 @@ __all__ = ["chains_of"]
 
 MAX_LINKS = 30
 MAX_CHAINS = 10
+_MAX_SYMPTOMS = 100
 _SHOWN_BY: dict[Layer, tuple[str, ...]] = {
     "tool": ("tool", "retrieval", "rerank"),
     "external": ("external",),
@@ -28,7 +33,7 @@ def chains_of(ledger: Ledger, findings: Sequence[Finding]) -> list[Chain]:
     scene = Scene(ledger, findings)
     paths: list[_Path] = []
     told: set[tuple[Step, Layer]] = set()
-    for symptom in symptoms_of(scene):
+    for symptom in islice(symptoms_of(scene), _MAX_SYMPTOMS):
         if (symptom.step, symptom.layer) not in told and len(paths) < MAX_CHAINS:
             path = _back_from(scene, symptom)
             if (path[0][0].step, path[0][0].layer) not in told:
@@ -64,7 +69,7 @@ def _chain(scene: Scene, path: _Path, told: set[Step]) -> Chain:
 
 def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
     step = trouble.step
-    return Link(
+    link = Link(
         step=step.number,
         line=step.line,
         layer=trouble.layer,
@@ -76,6 +81,7 @@ def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
         tie=tie,
         shown=shown,
     )
+    return replace(link, also=findings_on(link, scene.findings))
 
 
 def _state(scene: Scene, layer: Layer, links: Sequence[Link]) -> LayerState:
@@ -90,6 +96,6 @@ def _state(scene: Scene, layer: Layer, links: Sequence[Link]) -> LayerState:
         is_seen = any(step.lane for step in steps)
     else:
         is_seen = any(step.kind in _SHOWN_BY.get(layer, ()) for step in steps) or (
-            layer == "tool" and scene.has_actions
+            layer == "tool" and bool(scene.actions)
         )
     return "fine" if is_seen or any(step.layer == layer for step in steps) else "not recorded"

@@ -24,7 +24,7 @@ class Cause(Struct, frozen=True):
 
 
 def cause_of(scene: Scene, trouble: Trouble) -> Cause | None:
-    if trouble.finding or not (trouble in scene.troubles or trouble.layer == "output"):
+    if trouble.finding or not (trouble in scene.places or trouble.layer == "output"):
         return _step_around(scene, trouble)
     if trouble.kind and trouble.kind.name == "out-of-memory" and trouble.step.kind == "exit":
         return None  # what was open at the time is only a suspect
@@ -91,7 +91,7 @@ def _judged_at(scene: Scene, trouble: Trouble) -> Step:
     """An error in reading a reply is about the reply."""
     if trouble.layer != "parse":
         return trouble.step
-    return next((call for call in reversed(scene.ledger.run.calls) if call.number <= trouble.step.number), trouble.step)
+    return next((call for call in reversed(scene.calls) if call.number <= trouble.step.number), trouble.step)
 
 
 def _cites(finding: Finding, step: Step) -> bool:
@@ -117,12 +117,10 @@ def _what_the_error_says(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
 def _last_before(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     """For what has no cause of its own to show: the last error that the run had not got over."""
     step, kind = trouble.step, trouble.kind
-    gives_up = trouble not in scene.troubles
+    gives_up = trouble not in scene.places
     if not gives_up and (trouble.action or step.kind not in ("exception", "exit", "span", "node")):
         return
-    answered = max(
-        (c.number for c in scene.ledger.run.calls if c not in scene.at and c.number < step.number), default=0
-    )
+    answered = max((c.number for c in scene.calls if c not in scene.at and c.number < step.number), default=0)
     for other in _before(scene, trouble):
         if gives_up and other.action and not scene.is_over(other):
             yield Cause(other, "call id")

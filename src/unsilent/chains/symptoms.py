@@ -31,7 +31,7 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
 
 def _ends_the_run(scene: Scene, trouble: Trouble) -> bool:
     """No model was asked anything after it."""
-    calls = scene.ledger.run.calls
+    calls = scene.calls
     if trouble.action and not trouble.action.ran:
         return False
     return not calls or calls[-1].number <= scene.end_of(trouble)[0]

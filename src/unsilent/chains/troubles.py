@@ -56,7 +56,7 @@ class Scene:
         self.stories = stories_of(ledger)
         self._by_id = {step.id: step for step in self.steps}
         self.actions = [action for story in self.stories for action in story.actions]
-        self.has_actions = bool(self.actions)
+        self.calls = ledger.run.calls
 
     @cached_property
     def children(self) -> dict[Step, list[Step]]:
@@ -72,6 +72,9 @@ class Scene:
                 return
             yield (step := parent)
 
+    def tool_around(self, step: Step) -> Step | None:
+        return next((outer for outer in self.ancestors(step) if outer.kind in ("tool", "retrieval")), None)
+
     @cached_property
     def troubles(self) -> list[Trouble]:
         """In the order in which they came to an end."""
@@ -83,6 +86,11 @@ class Scene:
                     self._trouble(action.step, f"{action.tool} returned", outcome.excerpt, outcome.text, action)
                 )
         return sorted(found, key=self.end_of)
+
+    @cached_property
+    def places(self) -> dict[Trouble, int]:
+        """Each one's index in `troubles`."""
+        return {trouble: place for place, trouble in enumerate(self.troubles)}
 
     @cached_property
     def at(self) -> dict[Step, Trouble]:
@@ -144,11 +152,18 @@ class Scene:
 
     def is_over(self, trouble: Trouble) -> bool:
         """It was redone; or what it happened in ended well; or the agent went on to other work that succeeded."""
-        if trouble.step.kind in ("exception", "exit") or trouble.step.outcome == "unfinished":
+        if trouble.step.kind in ("exception", "exit"):
             return False
-        around = next(self.ancestors(trouble.step), None)
-        if around and around.kind in ("tool", "retrieval") and trouble.step in self.at:
-            return self.was_redone(trouble) or around not in self.at or self.is_over(self.at[around])
+        # A guard's attempts stand between a tool and what it did, and one that timed out may never end.
+        around = self.tool_around(trouble.step) if trouble.step in self.at else None
+        if around and (
+            around not in self.at or (around.number < trouble.step.number and self.is_over(self.at[around]))
+        ):
+            return True
+        if trouble.step.outcome == "unfinished":
+            return False
+        if around:
+            return self.was_redone(trouble)
         asked = trouble.action.asked_at.number if trouble.action else 0
         return self.was_redone(trouble) or self._last_work > max(asked, trouble.step.number - 1 if not asked else 0)
 
@@ -161,9 +176,9 @@ class Scene:
 
     def tries_before(self, trouble: Trouble) -> list[Trouble]:
         """Failures of the same call that led straight up to this one."""
-        if trouble not in self.troubles or trouble.step.kind in ("exception", "exit"):
+        if trouble not in self.places or trouble.step.kind in ("exception", "exit"):
             return []
-        same = (t for t in reversed(self.troubles[: self.troubles.index(trouble)]) if t.operation == trouble.operation)
+        same = (t for t in reversed(self.troubles[: self.places[trouble]]) if t.operation == trouble.operation)
         return [earlier for earlier in same if not self.was_redone(earlier) and earlier.kind == trouble.kind][::-1]
 
 

@@ -9,6 +9,7 @@ from unsilent.cli.output import emit, text_report
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import groups_of
 from unsilent.report import Report
+from unsilent.report.failures import is_alarm
 
 MAX_RUNS_IN_FULL = 3
 _ONLY_CALLS = (
@@ -54,17 +55,21 @@ class Teller:
             self._show(Report(runs=[_alarms(run) for run in rest.runs], damaged=rest.damaged))
         if self._runs:
             look = f"unsilent show {next(iter(self._runs))[:8]}" if len(self._runs) == 1 else "unsilent ls"
-            is_blind = not saw_sources and not any(run.findings or run.skipped for run in self._runs.values())
+            is_blind = not saw_sources and not any(
+                run.findings or run.chains or run.skipped for run in self._runs.values()
+            )
             closing = self._text.closing(self.whole) + f"\n{_ONLY_CALLS}" * is_blind
             tell(f"\n{closing}" + f"\nto see what was recorded: {look}" * is_kept)
 
     def _keep(self, report: Report) -> None:
         self._damaged.damaged += report.damaged
         for run in report.runs:
-            earlier = self._runs[run.id].findings if run.id in self._runs else ()
+            earlier = self._runs.get(run.id) or replace(run, findings=(), chains=())
             # A service runs for weeks, and only counts are needed from here on.
             counted = (replace(finding, ledger=(), evidence=(), loss=None) for finding in run.findings)
-            self._runs[run.id] = replace(run, findings=(*earlier, *counted))
+            self._runs[run.id] = replace(
+                run, findings=(*earlier.findings, *counted), chains=run.chains or earlier.chains
+            )
 
     def _show(self, report: Report) -> None:
         for block in self._text.blocks(report):
@@ -72,11 +77,11 @@ class Teller:
 
 
 def _alarms(run: Diagnosis) -> Diagnosis:
-    findings = (f for group in groups_of(run.findings) if group.severity != "note" for f in group.findings)
+    findings = (f for group in groups_of(run.findings) if is_alarm(run, group) for f in group.findings)
     verdict = run.classification if run.classification and run.classification.finding else None
     return replace(run, findings=tuple(findings), skipped=(), classification=verdict)
 
 
 def _notes(run: Diagnosis) -> Diagnosis:
-    findings = (f for group in groups_of(run.findings) if group.severity == "note" for f in group.findings)
-    return replace(run, findings=tuple(findings))
+    findings = (f for group in groups_of(run.findings) if not is_alarm(run, group) for f in group.findings)
+    return replace(run, findings=tuple(findings), chains=())

@@ -8,12 +8,15 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
+from unsilent.chains import chains_of
+from unsilent.diagnosis.chaining import joined
 from unsilent.diagnosis.citations import Citations
 from unsilent.diagnosis.classifying import Classification, classify
 from unsilent.diagnosis.masking import masked
 from unsilent.diagnosis.nesting import groups_of, nested
 from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import SEVERITIES, Finding, Grade, Recording, RedactSpec, Run, Settings, Skipped
+from unsilent.model.chains import Chain, Fix
 from unsilent.rules.registry import all_rules
 from unsilent.story import stories_of
 from unsilent.threads import group_into_runs
@@ -30,6 +33,10 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     session: str | None = None
     findings: tuple[Finding, ...] = ()
     """The most severe first."""
+    chains: tuple[Chain, ...] = ()
+    """One for each failure that the run did not get over."""
+    fixes: tuple[Fix, ...] = ()
+    """What `unsilent learn` has saved about these failures."""
     skipped: tuple[Skipped, ...] = ()
     silenced: dict[str, int] = {}
     """For each rule, how many findings the configuration switched off or graded lower."""
@@ -72,6 +79,7 @@ def diagnose_run(ledger: Ledger) -> Diagnosis:
     stories = stories_of(ledger)
     citations = Citations(stories if any(finding.family != "loss" for finding in findings) else ())
     findings = nested(findings, citations)
+    findings, chains = joined(findings, chains_of(ledger, findings))
     return Diagnosis(
         id=run.id,
         source=run.source,
@@ -80,6 +88,7 @@ def diagnose_run(ledger: Ledger) -> Diagnosis:
         user=run.user,
         session=run.session,
         findings=tuple(findings),
+        chains=tuple(chains),
         skipped=tuple(skipped),
         silenced=dict(silenced),
         classification=classify(groups_of(findings), stories, citations),

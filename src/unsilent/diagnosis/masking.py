@@ -12,7 +12,19 @@ from unsilent.text.redaction import Redactor
 
 _Value = TypeVar("_Value")
 _IDENTIFIERS = frozenset(
-    {"id", "parent", "trace", "call_id", "previous_reply", "caused_by", "finding", "source", "paths"}
+    {
+        "id",
+        "parent",
+        "trace",
+        "call_id",
+        "previous_reply",
+        "caused_by",
+        "finding",
+        "also",
+        "signature",
+        "source",
+        "paths",
+    }
 )
 """These tie the parts of a run together, or tell the user which file it is. A document's id is data."""
 

@@ -21,6 +21,10 @@ class Link(Struct, frozen=True, kw_only=True):
     """Earlier steps that tried the same, and failed too."""
     finding: str | None = None
     """The id of the finding that this link is."""
+    also: tuple[str, ...] = ()
+    """The ids of findings on this step that say the same."""
+    plan_step: str = ""
+    """For a tool call: the step of a plan that it carried out, in words."""
     tie: Tie | None = None
     """What joins it to the link before. None on the root."""
     shown: bool = True
@@ -38,3 +42,20 @@ class Chain(Struct, frozen=True, kw_only=True):
     next: str
     recovered: tuple[int, ...] = ()
     """The steps of other errors, which the run got over."""
+    pattern: str = ""
+    """For an error that comes and goes: what the failing requests share and the passing ones lack."""
+    finding: str | None = None
+    """The id of the finding that the chain's other findings stand under."""
+    signature: str = ""
+    """The same for the same failure in another run."""
+
+
+class Fix(Struct, frozen=True, kw_only=True):
+    """What somebody wrote down about a failure, with `unsilent learn`."""
+
+    signature: str
+    cause: str
+    fix: str
+    file: str = ""
+    finding: str | None = None
+    """In a run: the id of the finding that tells the failure."""

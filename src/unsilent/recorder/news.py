@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from unsilent.checking import add_recording
 from unsilent.diagnosis import Diagnosis
 from unsilent.model import Finding, Settings
+from unsilent.model.chains import Chain
 from unsilent.report import InputProblem, Report
 from unsilent.store import RunEntry, Selection, Store
 
@@ -57,10 +58,16 @@ class News:
         report.runs += [_without(run, told) for run in found.runs]
         report.damaged += [problem for problem in found.damaged if problem.reason not in told]
         told.update(map(_gist, found.findings), (problem.reason for problem in found.damaged))
+        told.update(map(_course, found.chains))
 
 
 def _without(run: Diagnosis, told: set[object]) -> Diagnosis:
-    return replace(run, findings=tuple(finding for finding in run.findings if _gist(finding) not in told))
+    findings = tuple(finding for finding in run.findings if _gist(finding) not in told)
+    return replace(run, findings=findings, chains=tuple(chain for chain in run.chains if _course(chain) not in told))
+
+
+def _course(chain: Chain) -> object:
+    return chain.links[0].step, chain.signature
 
 
 def _gist(finding: Finding) -> object:

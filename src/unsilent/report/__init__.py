@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+from unsilent.model.chains import Chain
 from unsilent.report.causes import Cause, are_many, causes_of
 from unsilent.report.causes_text import CausesReport
 from unsilent.report.jsonreport import render_json
@@ -21,6 +22,10 @@ class Report(Result):
     @property
     def causes(self) -> list[Cause]:
         return [cause for cause, _ in causes_of(self.runs)]
+
+    @property
+    def chains(self) -> list[Chain]:
+        return [chain for run in self.runs for chain in run.chains]
 
     def failed(self, on: Threshold = "error") -> bool:
         """Whether a finding is at least this severe, or an input could not be read."""

@@ -7,6 +7,8 @@ from msgspec import Struct
 from unsilent.diagnosis.classifying import Classification
 from unsilent.diagnosis.nesting import Group
 from unsilent.model import Finding
+from unsilent.model.chains import Chain, Fix
+from unsilent.report import failures
 from unsilent.report.digests import TROUBLE, arguments_in_full, arguments_of, around, result_of, shortfall_of, status_of
 from unsilent.report.review import Review
 from unsilent.report.trail import Entry, trail_of
@@ -58,11 +60,16 @@ class Brief(Struct, frozen=True, kw_only=True):
     """Errors and warnings that tell another story."""
     unchecked: list[str]
     classification: Classification | None
+    chain: Chain | None
+    fix: Fix | None
 
 
 def brief_of(review: Review) -> Brief:
-    alarms = [group for group in review.groups if group.severity != "note"]
+    run = review.diagnosis
+    alarms = [group for group in review.groups if failures.is_alarm(run, group)]
+    alarms.sort(key=lambda group: failures.chain_of(run, group) is None)
     group, verdict = alarms[0] if alarms else None, review.diagnosis.classification
+    chain = (failures.chain_of(run, group) if group else None) or next(iter(run.chains), None)
     claim = _claim_behind(review, group) if group else None
     key = claim.action if claim and claim.action else _key_action(review, group)
     entries = [entry for entry, _ in trail_of(review) if entry.kind not in ("thread", "user")]
@@ -75,13 +82,19 @@ def brief_of(review: Review) -> Brief:
         timeline=[_line(review, entry) for entry in shown],
         left_out=len(entries) - len(shown),
         key_call=_key_call(review, key, claim.excerpt if claim else "".join(excerpts[-1:])) if key else None,
-        departure=_departure(review, group.main, claim) if group else _NO_FINDING,
+        departure=_departure(review, group.main, claim) if group else _symptom(chain) if chain else _NO_FINDING,
         finding=group.main if group else None,
         related=group.related if group else (),
         other_findings=len(alarms[1:]),
         unchecked=list(dict.fromkeys(skipped.reason for skipped in review.diagnosis.skipped)),
         classification=verdict if verdict and verdict.finding == (group.main.id if group else None) else None,
+        chain=chain,
+        fix=failures.fix_of(run, chain, group.main if group else None),
     )
+
+
+def _symptom(chain: Chain) -> str:
+    return f"At step {chain.links[-1].step}, {chain.links[-1].message}."
 
 
 def _claim_behind(review: Review, group: Group) -> Claim | None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from unsilent.report.brief import Brief, KeyCall, Line
-from unsilent.report.markdown import as_text
+from unsilent.report.failures import beside
+from unsilent.report.markdown import as_text, chain_items
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
 
@@ -13,7 +14,7 @@ _BACKTICKS = re.compile("`+")
 
 def render_brief(brief: Brief, problems: list[str]) -> str:
     finding, verdict = brief.finding, brief.classification
-    title = as_text(finding.message) if finding else "no error or warning"
+    title = as_text(finding.message) if finding else "it failed" if brief.chain else "no error or warning"
     blocks = [f"## Run {as_text(brief.run[:12])}: {title}"]
     blocks += [f"**Asked:** {as_text(brief.question)}"] * bool(brief.question)
     left_out = f" ({counted(brief.left_out, 'quieter step')} left out)" if brief.left_out else ""
@@ -24,14 +25,19 @@ def render_brief(brief: Brief, problems: list[str]) -> str:
     blocks.append(f"**{lead}:** " * bool(finding) + as_text(brief.departure))
     facts = {"Missing": finding.missing, "Cause": finding.cause} if finding and finding.family != "claim" else {}
     notes = [f"{label}: {as_text(text)}" for label, text in facts.items() if text]
-    notes += [f"Related: {as_text(related.message)} (step {related.step})" for related in brief.related]
+    notes += [
+        f"Related: {as_text(related.message)} (step {related.step})" for related in beside(brief.chain, brief.related)
+    ]
     notes += [f"Verdict: {verdict.message}; {verdict.help}"] if verdict else []
     notes += [f"Help: {as_text(finding.help)}"] if finding and finding.help and not verdict else []
     if brief.other_findings:
         notes.append(f"`unsilent check` has {brief.other_findings:,} more on this run")
     notes += [f"Not checked: {as_text(reason)}" for reason in (() if finding else brief.unchecked)]
     notes += map(as_text, problems)
-    return "\n\n".join(blocks + ["\n".join(f"- {note}" for note in notes)] * bool(notes)) + "\n"
+    heads = finding and (not brief.chain or brief.chain.finding == finding.id)
+    items = [f"- {note}" for note in notes]
+    items += chain_items(brief.chain, (finding, *brief.related) if finding and heads else (), brief.fix)
+    return "\n\n".join(blocks + ["\n".join(items)] * bool(items)) + "\n"
 
 
 def _line(line: Line) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.model import Skipped
 from unsilent.report.causes import Cause, Occurrence, causes_of
+from unsilent.report.failures import chain_of
 from unsilent.report.result import Result, unknowns
 from unsilent.report.text import TextReport, command, run_name
 from unsilent.text.phrasing import counted
@@ -21,9 +22,22 @@ class CausesReport(TextReport):
         blocks = [
             self._cause(f"cause {number} of {len(in_full)}", *pair, runs_in) for number, pair in enumerate(in_full, 1)
         ]
+        blocks += self._other_failures(result, [occurrences[0] for _, occurrences in in_full], runs_in)
         notes = [line for pair in causes[len(in_full) :] for line in self._note(*pair, runs_in)]
         blocks += filter(None, [notes, list(self._unknowns(result))])
         return ["\n".join(block) for block in (*blocks, *self._problems(result))]
+
+    def _other_failures(self, result: Result, examples: list[Occurrence], runs_in: Counter[str]) -> Iterator[list[str]]:
+        """One rule may head chains with different roots, and a chain may have no finding."""
+        told = {chain.signature for example in examples if (chain := chain_of(*example))}
+        counts = Counter(signature for run in result.runs for signature in {chain.signature for chain in run.chains})
+        for run in result.runs:
+            for chain in run.chains:
+                if chain.signature not in told:
+                    told.add(chain.signature)
+                    title = f"== a failure in {counts[chain.signature]:,} of {counted(len(result.runs), 'run')} "
+                    failure = self.failure(run, chain, runs_in[run.source] > 1)
+                    yield [self._paint(title.ljust(self._columns, "="), "strong"), *failure]
 
     def closing(self, result: Result) -> str:
         hint = self._hint("for every finding, run by run: add --no-group") if result.findings else []

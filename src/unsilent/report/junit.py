@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import groups_of
+from unsilent.report.failures import lone_chains
 from unsilent.report.result import Result, Threshold, reaches, unknowns
 from unsilent.report.text import TextReport
 from unsilent.text.terminal import printable
@@ -46,6 +47,7 @@ def _fill(case: ElementTree.Element, run: Diagnosis, threshold: Threshold) -> No
     for group in groups:
         fails = any(reaches(finding, threshold) for finding in group.findings)
         texts[fails].append("\n".join(TextReport().group(run, group)))
+    texts[False] += ["\n".join(TextReport().failure(run, chain)) for chain in lone_chains(run)]
     if (verdict := run.classification) and verdict.finding is None:
         texts[False].append(printable(f"verdict: {verdict.message}: {verdict.reason}; {verdict.help}"))
     if run.silenced:

@@ -1,10 +1,14 @@
 """The report for a pull request or a ticket."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.classifying import Classification
 from unsilent.diagnosis.nesting import Group, groups_of
+from unsilent.model import Finding
+from unsilent.model.chains import Chain, Fix
+from unsilent.report import failures
 from unsilent.report.causes import are_many, causes_of
 from unsilent.report.result import Result, summary, unknowns
 from unsilent.report.text import stage_cells
@@ -20,11 +24,14 @@ def render_markdown(result: Result) -> str:
     if are_many(result.runs) and result.findings:
         blocks += ["## Causes", "\n".join(_causes(result))]
     for run in result.runs:
-        if run.findings or run.skipped or run.classification:
+        if run.findings or run.chains or run.skipped or run.classification:
             blocks.append(f"## {as_text(run.source)}, run {as_text(run.id[:12])}")
         verdict = run.classification
+        for chain in failures.lone_chains(run):
+            items = chain_items(chain, (), failures.fix_of(run, chain, None))
+            blocks += [f"### failure: {as_text(chain.links[-1].message)}", "\n".join(items)]
         for group in groups_of(run.findings):
-            blocks += _group(group, verdict if verdict and verdict.finding == group.main.id else None)
+            blocks += _group(run, group, verdict if verdict and verdict.finding == group.main.id else None)
         if verdict and verdict.finding is None:
             blocks.append(_verdict(verdict))
         if unknown := unknowns(run):
@@ -51,7 +58,7 @@ def _verdict(verdict: Classification) -> str:
     return f"- **Verdict:** {as_text(f'{verdict.message}: {verdict.reason}; {verdict.help}')}"
 
 
-def _group(group: Group, verdict: Classification | None) -> Iterator[str]:
+def _group(run: Diagnosis, group: Group, verdict: Classification | None) -> Iterator[str]:
     finding = group.main
     yield f"### {finding.severity} `{finding.rule}`: {as_text(finding.message)}"
     if finding.ledger:
@@ -66,9 +73,19 @@ def _group(group: Group, verdict: Classification | None) -> Iterator[str]:
     place = f"step {finding.step}" + (f", line {finding.line}" if finding.line else "")
     details = {"Where": place, "Missing": finding.missing, "Cause": finding.cause, "Help": finding.help}
     items = [f"- **{label}:** {as_text(text)}" for label, text in details.items() if text]
-    items += ["- **Related:**"] * bool(group.related)
-    items += [f"  - {f.severity} `{f.rule}`: {as_text(f.message)} (step {f.step})" for f in group.related]
+    chain = failures.chain_of(run, group)
+    related = failures.beside(chain, group.related)
+    items += ["- **Related:**"] * bool(related)
+    items += [f"  - {f.severity} `{f.rule}`: {as_text(f.message)} (step {f.step})" for f in related]
+    items += chain_items(chain, group.findings, failures.fix_of(run, chain, finding))
     yield "\n".join(items + ([_verdict(verdict)] if verdict else []))
+
+
+def chain_items(chain: Chain | None, findings: Sequence[Finding], fix: Fix | None) -> list[str]:
+    links = failures.link_lines(chain, findings) if chain else []
+    items = ["- **Chain:**"] * bool(links) + [f"  {n}. {as_text(link)}" for n, link in enumerate(links, 1)]
+    fields = failures.advice_fields(chain, findings[0] if findings else None) if chain else []
+    return items + [f"- **{label.capitalize()}:** {as_text(text)}" for label, text in fields + failures.fix_fields(fix)]
 
 
 def as_text(text: str) -> str:

@@ -76,11 +76,14 @@ def summary(result: Result) -> list[str]:
     groups = groups_in(result)
     severities = Counter(group.severity for group in groups)
     found = [counted(severities[severity], severity) for severity in SEVERITIES if severities[severity]]
-    if not severities["error"] and not severities["warning"]:
+    failed = sum(len(run.chains) for run in result.runs)
+    if not severities["error"] and not severities["warning"] and not failed:
         is_qualified = found or any(run.silenced for run in result.runs)
         found.insert(0, "no errors or warnings" if is_qualified else "no loss found")
     if related := sum(len(group.related) for group in groups):
         found[-1] += f" (with {counted(related, 'related finding')})"
+    if failed:
+        found.append(f"{counted(failed, 'failure')} traced")
     if damaged := sum(problem.label == "damaged" for problem in result.damaged):
         found.append(f"{counted(damaged, 'damaged part')} left out")
     if incomplete := {problem.source for problem in result.damaged if problem.label != "damaged"}:

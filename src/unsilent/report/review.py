@@ -12,6 +12,7 @@ from unsilent.diagnosis.masking import masked
 from unsilent.diagnosis.nesting import Group, groups_of
 from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import Event, Finding, Recording, Settings
+from unsilent.model.chains import Chain
 from unsilent.report.timeline import Timeline, timelines
 from unsilent.story import Action, Given, Moment, Speech, Story, stories_of
 from unsilent.story.effects import effect_of
@@ -41,7 +42,11 @@ class Review:
         )
         verdict, twin = plain.classification, shared.diagnosis.classification
         is_same = verdict and twin and (verdict.kind, verdict.finding) == (twin.kind, twin.finding)
-        shared.diagnosis = replace(plain, findings=tuple(findings), classification=twin if is_same else verdict)
+        worded = {_outline(chain): chain.links for chain in shared.diagnosis.chains}
+        chains = tuple(replace(chain, links=worded.get(_outline(chain), chain.links)) for chain in plain.chains)
+        shared.diagnosis = replace(
+            plain, findings=tuple(findings), chains=chains, classification=twin if is_same else verdict
+        )
         return shared
 
     @cached_property
@@ -105,6 +110,10 @@ class Review:
         calls = [moment for moment in here if isinstance(moment, Action)]
         fitting = words or calls if finding.family == "claim" else calls or words
         return max(fitting, key=lambda moment: moment.position, default=None)
+
+
+def _outline(chain: Chain) -> object:
+    return tuple((link.step, link.layer, link.finding, link.also) for link in chain.links)
 
 
 def made_at(action: Action) -> int:

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import Group, groups_of
 from unsilent.model import Finding, Stage
+from unsilent.model.chains import Chain
+from unsilent.report import failures
 from unsilent.report.result import Result, groups_in, summary, unknowns
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import padded, printable, width, wrapped
@@ -59,8 +61,9 @@ class TextReport:
 
     def _run(self, run: Diagnosis, several: bool) -> Iterator[list[str]]:
         brief = []
+        yield from (self.failure(run, chain, several) for chain in failures.lone_chains(run))
         for group in groups_of(run.findings):
-            if group.severity != "note" or self._verbose:
+            if failures.is_alarm(run, group) or self._verbose:
                 yield self.group(run, group, several)
             else:
                 brief += self._in_brief(group.main)
@@ -82,14 +85,37 @@ class TextReport:
         # A stored run may know a line of the file that it came from, but `source` is not that file.
         main = replace(group.main, line=None) if run.format == "unsilent" else group.main
         lines = self.finding(main, run.source, _tags(run, several))
-        for finding in group.related:
+        chain = failures.chain_of(run, group)
+        for finding in group.related if self._verbose else failures.beside(chain, group.related):
             lines += self._field("related", headline(finding))
             if self._verbose:
                 inner = TextReport(verbose=self._verbose, columns=self._columns - 11, paint=self._paint)
                 lines += [" " * 11 + line for line in inner._details(finding)]
         if (verdict := run.classification) and verdict.finding == main.id:
             lines += self._field("verdict", f"{verdict.message}; {verdict.help}")
-        return lines
+        return lines + self._chain(run, chain, group.findings)
+
+    def failure(self, run: Diagnosis, chain: Chain, several: bool = False) -> list[str]:
+        """A chain that no finding tells."""
+        symptom = chain.links[-1]
+        place = f"{run.source}{_tags(run, several)}, step {symptom.step}"
+        lines = [
+            *self._headed("error", "failure", symptom.message),
+            f"  {self._paint('-->', 'faint')} {printable(place)}",
+        ]
+        return lines + self._chain(run, chain, ())
+
+    def _chain(self, run: Diagnosis, chain: Chain | None, findings: Sequence[Finding]) -> list[str]:
+        main = findings[0] if findings else None
+        links = failures.link_lines(chain, findings) if chain else []
+        lines = [""] * bool(links)
+        for number, link in enumerate(links, 1):
+            first, *rest = wrapped(printable(f"{number}. {link}"), self._columns - 11, "   ")
+            opening = f"  {self._paint('chain:', 'strong')}   " if number == 1 else " " * 11
+            lines += [opening + first, *(" " * 11 + line for line in rest)]
+        fields = failures.advice_fields(chain, main) if chain else []
+        fields += failures.fix_fields(failures.fix_of(run, chain, main))
+        return lines + [line for field in fields for line in self._field(*field)]
 
     def finding(self, finding: Finding, source: str, run: str = "") -> list[str]:
         place = source + (f":{finding.line}" if finding.line else "") + f"{run}, step {finding.step}"
