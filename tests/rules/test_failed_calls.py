@@ -124,7 +124,9 @@ def test_a_call_that_the_agents_time_out_cancelled():
 
 def test_a_failure_swallowed_into_an_empty_result():
     first, ran = asking(), tool(output="[]")
-    (finding,) = found("service-failed", first, ran, fetch(ran, status=503), told("[]"))
+    events = first, ran, fetch(ran, status=503), told("[]")
+    (finding,) = found("service-failed", *events)
+    assert checked(*events).runs[0].classification is None  # the search terms are not to blame
     assert (finding.severity, "returned an empty result" in finding.message) == ("warning", True)
 
 

@@ -49,7 +49,7 @@ def _from_finding(group: Group, citations: Citations) -> Classification | None:
     main = group.main
     moments = citations.moments(main)
     actions = [moment for moment in moments if isinstance(moment, Action)]
-    if not actions or main.family not in ("claim", "tool", "loop"):
+    if not actions or main.family not in ("claim", "tool", "loop") or main.layer == "external":
         return None
     last = max(actions, key=lambda action: action.position)
     story = citations.story_of(last)
