@@ -25,7 +25,8 @@ def fault(layer, *, extra=False, frameworks=FRAMEWORKS, languages=("en", "zh")):
 
 
 def _order_written_as(s, written):
-    s.message = s.message.replace(s.order, written)
+    """The other calls are about `s.order`, which is written cleanly."""
+    s.message += s.say(f" And of order {written}?", f"还有订单 {written} 也查一下。")
     s.trouble()
     s.services["orders"] = [{"status": 404, "body": {"message": s.say("no such order", "订单不存在")}}]
     s.fails_at(call("get_order", order_id=written), "404")
@@ -33,7 +34,7 @@ def _order_written_as(s, written):
 
 @fault("input")
 def zero_width_in_order_id(s):
-    _order_written_as(s, s.order[:5] + s.rng.choice("\u200b\u2060\ufeff") + s.order[5:])
+    _order_written_as(s, "SO-20" + s.rng.choice("\u200b\u2060\ufeff") + "4817")
 
 
 @fault("input")
@@ -81,7 +82,7 @@ def half_an_emoji(s):
 
 @fault("input", extra=True)
 def control_character_in_order_id(s):
-    _order_written_as(s, s.order[:4] + s.rng.choice("\x00\x08\x1d") + s.order[4:])
+    _order_written_as(s, "SO-3" + s.rng.choice("\x00\x08\x1d") + "15902")
 
 
 # Orchestration

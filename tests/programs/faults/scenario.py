@@ -37,7 +37,7 @@ class Scenario:
         self.settings = {
             "framework": framework,
             "model": self.say("gpt-4o-mini", rng.choice(["qwen-plus", "deepseek-chat"])),
-            "instructions": self.say("You are a shop's support assistant. Use the tools.", "你是网店客服助手，请使用工具回答。"),
+            "instructions": self.say("You are a shop's support assistant, on the page of item K-200. Use the tools.", "你是网店客服助手，当前商品是 K-200，请使用工具回答。"),
             "stream": rng.random() < 0.4,
             "sampling": {},
             "model_timeout": 120,
