@@ -1,4 +1,4 @@
-"""A framework's step limit. Programs often catch its exception, and then nothing else would say why the agent stopped."""
+"""A framework's step limit. Programs often catch its exception, and then nothing else says why the agent stopped."""
 
 from __future__ import annotations
 
