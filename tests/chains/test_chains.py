@@ -6,7 +6,6 @@ import pytest
 from recorded import call, event
 from support import URL, user
 
-from unsilent.chains import chains_of
 from unsilent.diagnosis import diagnose_run, ledgers_of
 from unsilent.formats.events import recording_of
 from unsilent.model import Settings
@@ -17,7 +16,7 @@ GAVE_UP = {"type": "RuntimeError", "message": "Agent execution terminated due to
 
 def chains(*events):
     [ledger] = ledgers_of(recording_of("run", events, "r"), Settings())
-    return chains_of(ledger, diagnose_run(ledger).findings)
+    return list(diagnose_run(ledger).chains)
 
 
 def path(*events):
@@ -56,7 +55,7 @@ def test_a_bare_error_leads_to_the_service_behind_a_tool():
     ]
     [chain] = chains(*events)
     assert chain.links[0].retries == (3,) and chain.retry.startswith("maybe") and chain.other_model.startswith("no")
-    assert (chain.layers["external"], chain.layers["model"], chain.layers["parse"]) == (
+    assert (chain.layers["external"], chain.layers["model"], chain.layers["output"]) == (
         "failed",
         "fine",
         "not recorded",

@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from unsilent.chains import advice
 from unsilent.chains.causes import cause_of
+from unsilent.chains.signatures import signature_of_chain
 from unsilent.chains.symptoms import symptoms_of
 from unsilent.chains.told import findings_on
 from unsilent.chains.troubles import Scene, Trouble
-from unsilent.ledger import Ledger
-from unsilent.model import Finding, Layer, Step
+from unsilent.model import Layer, Step
 from unsilent.model.chains import Chain, LayerState, Link, Tie
+from unsilent.story.plans import plan_step_behind
 
-__all__ = ["chains_of"]
+__all__ = ["Scene", "chains_of"]
 
 MAX_LINKS = 30
 MAX_CHAINS = 10
@@ -28,12 +29,13 @@ _SHOWN_BY: dict[Layer, tuple[str, ...]] = {
 _Path = list[tuple[Trouble, Tie | None, bool]]
 
 
-def chains_of(ledger: Ledger, findings: Sequence[Finding]) -> list[Chain]:
+def chains_of(scene: Scene) -> list[Chain]:
     """One for each failure that the run did not get over."""
-    scene = Scene(ledger, findings)
     paths: list[_Path] = []
     told: set[tuple[Step, Layer]] = set()
     for symptom in islice(symptoms_of(scene), _MAX_SYMPTOMS):
+        if symptom.finding and paths:  # a run that ends with no answer does so once
+            break
         if (symptom.step, symptom.layer) not in told and len(paths) < MAX_CHAINS:
             path = _back_from(scene, symptom)
             if (path[0][0].step, path[0][0].layer) not in told:
@@ -64,6 +66,7 @@ def _chain(scene: Scene, path: _Path, told: set[Step]) -> Chain:
         other_model=advice.on_another_model(troubles),
         next=advice.next_step(troubles),
         recovered=tuple(dict.fromkeys(step.number for step in others if step.number not in retried)),
+        signature=signature_of_chain(troubles),
     )
 
 
@@ -77,11 +80,21 @@ def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
         site=step.site,
         tool=trouble.tool,
         retries=tuple(earlier.step.number for earlier in scene.tries_before(trouble)),
+        plan_step=_plan_step(scene, trouble),
         finding=trouble.finding.id if trouble.finding else None,
         tie=tie,
         shown=shown,
     )
     return replace(link, also=findings_on(link, scene.findings))
+
+
+def _plan_step(scene: Scene, trouble: Trouble) -> str:
+    place = plan_step_behind(scene.ledger, trouble.step) if trouble.action else None
+    return f"{'for' if place.is_shown else 'during'} plan step {place.id}" if place else ""
+
+
+def _has_flaw(scene: Scene, layer: Layer) -> bool:
+    return any(finding.layer == layer and finding.severity != "note" for finding in scene.findings)
 
 
 def _state(scene: Scene, layer: Layer, links: Sequence[Link]) -> LayerState:
@@ -92,10 +105,16 @@ def _state(scene: Scene, layer: Layer, links: Sequence[Link]) -> LayerState:
     steps = scene.steps
     if layer in ("input", "orchestration"):
         is_seen = any(step.request and step.request.messages for step in steps)
+    elif layer == "parse" and scene.calls:
+        # A tool that ran on the model's last wish shows that the reply was read.
+        replied = next((call for call in reversed(scene.calls) if call not in scene.at), None)
+        was_read = (action for action in scene.actions if action.by_model and action.asked_at is replied)
+        is_seen = any(action.ran or action.arrival for action in was_read) and not _has_flaw(scene, layer)
     elif layer == "runtime":
         is_seen = any(step.lane for step in steps)
     else:
         is_seen = any(step.kind in _SHOWN_BY.get(layer, ()) for step in steps) or (
             layer == "tool" and bool(scene.actions)
         )
-    return "fine" if is_seen or any(step.layer == layer for step in steps) else "not recorded"
+    is_marked = any(step.layer == layer and step not in scene.at for step in steps)
+    return "fine" if is_seen or is_marked else "not recorded"

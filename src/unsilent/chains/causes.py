@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from unsilent.chains.offending import bytes_behind
-from unsilent.chains.troubles import Scene, Trouble
+from unsilent.chains.told import RESTATING
+from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.model import SEVERITIES, Finding, Step
 from unsilent.model.chains import Tie
+from unsilent.story.plans import PlanPlace, plan_step_behind
+from unsilent.text.jsontext import dumps
+from unsilent.text.phrasing import head
 
 MIN_QUOTED_CHARS = 8
 _QUOTED_CHARS = 80
@@ -24,7 +28,9 @@ class Cause(Struct, frozen=True):
 
 
 def cause_of(scene: Scene, trouble: Trouble) -> Cause | None:
-    if trouble.finding or not (trouble in scene.places or trouble.layer == "output"):
+    if trouble.finding:
+        return next(_behind_a_finding(scene, trouble.finding), None)
+    if not (trouble in scene.places or trouble.layer == "output"):
         return _step_around(scene, trouble)
     if trouble.kind and trouble.kind.name == "out-of-memory" and trouble.step.kind == "exit":
         return None  # what was open at the time is only a suspect
@@ -73,25 +79,55 @@ def _quotes(later: Trouble, earlier: Trouble) -> bool:
 
 def _finding_on_it(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     """A rule has found what was wrong with what this step was given, and cites the step."""
-    step = _judged_at(scene, trouble)
-    citing = [f for f in scene.findings if f.family in _EXPLAINING and f.layer != trouble.layer and _cites(f, step)]
-    if trouble.action:
-        citing = [f for f in citing if f.layer in (*_IN_THE_REQUEST, "model", "parse") and f.tool == trouble.tool]
-    elif trouble.step.kind == "model":
-        is_refusal = trouble.kind is None or trouble.kind.retry == "no"
-        citing = [finding for finding in citing if is_refusal and finding.layer in (*_IN_THE_REQUEST, "tool")]
-    alarms = [finding for finding in citing if finding.severity != "note" and finding.rule not in _RETELLING]
-    for finding in sorted(alarms, key=lambda finding: (finding.layer != "input", SEVERITIES.index(finding.severity))):
-        first = scene.steps[min(_steps_of(finding)) - 1]
-        found = Trouble(step=first, layer=finding.layer, message=finding.message, finding=finding, help=finding.help)
-        yield Cause(found, "evidence", step is trouble.step)
+    step, is_refusal = trouble.step, trouble.kind is None or trouble.kind.retry != "yes"
+    tool = None if trouble.action else scene.tool_around(step)
+    if trouble.action or (tool and step.kind != "model"):
+        name = tool.name if tool else trouble.tool
+        citing = [f for f in _citing(scene, step, tool) if f.tool == name or (f.tool is None and f.family == "input")]
+        # A service that is down would have failed any call.
+        found = [
+            f for f in citing if is_refusal and (f.layer in (*_IN_THE_REQUEST, "model", "parse") or f.family == "input")
+        ]
+    elif step.kind == "model":
+        # Odd bytes may make a server answer 500, and then the rule that follows them says so.
+        citing = [f for f in _citing(scene, step) if is_refusal or f.family == "input"]
+        found = [f for f in citing if (f.layer in _IN_THE_REQUEST or f.family == "input") and f.family != "plan"]
+    else:
+        found = _citing(scene, step)
+    yield from (Cause(found_by(scene, finding), "evidence") for finding in found)
+    if (
+        step.kind in ("exception", "span", "node")
+        and not tool
+        and trouble.layer in ("parse", "output", "orchestration")
+    ):
+        # The program's own code broke with the last reply in hand.
+        last = next((call for call in reversed(scene.calls) if call.number <= scene.end_of(trouble)[0]), None)
+        is_about_it = trouble.kind is None or trouble.kind.vague or trouble.kind.layers[0] == "parse"
+        if last and is_about_it and not any(other.step.number > last.number for other in _open_before(scene, trouble)):
+            flaws = (finding for finding in _citing(scene, last) if _is_of_a_reply(finding))
+            yield from (Cause(found_by(scene, finding, last), "order", is_shown=False) for finding in flaws)
 
 
-def _judged_at(scene: Scene, trouble: Trouble) -> Step:
-    """An error in reading a reply is about the reply."""
-    if trouble.layer != "parse":
-        return trouble.step
-    return next((call for call in reversed(scene.calls) if call.number <= trouble.step.number), trouble.step)
+def _open_before(scene: Scene, trouble: Trouble) -> Iterator[Trouble]:
+    return (other for other in _before(scene, trouble) if not scene.is_over(other))
+
+
+def _behind_a_finding(scene: Scene, finding: Finding) -> Iterator[Cause]:
+    """A reply that cannot be parsed, or is empty, may have been cut."""
+    if finding.family in ("parse", "provider"):
+        cuts = (f for f in _citing(scene, scene.steps[finding.step - 1]) if f.loss and f.loss.kind == "output")
+        yield from (Cause(found_by(scene, cut), "evidence") for cut in cuts)
+
+
+def _is_of_a_reply(finding: Finding) -> bool:
+    return finding.family in ("parse", "provider") or (finding.loss is not None and finding.loss.kind == "output")
+
+
+def _citing(scene: Scene, *steps: Step | None) -> list[Finding]:
+    """Errors and warnings that may explain one of these, the deepest cause first."""
+    alarms = (f for f in scene.findings if f.severity != "note" and f.family in _EXPLAINING and f.rule not in RESTATING)
+    citing = [finding for finding in alarms if any(step and _cites(finding, step) for step in steps)]
+    return sorted(citing, key=lambda f: (f.family != "input", f.family != "loss", SEVERITIES.index(f.severity)))
 
 
 def _cites(finding: Finding, step: Step) -> bool:
@@ -134,10 +170,24 @@ def _last_before(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
 
 def _step_around(scene: Scene, trouble: Trouble) -> Cause | None:
     """A tool that did no wrong returned what the step around it asked for."""
-    if trouble.finding or trouble.step.kind != "tool":
+    if trouble.step.kind != "tool":
         return None
+    if place := plan_step_behind(scene.ledger, trouble.step):
+        message = _asked_for(place, trouble.step.name)
+        asking = Trouble(step=place.declared_at, layer="orchestration", message=message, help=trouble.help)
+        return Cause(asking, "plan step", place.is_shown)
     around = next((step for step in scene.ancestors(trouble.step) if step.kind in ("span", "node") and step.lane), None)
     if around is None:
         return None
     message = f"{around.name} called {trouble.step.name}, and passed its result on as it came"
     return Cause(Trouble(step=around, layer="orchestration", message=message, help=trouble.help), "parent and child")
+
+
+def _asked_for(place: PlanPlace, tool: str) -> str:
+    words = f' ("{head(place.words, 60)}")' if place.words else ""
+    if not isinstance(place.arguments, dict):
+        return f"plan step {place.id}{words} led to the call of {tool}"
+    has_format = any("format" in str(name).lower() for name in place.arguments)
+    return f"plan step {place.id}{words} calls {tool}({head(dumps(place.arguments), 80)})" + (
+        "" if has_format else ", and sets no output format"
+    )

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
-from unsilent.chains.troubles import Scene, Trouble
+from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.story import Speech
 from unsilent.story.statements import acknowledges_failure
 from unsilent.text.phrasing import head
 
 _ASKED_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
+_NO_ANSWER = (
+    "answer-not-delivered", "step-limit-reached", "tool-call-in-text", "reply-empty", "reply-blocked", "invalid-json",
+    "wrong-shape", "error-inside-reply",
+)  # fmt: skip
 
 
 def symptoms_of(scene: Scene) -> Iterator[Trouble]:
@@ -27,6 +31,16 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
         elif not scene.is_over(trouble) and (step.kind == "exception" or step.outcome or _ends_the_run(scene, trouble)):
             yield trouble
     yield from _answers_that_give_up(scene)
+    yield from _quiet_endings(scene)
+
+
+def _quiet_endings(scene: Scene) -> Iterator[Trouble]:
+    """Nothing was raised, and the user got no answer all the same."""
+    last = scene.calls[-1].number if scene.calls else 0
+    for finding in scene.findings:
+        if finding.rule in _NO_ANSWER and finding.severity != "note":
+            if max([finding.step, *(seen.step for seen in finding.evidence)]) >= last:
+                yield found_by(scene, finding, scene.steps[finding.step - 1])
 
 
 def _ends_the_run(scene: Scene, trouble: Trouble) -> bool:

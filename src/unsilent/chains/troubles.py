@@ -23,6 +23,8 @@ class Trouble(Struct, frozen=True, kw_only=True, eq=False):
     step: Step
     layer: Layer
     message: str
+    said: str = ""
+    """The error's own words; empty for what is no error itself."""
     text: str = ""
     """The error as it was written, with its traceback."""
     kind: ErrorKind | None = None
@@ -132,7 +134,7 @@ class Scene:
             kind = kind_of_error(text, status) or kind
         layer = layer_of(None if is_carried else step, kind, self.ancestors(step), self.steps)
         message = f"{opening} {head(said, _MESSAGE_CHARS)}"
-        return Trouble(step=step, layer=layer, message=message, text=text, kind=kind, action=action)
+        return Trouble(step=step, layer=layer, message=message, said=said, text=text, kind=kind, action=action)
 
     @cached_property
     def _last_success(self) -> dict[tuple[str, str], float]:
@@ -180,6 +182,12 @@ class Scene:
             return []
         same = (t for t in reversed(self.troubles[: self.places[trouble]]) if t.operation == trouble.operation)
         return [earlier for earlier in same if not self.was_redone(earlier) and earlier.kind == trouble.kind][::-1]
+
+
+def found_by(scene: Scene, finding: Finding, step: Step | None = None) -> Trouble:
+    """The cause is at the earliest step that the finding cites."""
+    step = step or scene.steps[max(1, min([finding.step, *(seen.step for seen in finding.evidence)])) - 1]
+    return Trouble(step=step, layer=finding.layer, message=finding.message, finding=finding, help=finding.help)
 
 
 def _went_wrong(step: Step) -> bool:

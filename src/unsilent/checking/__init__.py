@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from unsilent.checking.broken_plugins import add_broken_plugins
+from unsilent.checking.concluding import conclude
 from unsilent.config import load_settings, settings_from
 from unsilent.diagnosis import diagnose
 from unsilent.formats import Input, UnknownFormat, find_inputs, read_recording
@@ -39,6 +40,7 @@ def check(*traces: Trace, config: str | os.PathLike[str] | Mapping[str, Any] | N
         reasons = "; ".join(f"{problem.source}: {problem.reason}" for problem in report.unreadable)
         raise UnreadableInput(reasons or "no trace was given or found")
     add_broken_plugins(report)
+    conclude(report)
     return report
 
 

@@ -21,6 +21,7 @@ _COMMANDS = (
     "audit",
     "serve",
     "explain",
+    "learn",
     "doctor",
     "budget",
     "demo",

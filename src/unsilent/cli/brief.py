@@ -6,6 +6,8 @@ from msgspec import to_builtins
 from unsilent.cli.opening import IN_A_FILE, open_runs
 from unsilent.cli.output import emit
 from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.diagnosis.memory import FILE, load_memory, recalled
+from unsilent.report import InputProblem
 from unsilent.report.brief import brief_of
 from unsilent.report.brief_markdown import render_brief
 from unsilent.report.jsonreport import json_document
@@ -22,9 +24,12 @@ def brief(name: str | None, mask: bool, format_: str, choice: Choice) -> None:
     People's names and addresses are not masked, so read it before you paste it. Without RUN, it is the last run.
     """
     found = open_runs(name, choice)
-    summary = brief_of(found.one().for_sharing() if mask else found.one())
+    review, memory = found.one(), load_memory()
+    review.diagnosis = recalled(review.diagnosis, memory)
+    summary = brief_of(review.for_sharing() if mask else review)
+    damaged = found.problems + [InputProblem(FILE, f"{FILE}: {memory.problem}")] * bool(memory.problem)
     if format_ == "json":
-        emit(json_document({**to_builtins(summary), "damaged": to_builtins(found.problems)}), as_utf8=True)
+        emit(json_document({**to_builtins(summary), "damaged": to_builtins(damaged)}), as_utf8=True)
     else:
-        problems = [f"{problem.label.capitalize()}: {problem.reason}" for problem in found.problems]
+        problems = [f"{problem.label.capitalize()}: {problem.reason}" for problem in damaged]
         emit(render_brief(summary, problems), as_utf8=True)

@@ -6,14 +6,17 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import cache
+from pathlib import Path
 from typing import get_args
 
 import click
 from msgspec.structs import replace
 
 from unsilent.checking.broken_plugins import add_broken_plugins
+from unsilent.checking.concluding import conclude
 from unsilent.checking.jobs import file_job, stored_job
 from unsilent.checking.workers import Done, Job, results, workers_for
+from unsilent.cli import baselines
 from unsilent.cli.crashes import CRASH, report_crash
 from unsilent.cli.output import emit, progress, text_report
 from unsilent.cli.selecting import (
@@ -67,6 +70,10 @@ _LIKE_AN_ID = re.compile(r"[0-9a-f-]+")
     metavar="N",
     help="Processes to use. By default, up to one a core.",
 )
+@click.option(
+    "--baseline", type=click.Path(dir_okay=False, path_type=Path), help="Fail only on causes that are not in this file."
+)
+@click.option("--update-baseline", is_flag=True, help="Write the causes that are found to the --baseline file.")
 @selection_options
 def check(
     names: tuple[str, ...],
@@ -77,6 +84,8 @@ def check(
     everything: bool,
     group: bool | None,
     workers: int | None,
+    baseline: Path | None,
+    update_baseline: bool,
     choice: Choice,
 ) -> None:
     """Say which records were lost, and where the story departs from what the tools did.
@@ -93,6 +102,7 @@ def check(
     """
     if everything and names:
         raise click.UsageError("give either traces and runs, or --all")
+    known = baselines.read(baseline, update_baseline)
     report = Report()
     with ExitStack() as cleanup:
         store = cache(lambda: cleanup.enter_context(opened(choice)))
@@ -101,14 +111,19 @@ def check(
         jobs += [stored_job(store(), run, choice.settings) for run in runs]
         crashed = _add_all(report, jobs, workers or workers_for(jobs))
     add_broken_plugins(report)
-    if format_ == "text":
-        text = text_report(verbose, by_cause=are_many(report.runs) if group is None else group)
+    conclude(report)
+    text = text_report(verbose, by_cause=are_many(report.runs) if group is None else group)
+    failed = report.failed(fail_on)
+    if baseline:
+        known = baselines.update(baseline, report, known, crashed) if update_baseline else known
+        failed = baselines.show(report, known, format_, text, fail_on, mask)
+    elif format_ == "text":
         emit(text.render(for_sharing(report) if mask else report))
     else:
         emit(report.render(format_, fail_on=fail_on, mask=mask), as_utf8=True)
     if crashed:
         sys.exit(CRASH)
-    sys.exit(BAD_INPUT if report.unreadable or not report.runs else FINDINGS * report.failed(fail_on))
+    sys.exit(BAD_INPUT if report.unreadable or not report.runs else FINDINGS * failed)
 
 
 def _add_all(report: Report, jobs: Sequence[Job], workers: int) -> bool:

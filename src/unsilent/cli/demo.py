@@ -7,6 +7,7 @@ import click
 from unsilent.checking import add_trace
 from unsilent.cli.output import columns_for_tables, emit, painter, text_report
 from unsilent.demo import STORIES
+from unsilent.demo.failures import DemoFailed
 from unsilent.formats import read_recording
 from unsilent.model import Settings
 from unsilent.report import Report
@@ -14,6 +15,7 @@ from unsilent.report.brief import brief_of
 from unsilent.report.brief_markdown import render_brief
 from unsilent.report.review import reviews
 from unsilent.report.run_text import Filter, RunText
+from unsilent.text.terminal import printable
 
 
 @click.command()
@@ -23,12 +25,18 @@ def demo(story: str, save: Path | None) -> None:
     """Show a diagnosis. Offline, with a scripted model.
 
     \b
-    loss      a run that loses 30 of 50 records, and its mended twin (the default)
-    claim     an agent that runs no tests and says that they all pass
-    claim-zh  the same, in Chinese
+    loss       a run that loses 30 of 50 records, and its mended twin (the default)
+    claim      an agent that runs no tests and says that they all pass
+    claim-zh   the same, in Chinese
+    unescaped  a 422, followed back to a tool's raw text and the plan step behind it
+    hang       "terminated due to error", from a service that hung; mended with guards
+    invisible  a zero-width space in the question breaks a tool call two steps later
     """
     for number, scene in enumerate(STORIES[story]):
-        trace = scene.record()
+        try:
+            trace = scene.record()
+        except DemoFailed as error:
+            raise click.ClickException(printable(f"the demo could not be recorded: {error}")) from None
         if save:
             try:
                 save.mkdir(parents=True, exist_ok=True)
@@ -38,7 +46,7 @@ def demo(story: str, save: Path | None) -> None:
         report = Report()
         add_trace(report, scene.file, trace, Settings())
         outputs = {"check": text_report().render(report)}
-        if story != "loss":
+        if story.startswith("claim"):
             outputs = _with_views(outputs, scene.file, trace)
         commands = "\n".join(f"$ unsilent {name} {scene.file}\n{output}" for name, output in outputs.items())
         emit("\n" * bool(number) + f"{scene.story}\n\n{commands}")

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 from msgspec.structs import replace
 
-from unsilent.chains import chains_of
+from unsilent.chains import Scene, chains_of
+from unsilent.chains.patterns import Tally, tallies_of, with_pattern
 from unsilent.diagnosis.chaining import joined
 from unsilent.diagnosis.citations import Citations
 from unsilent.diagnosis.classifying import Classification, classify
@@ -43,6 +44,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     classification: Classification | None = None
     redact: RedactSpec = RedactSpec()
     """The rules that it was masked by, for a report that masks more. No report shows them."""
+    tallies: tuple[Tally, ...] = ()
+    """For comparing its requests with those of other runs. No report shows them."""
 
 
 def diagnose(recording: Recording, settings: Settings) -> Iterator[Diagnosis]:
@@ -79,7 +82,9 @@ def diagnose_run(ledger: Ledger) -> Diagnosis:
     stories = stories_of(ledger)
     citations = Citations(stories if any(finding.family != "loss" for finding in findings) else ())
     findings = nested(findings, citations)
-    findings, chains = joined(findings, chains_of(ledger, findings))
+    scene = Scene(ledger, findings)
+    findings, chains = joined(findings, chains_of(scene))
+    tallies = tallies_of(scene)
     return Diagnosis(
         id=run.id,
         source=run.source,
@@ -88,7 +93,8 @@ def diagnose_run(ledger: Ledger) -> Diagnosis:
         user=run.user,
         session=run.session,
         findings=tuple(findings),
-        chains=tuple(chains),
+        chains=tuple(with_pattern(chain, tallies, tallies, {}) for chain in chains),
+        tallies=tallies,
         skipped=tuple(skipped),
         silenced=dict(silenced),
         classification=classify(groups_of(findings), stories, citations),

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from unsilent.model.runs import Layer
 
-Tie = Literal["parent and child", "call id", "same bytes", "same error", "evidence", "order"]
+Tie = Literal["parent and child", "call id", "same bytes", "same error", "evidence", "plan step", "order"]
 LayerState = Literal["fine", "failed", "affected", "not recorded"]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from unsilent.checking import add_recording
+from unsilent.checking.concluding import conclude
 from unsilent.config import ConfigError, load_settings
 from unsilent.model import Event, Settings
 from unsilent.recorder.news import QUIET_SECONDS, News
@@ -75,6 +76,7 @@ class Keeper:
                     elif question["ask"] == "check":
                         for entry in store.find(str(question.get("run"))):
                             add_recording(report, store.recording(entry.id), self._settings)
+                        conclude(report)
             except Exception as error:  # the program that asks must get an answer
                 problems.append(str(error) if isinstance(error, StoreError) else f"the check crashed: {error!r}")
         written = json.loads(report.render("json"))

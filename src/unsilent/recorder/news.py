@@ -5,7 +5,9 @@ import time
 from msgspec.structs import replace
 
 from unsilent.checking import add_recording
+from unsilent.checking.concluding import conclude
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.memory import FILE
 from unsilent.model import Finding, Settings
 from unsilent.model.chains import Chain
 from unsilent.report import InputProblem, Report
@@ -24,6 +26,7 @@ class News:
         self._waiting: dict[str, RunEntry] = {}
         self.saw_sources = False
         """Whether any run so far had a step whose records could be followed into a request."""
+        self._said: set[InputProblem] = set()
         self._told: dict[str, set[object]] = {}
 
     def take(self, *, final: bool = False, quiet: float | None = QUIET_SECONDS) -> Report:
@@ -42,6 +45,11 @@ class News:
             if final or has_ended or is_quiet:
                 del self._waiting[entry.id]
                 self._add(report, entry, may_go_on=not (final or has_ended))
+        if report.runs:
+            conclude(report)
+            # What is wrong with the file of fixes is said once, not for each run.
+            report.damaged = [problem for problem in report.damaged if problem not in self._said]
+            self._said.update(problem for problem in report.damaged if problem.source.endswith(FILE))
         return report
 
     def _add(self, report: Report, entry: RunEntry, may_go_on: bool) -> None:

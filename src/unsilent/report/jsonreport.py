@@ -11,12 +11,12 @@ from unsilent.text.terminal import inert_json
 SCHEMA = 1
 
 
-def render_json(result: Result) -> str:
+def render_json(result: Result, **more: object) -> str:
     fields = msgspec.to_builtins(result)
     for run in fields["runs"]:
-        del run["redact"]
+        del run["redact"], run["tallies"]
     fields["causes"] = msgspec.to_builtins([cause for cause, _ in causes_of(result.runs)])
-    return json_document(fields)
+    return json_document(fields | more)
 
 
 def json_document(fields: dict[str, object]) -> str:

@@ -1,0 +1,23 @@
+"""An order's id was pasted with a zero-width space in it."""
+
+from urllib.parse import quote
+
+import unsilent
+from unsilent import guards
+from unsilent.demo.programs.agent import IS_MENDED, answer, fetch
+
+QUESTION = "Where is order A-\u200b1042?"
+
+
+@unsilent.tool
+def get_customer() -> str:
+    return "The customer is signed in."
+
+
+@unsilent.tool
+def get_order(order_id: str) -> str:
+    return str(fetch(f"/orders/{quote(order_id)}"))
+
+
+if __name__ == "__main__":
+    print(answer(guards.clean_input(QUESTION).text if IS_MENDED else QUESTION, get_customer, get_order))
