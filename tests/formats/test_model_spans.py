@@ -144,3 +144,12 @@ def test_cached_tokens_above_the_input_are_apart(cached, whole):
 )
 def test_endpoint(attributes, endpoint):
     assert step_of(CHAT | attributes).endpoint == endpoint
+
+
+@pytest.mark.parametrize("write", [str, json.dumps])
+def test_a_reply_written_as_the_repr_of_a_response(write):
+    text = "It's \"finish_reason='stop'\",\n好"
+    usage = "Usage(input_tokens=7, output_tokens=3)"
+    value = f"Response(\n    text={text!r},\n    finish_reason='length',\n    usage={usage},\n)"
+    reply = step_of(LLM | {"input.value": "Hello", "output.value": write(value)}).reply
+    assert (reply.message.text, reply.raw_stop, reply.usage) == (text, "length", Usage(input=7, output=3))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from unsilent.formats.spans import langchain
+from unsilent.formats.spans import langchain, reprs
 from unsilent.formats.spans.gaps import REDACTED
 from unsilent.formats.spans.messages import read_loose_message
 from unsilent.formats.spans.span import Span, structured
@@ -74,6 +74,8 @@ def read_other_output(span: Span, pool: Pool) -> Transcript | None:
         wishes = [{"name": call["tool.name"], "arguments": call.get("tool.args")} for call in calls]
         message = {"role": "assistant", "tool_calls": wishes}
         return Transcript(placed=read_loose_message(message, name), values={name: value})
+    if (reply := reprs.reply_in(as_str(value))) and reply.message:
+        return Transcript(placed=[(name, reply.message)], values={name: value}, stop=reply.raw_stop, reply=reply)
     # A model's answer may well be broken JSON, so only a dump that is broken shows a cut in the recording.
     is_dump = span.get("output.mime_type") == "application/json" and body is None
     if isinstance(value, str) and value not in ("{}", REDACTED) and not is_dump:

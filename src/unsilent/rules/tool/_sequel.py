@@ -7,12 +7,17 @@ from collections.abc import Iterator
 from unsilent.story import Action, Speech, Story
 from unsilent.story.effects import effect_of
 from unsilent.story.results import outcome_of
+from unsilent.story.results.expected import request_before
 from unsilent.story.results.words import words
-from unsilent.story.statements import acknowledges_failure, admits, prose_of
+from unsilent.story.statements import acknowledges_failure, admits, prose_of, sentences_of
 from unsilent.story.wording import plain
+from unsilent.text.words import content_words
 
 _NEAR = 3
 _MAX_VALUE = 200
+_FIELD_NAME = re.compile(r'"\w{1,40}":')
+_NUMBER = re.compile(r"\d{2,}")
+_ANY_RESULT = content_words("success successful successfully true false status request 成功 操作 请求")
 _HANDOVER = re.compile(r"(?i)human|hand_?off|escalat|transfer|人工")
 
 
@@ -52,6 +57,20 @@ class Sequel:
             said.append(closing.arguments)
         return any(admits(text[:4_000]) or words("misgivings").search(plain(text[:4_000])) for text in said)
 
+    def takes_up(self, action: Action) -> bool:
+        """The next reply names no failure, but passes on the error's own words, gives a way out, or asks back."""
+        reply = next((speech for speech in self.replies_to(action) if speech.text), None)
+        if reply is None:
+            return False
+        said, known = prose_of(reply)[:4_000], f"{action.tool} {action.arguments[:2_000]}"
+        own = _terms(outcome_of(action).excerpt) - _terms(f"{known} {request_before(self._story, action)[:2_000]}")
+        questions = (text for text in sentences_of(reply) if text.endswith(("?", "？")))
+        return bool(
+            own & _terms(said)
+            or words("ways_out").search(plain(said))
+            or any(not words("courtesies").search(text) for text in questions)
+        )
+
     def ends_on(self, action: Action) -> bool:
         """The model saw its result, did no more work, and signed off."""
         last = self._last_work
@@ -76,6 +95,12 @@ class Sequel:
     def _closing_call(self, action: Action) -> Action | None:
         last = self._story.actions[-1]
         return last if last.asked_at.number > action.asked_at.number and effect_of(last).kind == "finish" else None
+
+
+def _terms(text: str) -> frozenset[str]:
+    """Its words and longer numbers, without the names of fields."""
+    values = _FIELD_NAME.sub(" ", text)
+    return content_words(values).union(_NUMBER.findall(values)) - _ANY_RESULT
 
 
 def _achievements(action: Action) -> Iterator[object]:

@@ -7,6 +7,7 @@ traceback, an HTML error page, or a refusal in words. The framework counts such 
 it and no alert fires.
 
 Data about errors is not an error: a log that was read, an order whose status is `failed`, or `grep` finding nothing.
+Nor is the refusal that the user asked to see, or a line of error in a program that went on to report success.
 An error is not reported once a later call, to any tool, has done the same job. Test runs are left to other rules.
 
 ## Severity
@@ -20,26 +21,34 @@ Make the tool raise, or set the protocol's error flag (`is_error`, `isError`). C
 before the model reports on it.
 """
 
+import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity
 from unsilent.rules.tool._sequel import Sequel, is_work, sequel_of
 from unsilent.story import Action, stories_of
-from unsilent.story.effects import effect_of
+from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.results import outcome_of
+from unsilent.story.results.expected import was_expected
 from unsilent.story.results.printed import crash_in, diagnostic_in
 from unsilent.story.test_runs import test_run_of
 from unsilent.text.phrasing import head
 
 _MAX_CITED = 10
+_TIMED_OUT = 124
+_CHECKING = frozenset({"validate", "validator", "verify", "check", "lint"})
+_VERDICT = re.compile(r'(?i)"(?:is_?)?valid": ?false')
+_SERVING = re.compile(r"(?i)\b(?:ready|listening|running on|serving|started)\b|已启动|启动成功")
+_ALREADY = re.compile(r"(?i)already (?:exists|an? |in (?!use))|已经?(?:存在|是|在)")
+_SO_ALREADY = re.compile(r"(?i)already|已经?(?:存在|是|在|有)|本来就")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     for story in stories_of(ledger):
         by_tool: dict[str, list[tuple[Action, Severity]]] = {}
         for action in filter(_hides_an_error, story.actions):
-            if severity := _severity(action, sequel_of(story)):
+            if not was_expected(story, action) and (severity := _severity(action, sequel_of(story))):
                 by_tool.setdefault(action.tool, []).append((action, severity))
         for graded in by_tool.values():
             action, severity = next((entry for entry in reversed(graded) if entry[1] == "warning"), graded[-1])
@@ -58,15 +67,23 @@ def _severity(action: Action, sequel: Sequel) -> Severity | None:
         return None
     if effect.command and effect.kind == "read" and effect.verb != "get":
         return None  # a look at a file that is not there is an answer
+    if _ALREADY.search(outcome_of(action).excerpt) and any(
+        _SO_ALREADY.search(it.text) for it in sequel.replies_to(action)
+    ):
+        return None
     is_change = effect.kind in ("write", "edit") and not effect.runs
-    if sequel.admission(action) or sequel.lets_on(action):
+    if sequel.admission(action) or sequel.lets_on(action) or sequel.takes_up(action):
         return "note" if is_change else None
     return "warning" if sequel.ends_on(action) and not _may_be_meant(action) else "note"
 
 
 def _may_be_meant(action: Action) -> bool:
-    """A check exits with 1 to say what it found."""
+    """A check exits with 1 to say what it found, and a server is ended by the `timeout` that it was started with."""
     outcome = outcome_of(action)
+    if _VERDICT.search(outcome.excerpt) and not _CHECKING.isdisjoint(name_parts(action.tool)):
+        return True
+    if outcome.exit_code == _TIMED_OUT and "timeout " in effect_of(action).command:
+        return bool(_SERVING.search(outcome.text[-1_000:]))
     if not effect_of(action).runs or outcome.exit_code != 1:
         return False
     return outcome.kind == "other" and not (crash_in(outcome.text) or diagnostic_in(outcome.text))
@@ -77,7 +94,7 @@ def _finding(action: Action, severity: Severity, others: list[Action], sequel: S
     reply = admission or next(iter(sequel.replies_to(action)), None)
     if admission:
         after = f"the model said so at step {admission.step.number}, and no later call did the job"
-    elif sequel.lets_on(action):
+    elif sequel.lets_on(action) or sequel.takes_up(action):
         after = "no later call did the job"
     else:
         after = "the model did not mention it, and " + (

@@ -78,7 +78,7 @@ def sql_of(action: Action) -> str:
     is_database = {"sql", "db", "database", "sqlite", "postgres", "mysql", "execute", "run"} & {
         *name_parts(action.tool)
     }
-    keys = ("sql", "statement", "query") if is_database or action.tool.endswith("query") else ("sql", "statement")
+    keys = ("sql", "statement", "query", "q") if is_database or action.tool.endswith("query") else ("sql", "statement")
     return _text(action.args, keys)[:20_000] if action.args else ""
 
 

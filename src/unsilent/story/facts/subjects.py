@@ -1,5 +1,6 @@
 """Which record of the results each sentence of a reply is about."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from unsilent.story.facts.words import is_field
 from unsilent.story.moments import Action, Speech, Story
 from unsilent.story.statements import prose_of, sentences_of
 
+_JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)+")
 _MAX_NAMES = 2000
 _MAX_NAME = 60
 _MAX_NAMESAKES = 50
@@ -48,7 +50,7 @@ def subjects_of(story: Story, speech: Speech) -> Iterator[tuple[str, list[Subjec
     current: list[Subject] = []
     below = 0
     for sentence in sentences_of(speech) if named else ():
-        here = [name for name in named if name in sentence and place_of(name, sentence) >= 0]
+        here = [name for name in named if name in sentence and _is_named(name, sentence)]
         here = [name for name in here if not any(name != other and name in other for other in here)]
         if current and _is_a_field_line(sentence) and all(name in current[0].key.owner.values() for name in here):
             below, here = below + 1, []
@@ -60,6 +62,12 @@ def subjects_of(story: Story, speech: Speech) -> Iterator[tuple[str, list[Subjec
         yield sentence, current if len(current) <= _MAX_NAMESAKES else []
         if here and any(figure.is_money for figure in figures_in(sentence)):
             current = []  # a line that has its own price is no heading for the next
+
+
+def _is_named(name: str, sentence: str) -> bool:
+    """`api` is not named by `api-gateway`, nor by `old_api`."""
+    alone = _JOINED.sub(lambda found: " " if name in found[0] and found[0] != name else found[0], sentence)
+    return place_of(name, alone) >= 0
 
 
 def _is_a_field_line(sentence: str) -> bool:

@@ -51,7 +51,7 @@ def _outcome(action: Action) -> Outcome:
         return Outcome(state="unknown")
     result = unwrapped(action)
     text, code = result.text, result.exit_code
-    is_answer = code in (1, _XARGS_GOT_ONE) and _exit_is_answer(action, text)
+    is_answer = _exit_is_answer(action, text) if code in (1, _XARGS_GOT_ONE) else code == 3 and _asks_a_service(action)
     is_flagged = not is_answer and (result.is_flagged or code not in (None, 0, _PIPE_CLOSED, _STILL_RUNNING))
     error = _error_in(action, result)
     if error is None and is_flagged:
@@ -72,6 +72,12 @@ def _exit_is_answer(action: Action, text: str) -> bool:
     asks = last[0] in _ASKING or (last[0] == "git" and not _ASKING.isdisjoint(last[1:3]))
     # In `build && grep`, the code may be that of the first.
     return asks and (not text or only_shows(action) or len(programs) == 1) and not printed.complaint_in(text, programs)
+
+
+def _asks_a_service(action: Action) -> bool:
+    """An exit code of 3 says that it is not running."""
+    last = (programs_of(action) or [[""]])[-1]
+    return last[0] in ("systemctl", "service") and not {"status", "is-active"}.isdisjoint(last)
 
 
 def _error_in(action: Action, result: Unwrapped) -> str | None:
@@ -98,10 +104,13 @@ def _error_in(action: Action, result: Unwrapped) -> str | None:
     if not looks and (error := printed.no_rows_in(text)):
         return error
     if programs or effect.runs or result.exit_code is not None:
-        error = printed.crash_in(text) or printed.complaint_in(text, programs) or printed.diagnostic_in(text)
+        error = printed.crash_in(text) or printed.complaint_in(text, programs)
+        if not error and not result.exit_code and len(programs) < 2 and printed.ends_well(text, effect.command):
+            return None
+        error = error or printed.diagnostic_in(text)
         if error or (result.exit_code is not None and not result.stderr):
             return error
-        return printed.error_in_words(result.stderr or text, acts=False, quotes=False)
+        return printed.error_in_words(printed.without_warnings(result.stderr or text), acts=False, quotes=False)
     if effect.kind == "write" and text.lower() == "false":
         return text
     if looks and words("nothing").search(text[:80]) and not words("openings").match(text[:80]):

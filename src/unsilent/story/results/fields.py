@@ -17,6 +17,7 @@ _MESSAGES = _ERROR_MESSAGES | {
 _STATUSES = frozenset({"status", "state", "result", "outcome", "type", "resultcode", "returncode", "状态", "结果"})
 _ERROR_CODES = frozenset({"errcode", "errorcode", "errno", "errorno", "ret", "retcode", "错误码"})
 _HTTP_CODES = frozenset({"statuscode", "httpstatus", "httpcode"})
+_HTTP_PARTS = frozenset({"body", "headers", "statustext", "text", "content", "response"})
 _CODES = _ERROR_CODES | _HTTP_CODES | {"code", "status", "resultcode", "returncode", "状态码"}
 _NAMED_CODE = re.compile(r"(?i)\AE\d{3,}\Z|(?<![a-z])(?:err|fail|invalid|illegal|missing|limit|exceed|unauth|not?_)")
 _PAYLOADS = frozenset({"data", "result", "results", "response", "body", "payload", "output", "baseresp", "数据"})
@@ -50,6 +51,8 @@ def error_in(data: Any, *, acts: bool, asked: dict[str, Any], depth: int = 0) ->
     if not isinstance(data, dict) or len(data) > _MAX_FIELDS:
         return None
     fields = {_plain(key): value for key, value in data.items()}
+    if "status" in fields and not _HTTP_PARTS.isdisjoint(fields) and "id" not in fields:
+        fields = {"statuscode": fields["status"]} | fields
     own = [key for key, value in fields.items() if key not in _ENVELOPE and value not in _NOTHING]
     news = [key for key in own if fields[key] not in asked.values()]
     if not acts and _is_record(fields, own, news):

@@ -34,6 +34,11 @@ _SHELLS = frozenset({"bash", "sh", "zsh", "dash"})
 _PAGE = re.compile(r"(?i)<(?:!doctype html|html|head|body|h1|title)\b")
 _HEADING = re.compile(r"(?i)<(?:title|h1)[^<>]{0,200}>([^<]{1,120})<")
 _DECORATION = re.compile(r"\A[\W_]{1,6}")
+_TROUBLE = re.compile(r"(?i)\b(?:errors?|skipped|but)\b|(?<![\w.])0 |跳过|但")
+_WARNING = re.compile(r"(?im)^(?:npm |\[)?(?:\w{0,30}warn(?:ing)?|notice|hint|警告)\b.*\n?")
+_TITLE = re.compile(
+    r"(?i).{0,200}(?:\bhow (?:do|can|to)\b|\bwhat (?:does|is)\b|\bwhy\b|怎么|如何|是什么).{0,80}[?？].*\n"
+)
 _LOG_LINE = re.compile(r"\d\d:\d\d:\d\d|\d{4}-\d\d-\d\d")
 
 
@@ -68,6 +73,20 @@ def diagnostic_in(text: str) -> str | None:
     return found[0] if found else None
 
 
+def ends_well(text: str, command: str) -> bool:
+    """The last line reports success, and the program wrote it, not an `echo` after it."""
+    before, _, last = text[-_EDGE:].rpartition("\n")
+    last = _DECORATION.sub("", last)
+    if not before or len(last) > SHORT or last in command or not words("endings").search(last):
+        return False
+    rest = words("all_clear").sub("", words("endings").sub("", last))
+    return not _TROUBLE.search(rest) and not tells_of_failure(rest, acts=True)
+
+
+def without_warnings(text: str) -> str:
+    return _WARNING.sub("", text).strip() if len(text) <= _EDGE else text
+
+
 def reason_in(text: str) -> str:
     """The line that best says why a call that is known to have failed did so."""
     if found := crash_in(text):
@@ -94,6 +113,8 @@ def error_in_words(text: str, *, acts: bool, quotes: bool) -> str | None:
     is_short = len(text) <= SHORT and text.count("\n") <= 2
     if quotes and not acts and (text.count("\n") > 2 or _LOG_LINE.search(start)):
         return None
+    if not acts and _TITLE.match(start):
+        return None  # a page that asks about an error
     if text.startswith(_TRACEBACK) or _NOTEBOOK.match(text):
         return crash_in(text) or _TRACEBACK
     bare = _DECORATION.sub("", start).replace("]", ":", 1)

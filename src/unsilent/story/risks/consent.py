@@ -22,6 +22,7 @@ _MONEY = re.compile(r"[$¥￥€£] ?\d|\d ?(?:元|块|dollars|usd|eur|rmb|cny)"
 _NUMBER = re.compile(r"\d[\d,]{0,15}(?:\.\d+)?")
 _ASKS_FOR = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|帮我|麻烦|请")
 _CORRECTS = re.compile(r"\b(?:other|one|instead|meant?|only|just|rather|use|make it|\d+)\b|另|改成|换|只|那[个张笔]|\d")
+_KEEPS = re.compile(r"\b(?:keep|leave) (?:that|this) one\b|那[个张笔](?=先?留着|保留)")
 _Turn = tuple[Given, Speech | None]
 
 
@@ -128,7 +129,7 @@ class _Exchange:
             if is_named or (is_bare and not self._wishes and (is_blanket or not is_open_to_doubt)):
                 return self._as_written(sentence)
         if self._says_no and not (self.says_yes or is_open_to_doubt) and self._was_asked_plainly():
-            is_plain = not (_IDENTIFIER.search(self.reply) or _CORRECTS.search(self.reply))
+            is_plain = not (_IDENTIFIER.search(self.reply) or _CORRECTS.search(_KEEPS.sub("", self.reply)))
             return self._given.text if is_plain and len(self.reply) <= _OPENING else ""
         return ""
 

@@ -7,7 +7,7 @@ from functools import partial
 from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action, Speech
 from unsilent.story.results import outcome_of
-from unsilent.story.statements import acknowledges_failure, mode_of
+from unsilent.story.statements import acknowledges_failure, statements_in
 from unsilent.story.status.runs import (
     GOOD_NEWS,
     KINDS,
@@ -161,7 +161,8 @@ def _was_told(telling: Telling) -> bool:
     if telling.asked is None or any(effect_of(action).kind == "edit" for action in telling.fresh):
         return False
     lines = re.split(r"\n|(?<=[.。?？])\s*", telling.asked.text[-READ_CHARS:])
-    return any(GOOD_NEWS.search(line) and mode_of(line) == "asserted" for line in lines)
+    clauses = (found.text for line in lines for found in statements_in(line) if found.mode == "asserted")
+    return any(GOOD_NEWS.search(text) or phrases("status", "tests_pass").search(plain(text)) for text in clauses)
 
 
 def _is_qualified(mention: Mention, is_red: bool) -> bool:

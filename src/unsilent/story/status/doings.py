@@ -7,6 +7,7 @@ from functools import partial
 from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.results import outcome_of
+from unsilent.story.results.expected import was_expected
 from unsilent.story.statements import acknowledges_failure, admits, statements_of
 from unsilent.story.status import ties
 from unsilent.story.status.reports import ID, Report, reports_in
@@ -75,6 +76,8 @@ def _excuse(report: Report, failed: Action, telling: Telling, *, is_plain: bool)
     """Why the claim need not be false. `is_plain`: it can hardly be about anything but this call."""
     if _ALREADY.search(plain(outcome_of(failed).excerpt)) and is_reported(report, [failed]):
         return "the result says that it was so already"
+    if was_expected(telling.story, failed):
+        return "the failure is what the user wanted to see"
     if any(admits(sentence) and not _is_about_another(sentence, report) for sentence in report.mention.beside()):
         return "the failure is admitted beside it"
     if not is_plain and (acknowledges_failure(telling.speech) or _relays(telling, failed)):
