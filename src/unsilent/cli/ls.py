@@ -13,7 +13,7 @@ from unsilent.text.phrasing import counted
 @click.command(epilog=SELECTING)
 @click.argument("names", nargs=-1, metavar="[RUN]...")
 @selection_options
-@click.option("--all", "everything", is_flag=True, help="Also runs with no model call, tool call or retrieval.")
+@click.option("--all", "everything", is_flag=True, help="Also trials, and runs with no call or retrieval.")
 @click.option("-n", "--limit", type=click.IntRange(0), default=20, show_default=True, help="0 for no limit.")
 @click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
 def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, format_: str) -> None:
@@ -32,6 +32,7 @@ def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, for
             runs = [run for run in found if run.active or everything or any(map(run.id.startswith, names))]
             shown = runs[: limit or None]
             more, hidden = len(runs) - len(shown), len(found) - len(runs)
+            trials = sum(run.is_trial for run in found) - sum(run.is_trial for run in runs)
             if format_ == "json":
                 fields = {"runs": [run_fields(run) for run in shown], "more": None if more and is_search else more}
                 emit(json_document(fields | {"hidden": hidden}), as_utf8=True)
@@ -49,5 +50,7 @@ def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, for
         return
     if more:
         emit(f"{'there are more' if is_search else f'{more:,} more'}; -n 0 lists them")
-    if hidden:
-        emit(f"{counted(hidden, 'run')} with no model call, tool call or retrieval; --all lists them")
+    if trials:
+        emit(f"{counted(trials, 'trial')} of experiments; --all lists them")
+    if hidden > trials:
+        emit(f"{counted(hidden - trials, 'run')} with no model call, tool call or retrieval; --all lists them")

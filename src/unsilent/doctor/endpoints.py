@@ -74,11 +74,11 @@ def check_endpoint(
         )
         if way[-1].state == "failed":
             return
-    asker = _Asker(api or _api_at(address), has_proxy, timeout)
-    yield from _check_api(asker, url, model, key_variable or _usual_key(address), is_named=bool(key_variable))
+    asker = _Asker(api or api_at(address), has_proxy, timeout)
+    yield from _check_api(asker, url, model, key_variable or usual_key(address), is_named=bool(key_variable))
 
 
-def _api_at(address: SplitResult) -> Api:
+def api_at(address: SplitResult) -> Api:
     if "anthropic" in f"{address.hostname}{address.path}":
         return "anthropic"
     if address.hostname == "generativelanguage.googleapis.com" and "openai" not in address.path:
@@ -86,7 +86,7 @@ def _api_at(address: SplitResult) -> Api:
     return "ollama" if address.port == 11434 and not address.path else "openai"
 
 
-def _usual_key(address: SplitResult) -> str | None:
+def usual_key(address: SplitResult) -> str | None:
     for key, base, provider in _KEYS:
         home = os.environ.get(base) or provider
         if os.environ.get(key) and (home + "/").startswith(f"{address.scheme}://{address.netloc}/"):

@@ -10,6 +10,7 @@ from unsilent.text.folding import fold
 from unsilent.threads import messages_of, reply_of
 
 QUESTION_CHARS = 200
+TRIAL_ORIGIN = "a trial of "
 
 
 class RunEntry(Struct, kw_only=True):
@@ -32,7 +33,7 @@ class RunEntry(Struct, kw_only=True):
     open: bool = False
     """It has a start and no end: it is still going, or its process died."""
     active: bool = True
-    """It has a model call, a tool call or a retrieval."""
+    """It has a model call, a tool call or a retrieval, and is not an experiment's trial."""
     steps: int = 0
     calls: int = 0
     failures: int = 0
@@ -44,6 +45,10 @@ class RunEntry(Struct, kw_only=True):
     @property
     def recorded_by(self) -> str:
         return self.origin.rpartition(" #")[0] or self.origin
+
+    @property
+    def is_trial(self) -> bool:
+        return self.origin.startswith(TRIAL_ORIGIN)
 
     @property
     def title(self) -> str:

@@ -9,7 +9,7 @@ from unsilent.formats.events import read_events
 from unsilent.formats.times import read_time
 from unsilent.model import Step
 from unsilent.protocols.values import as_count, as_dict, as_id, as_str
-from unsilent.store.entries import RunEntry, question_in
+from unsilent.store.entries import TRIAL_ORIGIN, RunEntry, question_in
 from unsilent.store.rows import Stored
 from unsilent.threads import is_active, lent_indexes, sort_steps
 
@@ -94,7 +94,7 @@ def _entry(run: str, events: list[Stored], steps: Sequence[Step], *, marked: boo
         ended=max(filter(None, times), default=events[-1].received),
         marked=marked,
         open=bool(bounds) and not any("ended" in head for head in bounds),
-        active=any(map(is_active, steps)),
+        active=any(map(is_active, steps)) and not events[0].origin.startswith(TRIAL_ORIGIN),
         steps=len(steps),
         calls=sum(step.kind == "model" for step in steps),
         failures=sum(step.failure is not None for step in steps),
