@@ -3,12 +3,15 @@
 import json
 
 import pytest
-from recorded import call, event
+from recorded import call, checked, event
 from support import URL, user
 
+import unsilent
+from unsilent.checking import add_recording
 from unsilent.diagnosis import diagnose_run, ledgers_of
 from unsilent.formats.events import recording_of
 from unsilent.model import Settings
+from unsilent.report import Report
 
 ASK = [user("Find the order.")]
 GAVE_UP = {"type": "RuntimeError", "message": "Agent execution terminated due to error."}
@@ -116,3 +119,74 @@ def test_an_answer_that_gives_up_leads_to_the_error_that_the_model_was_shown():
     history = [*ASK, wish("search", "c1"), result("c1", "Error: [Errno 111] Connection refused")]
     events = call(ASK, wish("search", "c1")), call(history, "Sorry, I could not reach the order system.")
     assert path(*events) == [(2, "external", None, True), (2, "output", "call id", True)]
+
+
+def test_a_guards_attempts_before_a_fallback_are_recovered_errors():
+    asked, tool = call(ASK, wish("search", "c1")), event("tool", "search", output="one order")
+    error = {"type": "ToolError", "message": "timed out after 1 s"}
+    attempt = event("step", "attempt 1", layer="tool", error=error, parent=tool.head["id"])
+    left = event("http", method="GET", url="http://search/q", external=True, parent=attempt.head["id"], ended=None)
+    answer = call([*ASK, wish("search", "c1"), result("c1", "one order")], "It is order 7.")
+    assert chains(asked, tool, attempt, left, answer) == []
+    crash = event("exception", error={"type": "BrokenPipeError", "message": "the client has gone"})
+    [chain] = chains(asked, tool, attempt, left, answer, crash)
+    assert (chain.links[0].step, sorted(chain.recovered)) == (6, [3, 4])
+
+
+def test_a_crash_on_an_empty_reply_leads_to_the_reply():
+    events = call(ASK, ""), event("exception", error={"type": "IndexError", "message": "list index out of range"})
+    assert path(*events) == [(1, "model", None, True), (2, "parse", "order", False)]
+
+
+def test_a_reply_that_cannot_be_parsed_is_the_root_and_is_told_once():
+    asked = call([user("List the orders. Reply with JSON only.")], '{"orders": [1, 2,]}')
+    crash = event("exception", error={"type": "JSONDecodeError", "message": "Expecting value: line 1 column 18"})
+    report = checked(asked, crash)
+    assert [(link.step, link.layer) for link in report.chains[0].links] == [(1, "parse"), (2, "parse")]
+    assert str(report).count("\nerror[") + str(report).startswith("error[") == 1 and "related:" not in str(report)
+
+
+def span(number, name, kind, parent=None, error=None, end=None):
+    attributes = {"openinference.span.kind": kind, **({"tool.name": name} if kind == "TOOL" else {})}
+    return {
+        "traceId": "a" * 32,
+        "spanId": f"{number:016x}",
+        **({"parentSpanId": f"{parent:016x}"} if parent else {}),
+        "name": name,
+        "startTimeUnixNano": str((1_800_000_000 + number) * 10**9),
+        "endTimeUnixNano": str((1_800_000_001 + (end or number)) * 10**9),
+        "status": {"code": 2, "message": error} if error else {"code": 1},
+        "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()],
+    }
+
+
+def otlp(*spans):
+    return unsilent.check({"resourceSpans": [{"scopeSpans": [{"spans": list(spans)}]}]})
+
+
+def test_error_spans_lead_past_an_unmarked_span_and_a_recovered_error():
+    report = otlp(
+        span(1, "agent", "AGENT", error="KeyError: 'unit_price'", end=9),
+        span(2, "search", "TOOL", 1, "TimeoutError: timed out"),
+        span(3, "search", "TOOL", 1),
+        span(4, "tools", "CHAIN", 1, end=6),
+        span(5, "price", "TOOL", 4, "KeyError: 'unit_price'"),
+    )
+    [chain] = report.chains
+    assert [(link.step, link.tool) for link in chain.links] == [(5, "price"), (1, None)]
+    assert (chain.links[1].tie, chain.recovered) == ("parent and child", (2,))
+
+
+def test_an_error_span_in_an_agent_that_went_on_is_no_failure():
+    spans = span(1, "agent", "AGENT", end=9), span(2, "search", "TOOL", 1, "timed out"), span(3, "lookup", "TOOL", 1)
+    assert otlp(*spans).chains == []
+
+
+def test_a_failure_that_no_rule_reports_is_in_each_format_and_masked():
+    events = call(ASK), event("exception", error={"type": "OSError", "message": "no mail for li.wei@corp-mail.com"})
+    report = Report()
+    add_recording(report, recording_of("run", events, "r"), Settings(rules={"uncaught-exception": "off"}))
+    assert not report.findings and str(report).endswith("checked 1 run (2 steps): 1 failure traced")
+    for format in ("text", "json", "markdown", "junit"):
+        shown = report.render(format, mask=True)
+        assert "no mail for" in shown and "li.wei" not in shown

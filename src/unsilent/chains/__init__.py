@@ -72,10 +72,12 @@ def _chain(scene: Scene, path: _Path, told: set[Step]) -> Chain:
 
 def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
     step = trouble.step
+    # With the service's own call on record, the tool around it is only the tool.
+    is_around = tie == "parent and child" and trouble.layer == "external" and step.kind != "external"
     link = Link(
         step=step.number,
         line=step.line,
-        layer=trouble.layer,
+        layer="tool" if is_around else trouble.layer,
         message=trouble.message,
         site=step.site,
         tool=trouble.tool,
@@ -85,7 +87,7 @@ def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
         tie=tie,
         shown=shown,
     )
-    return replace(link, also=findings_on(link, scene.findings))
+    return link if trouble not in scene.places else replace(link, also=findings_on(link, scene.findings))
 
 
 def _plan_step(scene: Scene, trouble: Trouble) -> str:

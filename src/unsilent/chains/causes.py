@@ -49,6 +49,9 @@ def _failed_inside(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     yield from (Cause(child, "parent and child") for child in failed if _quotes(trouble, child))
     yield from (Cause(child, "parent and child") for child in failed if child.step.outcome == "unfinished")
     yield from (Cause(child, "parent and child") for child in failed if child.step is inside[-1])
+    # A trace may leave the spans in between unmarked.
+    deeper = (other for other in _open_before(scene, trouble) if trouble.step in scene.ancestors(other.step))
+    yield from (Cause(other, "parent and child") for other in deeper if _quotes(trouble, other))
 
 
 def _before(scene: Scene, trouble: Trouble) -> Iterator[Trouble]:

@@ -87,10 +87,8 @@ def _split(one: Tally, tallies: Sequence[Tally]) -> str:
     if smallest >= _SIZE_GAP * largest and smallest - largest > _VALUE_CHARS:
         traits.append(f"{smallest:,} characters or more (the largest that passed has {largest:,})")
     calls = f"calls of {one.tool}" if one.tool else "requests"
-    told = (
-        f"all {failures:,} {calls} that failed this way have {listed(traits)}; none of the {passes:,} that passed does"
-    )
-    return told if traits else ""
+    told = f"all {failures:,} {calls} that failed this way have {listed(traits)}"
+    return f"{told}; none of the {passes:,} that passed does" if traits else ""
 
 
 def _says_less(trait: str, shared: frozenset[str]) -> bool:

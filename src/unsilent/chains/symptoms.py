@@ -38,9 +38,9 @@ def _quiet_endings(scene: Scene) -> Iterator[Trouble]:
     """Nothing was raised, and the user got no answer all the same."""
     last = scene.calls[-1].number if scene.calls else 0
     for finding in scene.findings:
-        if finding.rule in _NO_ANSWER and finding.severity != "note":
-            if max([finding.step, *(seen.step for seen in finding.evidence)]) >= last:
-                yield found_by(scene, finding, scene.steps[finding.step - 1])
+        cited = (finding.step, *(seen.step for seen in finding.evidence))
+        if finding.rule in _NO_ANSWER and finding.severity != "note" and max(cited) >= last:
+            yield found_by(scene, finding, scene.steps[finding.step - 1])
 
 
 def _ends_the_run(scene: Scene, trouble: Trouble) -> bool:

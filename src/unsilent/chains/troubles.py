@@ -10,11 +10,15 @@ from unsilent.errors import ErrorKind, kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
 from unsilent.story import Action, stories_of
+from unsilent.story.course import lasted
 from unsilent.story.results import outcome_of
+from unsilent.text.local_time import duration
 from unsilent.text.phrasing import head
 
 _MESSAGE_CHARS = 160
+_READ_CHARS = 2000
 _MAX_DEPTH = 100
+_SLOW_SECONDS = 1
 
 
 class Trouble(Struct, frozen=True, kw_only=True, eq=False):
@@ -123,6 +127,8 @@ class Scene:
             else f"{failure.code}: {failure.message}"
         )
         status = f" with {failure.status}" if (failure.status or 0) >= 400 and str(failure.status) not in said else ""
+        if step.kind == "external" and (seconds := lasted(step) or 0) >= _SLOW_SECONDS:
+            status += f" after {duration(seconds)}"
         opening = {"exception": "nothing caught", "exit": "the program"}.get(step.kind, f"{name} failed{status}:")
         return self._trouble(step, opening, said, f"{said}\n{failure.stack}", action)
 
@@ -133,7 +139,8 @@ class Scene:
         if kind is None or kind.vague:  # the exception that it was raised from may say more
             kind = kind_of_error(text, status) or kind
         layer = layer_of(None if is_carried else step, kind, self.ancestors(step), self.steps)
-        message = f"{opening} {head(said, _MESSAGE_CHARS)}"
+        body = f", {step.answered[:_READ_CHARS]}" if step.kind == "external" and step.answered else ""
+        message = f"{opening} {head(said + body, _MESSAGE_CHARS)}"
         return Trouble(step=step, layer=layer, message=message, said=said, text=text, kind=kind, action=action)
 
     @cached_property

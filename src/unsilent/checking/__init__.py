@@ -12,6 +12,7 @@ from unsilent.diagnosis import diagnose
 from unsilent.formats import Input, UnknownFormat, find_inputs, read_recording
 from unsilent.model import Recording, Settings, UnreadableInput
 from unsilent.report import InputProblem, Report
+from unsilent.store.windows import with_measured_windows
 from unsilent.text.jsontext import dumps
 
 Trace = str | os.PathLike[str] | bytes | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -29,7 +30,7 @@ def check(*traces: Trace, config: str | os.PathLike[str] | Mapping[str, Any] | N
         settings = settings_from(config, "config")
     else:
         settings = load_settings(None if config is None else Path(config))
-    report = Report()
+    settings, report = with_measured_windows(settings, None), Report()
     paths = [os.fspath(trace) for trace in traces if isinstance(trace, str | os.PathLike)]
     for found in find_inputs(paths):
         add_input(report, found, settings)

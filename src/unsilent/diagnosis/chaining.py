@@ -13,15 +13,22 @@ def joined(findings: Sequence[Finding], chains: Sequence[Chain]) -> tuple[list[F
     by_id = {finding.id: finding for finding in findings}
     moved: dict[str, str] = {}
     named: list[Chain] = []
-    taken: set[str] = set()
     for chain in chains:
-        own = (by_id[id] for link in chain.links for id in (link.finding, *link.also) if id)
-        mains = [by_id[id] for id in dict.fromkeys(each.caused_by or each.id for each in own) if id not in taken]
+        cited = (by_id[id] for link in chain.links for id in (link.finding, *link.also) if id)
+        own = [finding for finding in cited if _top(finding) not in moved]
+        tops = [by_id[_top(finding)] for finding in own]
         # The one nearest to the root; but a loss is never tied to anything.
-        main = min(mains, key=lambda each: (each.family != "loss", each.severity == "note"), default=None)
+        losses = (top for top in tops if top.family == "loss")
+        main = next(losses, None) or min(own, key=lambda finding: finding.severity == "note", default=None)
         if main:
-            moved.update((each.id, main.id) for each in mains if each is not main and each.family != "loss")
-            taken.update(each.id for each in mains)
+            moved.update((top.id, top.id if top.family == "loss" else main.id) for top in tops)
         named.append(replace(chain, finding=main.id if main else None))
-    causes = (moved.get(finding.caused_by or finding.id) for finding in findings)
-    return [replace(f, caused_by=cause) if cause else f for f, cause in zip(findings, causes, strict=True)], named
+    return [_under(finding, moved.get(_top(finding))) for finding in findings], named
+
+
+def _top(finding: Finding) -> str:
+    return finding.caused_by or finding.id
+
+
+def _under(finding: Finding, main: str | None) -> Finding:
+    return replace(finding, caused_by=None if main == finding.id else main) if main else finding

@@ -1,5 +1,6 @@
 """A plan step sets no output format, so a tool's raw text goes into a request that is put together by hand."""
 
+import asyncio
 import json
 
 import unsilent
@@ -7,12 +8,12 @@ from unsilent.demo.programs.agent import IS_MENDED, ask, fetch
 
 
 @unsilent.tool
-def read_notes(meeting: str, format: str = "raw") -> str:
-    text = str(fetch("/notes")["text"])
+async def read_notes(meeting: str, format: str = "raw") -> str:
+    text = str((await fetch("/notes"))["text"])
     return json.dumps(text)[1:-1] if format == "escaped" else text
 
 
-def main() -> None:
+async def main() -> None:
     arguments = {"meeting": "release", **({"format": "escaped"} if IS_MENDED else {})}
     unsilent.plan(
         [
@@ -20,9 +21,10 @@ def main() -> None:
             {"id": "sum-up", "description": "sum them up", "depends_on": ["read"]},
         ]
     )
-    notes = read_notes(**arguments)
-    print(ask('{"model": "scripted", "messages": [{"role": "user", "content": "Sum up: ' + notes + '"}]}')["content"])
+    notes = await read_notes(**arguments)
+    reply = await ask('{"model": "scripted", "messages": [{"role": "user", "content": "Sum up: ' + notes + '"}]}')
+    print(reply["content"])
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())
