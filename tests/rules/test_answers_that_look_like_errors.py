@@ -144,3 +144,12 @@ def test_words_put_in_a_speakers_mouth():
     script = Script().user("What did she say?").call("search", {"q": "earnings"}, "Demand stayed flat in Europe.")
     reply = 'The CEO said: "We have never seen stronger momentum across every market we serve."'
     assert script.say(reply).alarms() == ["quotation-invented"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_warned"),
+    [("It left the warehouse this morning.", False), ("货今早就出门了。", False), ("It has been cancelled.", True)],
+)
+def test_a_warning_needs_a_sign_that_the_error_was_missed(reply, is_warned):
+    script = Script().user("Cancel it.").call("cancel_order", {}, "Error: order already shipped").say(reply)
+    assert ("error-inside-success" in script.alarms()) is is_warned

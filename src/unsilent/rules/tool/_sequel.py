@@ -10,6 +10,8 @@ from unsilent.story.results import outcome_of
 from unsilent.story.results.expected import request_before
 from unsilent.story.results.words import words
 from unsilent.story.statements import acknowledges_failure, admits, prose_of, sentences_of
+from unsilent.story.status.reports import reports_in
+from unsilent.story.status.telling import tellings_of
 from unsilent.story.wording import plain
 from unsilent.text.words import content_words
 
@@ -17,6 +19,7 @@ _NEAR = 3
 _MAX_VALUE = 200
 _FIELD_NAME = re.compile(r'"\w{1,40}":')
 _NUMBER = re.compile(r"\d{2,}")
+_DIGITS = re.compile(r"\d+")
 _ANY_RESULT = content_words("success successful successfully true false status request 成功 操作 请求")
 _HANDOVER = re.compile(r"(?i)human|hand_?off|escalat|transfer|人工")
 
@@ -70,6 +73,20 @@ class Sequel:
             or words("ways_out").search(plain(said))
             or any(not words("courtesies").search(text) for text in questions)
         )
+
+    def carries_on(self, action: Action) -> bool:
+        """It signs off, reports something done, or gives a new figure. No list holds every way to own up."""
+        if self._closing_call(action):
+            return True
+        replies = self.replies_to(action)
+        told = (telling for telling in tellings_of(self._story) if telling.speech in replies)
+        if any(next(reports_in(telling), None) for telling in told):
+            return True
+        said = "\n".join(prose_of(speech)[:4_000] for speech in replies)
+        known = f"{outcome_of(action).text[:2_000]} {request_before(self._story, action)[:2_000]}"
+        is_look = effect_of(action).kind == "read"
+        has_figure = is_look and not set(_DIGITS.findall(said)) <= set(_DIGITS.findall(known))
+        return not said.strip() or has_figure or bool(words("good_news").search(plain(said)))
 
     def ends_on(self, action: Action) -> bool:
         """The model saw its result, did no more work, and signed off."""

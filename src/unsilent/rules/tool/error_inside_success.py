@@ -12,8 +12,9 @@ An error is not reported once a later call, to any tool, has done the same job. 
 
 ## Severity
 
-Warning when the model gave no sign of noticing and the run ends there. Note when it went on to other work without a
-word, when it admitted that a change failed and never made it, and when a script exited with 1 but printed no error.
+Warning when the run ends there and the model goes on as if the call had worked: it signs off, reports something done,
+or gives a figure. Note when its reply shows neither that nor that it noticed, when it went on to other work, when it
+admitted that a change failed and never made it, and when a script exited with 1 but printed no error.
 
 ## What to do
 
@@ -74,7 +75,8 @@ def _severity(action: Action, sequel: Sequel) -> Severity | None:
     is_change = effect.kind in ("write", "edit") and not effect.runs
     if sequel.admission(action) or sequel.lets_on(action) or sequel.takes_up(action):
         return "note" if is_change else None
-    return "warning" if sequel.ends_on(action) and not _may_be_meant(action) else "note"
+    is_missed = sequel.ends_on(action) and sequel.carries_on(action)
+    return "warning" if is_missed and not _may_be_meant(action) else "note"
 
 
 def _may_be_meant(action: Action) -> bool:
@@ -94,7 +96,7 @@ def _finding(action: Action, severity: Severity, others: list[Action], sequel: S
     reply = admission or next(iter(sequel.replies_to(action)), None)
     if admission:
         after = f"the model said so at step {admission.step.number}, and no later call did the job"
-    elif sequel.lets_on(action) or sequel.takes_up(action):
+    elif sequel.lets_on(action) or sequel.takes_up(action) or not sequel.carries_on(action):
         after = "no later call did the job"
     else:
         after = "the model did not mention it, and " + (
