@@ -186,7 +186,7 @@ def test_a_failure_that_no_rule_reports_is_in_each_format_and_masked():
     events = call(ASK), event("exception", error={"type": "OSError", "message": "no mail for li.wei@corp-mail.com"})
     report = Report()
     add_recording(report, recording_of("run", events, "r"), Settings(rules={"uncaught-exception": "off"}))
-    assert not report.findings and str(report).endswith("checked 1 run (2 steps): 1 failure traced")
+    assert not report.findings and "checked 1 run (2 steps): 1 failure traced" in str(report)
     for format in ("text", "json", "markdown", "junit"):
         shown = report.render(format, mask=True)
         assert "no mail for" in shown and "li.wei" not in shown

@@ -60,7 +60,7 @@ def test_the_words_of_a_quoted_body_count():
 
 
 def test_signatures_stay_as_teams_have_committed_them():
-    assert signature("no such row") == "PINNED"
+    assert signature("no such row") == "24cf46a469f4"
 
 
 def test_the_next_run_shows_the_fix_and_another_failure_does_not(project, monkeypatch):

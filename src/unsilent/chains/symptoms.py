@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.story import Speech
+from unsilent.story.course import course_of
 from unsilent.story.statements import acknowledges_failure
 from unsilent.text.phrasing import head
 
 _ASKED_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
+_ON_PURPOSE = ("cancelled", "abandoned", "paused")
 _NO_ANSWER = (
     "answer-not-delivered", "step-limit-reached", "tool-call-in-text", "reply-empty", "reply-blocked", "invalid-json",
     "wrong-shape", "error-inside-reply",
@@ -20,7 +22,8 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
     was_killed = any(t.step.kind == "exit" and t.kind and t.kind.layers[0] == "runtime" for t in scene.troubles)
     for trouble in reversed(scene.troubles):
         step = trouble.step
-        if step.outcome == "unfinished" and was_killed:
+        is_open = step.outcome == "unfinished"
+        if is_open and (was_killed or course_of(scene.ledger).is_going):
             continue
         if step.kind == "exit":
             is_routine = step.failure is not None and step.failure.message.endswith(_ASKED_TO_STOP) and not open_steps
@@ -28,7 +31,7 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
             is_bare = step.remark and all(scene.is_over(other) for other in scene.troubles if other is not trouble)
             if not (is_routine or is_bare):
                 yield trouble
-        elif not scene.is_over(trouble) and (step.kind == "exception" or step.outcome or _ends_the_run(scene, trouble)):
+        elif not scene.is_over(trouble) and (step.kind == "exception" or is_open or _ends_the_run(scene, trouble)):
             yield trouble
     yield from _answers_that_give_up(scene)
     yield from _quiet_endings(scene)
@@ -44,11 +47,16 @@ def _quiet_endings(scene: Scene) -> Iterator[Trouble]:
 
 
 def _ends_the_run(scene: Scene, trouble: Trouble) -> bool:
-    """No model was asked anything after it."""
-    calls = scene.calls
-    if trouble.action and not trouble.action.ran:
+    """No model was asked anything after it, and no tool did any more work."""
+    step, end = trouble.step, scene.end_of(trouble)[0]
+    if (trouble.action and not trouble.action.ran) or step.outcome in _ON_PURPOSE:
         return False
-    return not calls or calls[-1].number <= scene.end_of(trouble)[0]
+    if step.kind == "external" and trouble.layer != "output":
+        return False  # the step around it says whether it mattered
+    tool = scene.last_good_tool
+    if tool and tool.number > end and (tool.started or 0) >= (step.ended or 0):
+        return False
+    return not scene.calls or scene.calls[-1].number <= end
 
 
 def _answers_that_give_up(scene: Scene) -> Iterator[Trouble]:

@@ -183,6 +183,10 @@ class Scene:
         done = (action for action in self.actions if action not in failed and action.result is not None)
         return max((action.asked_at.number for action in done), default=0)
 
+    @cached_property
+    def last_good_tool(self) -> Step | None:
+        return next((step for step in reversed(self.steps) if step.kind == "tool" and step not in self.at), None)
+
     def tries_before(self, trouble: Trouble) -> list[Trouble]:
         """Failures of the same call that led straight up to this one."""
         if trouble not in self.places or trouble.step.kind in ("exception", "exit"):
