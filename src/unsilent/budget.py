@@ -12,7 +12,7 @@ from unsilent.formats import UnknownFormat, read_recording
 from unsilent.formats.gunzip import gunzip, is_gzip
 from unsilent.ledger.reconcile import Reconciler
 from unsilent.ledger.reconcile.counting import REQUEST_FRAMING, RequestCounter
-from unsilent.ledger.reconcile.servers import configured_window, is_local, listed_window
+from unsilent.ledger.reconcile.servers import configured_window, is_local, listed_window, measured_for_model
 from unsilent.ledger.split import Collection, Record, split_records
 from unsilent.model import Limit, Message, Recording, Request, Settings, UnreadableInput
 from unsilent.protocols import read_request
@@ -35,6 +35,7 @@ class Subject(Struct, frozen=True, kw_only=True):
     request: Request
     window: Limit | None = None
     local: bool = False
+    has_address: bool = False
     scale: float | None = None
     """The server's tokens for each of ours, where a trace shows that."""
 
@@ -123,6 +124,7 @@ def _largest_request(recording: Recording, settings: Settings) -> Subject:
         request=request,
         window=window,
         local=is_local(step),
+        has_address=bool(step.endpoint.url),
         scale=reading.size / RequestCounter().request(request).likely if reading.reported else None,
     )
 
@@ -137,7 +139,9 @@ def with_model(subject: Subject, model: str) -> Subject:
 
 def window_of(subject: Subject, settings: Settings) -> Limit | None:
     model = subject.request.model
-    return subject.window or configured_window(model, settings) or (None if subject.local else listed_window(model))
+    measured = None if subject.has_address else measured_for_model(model, settings)
+    given = subject.window or configured_window(model, settings) or measured
+    return given or (None if subject.local else listed_window(model))
 
 
 def plan(

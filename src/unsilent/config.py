@@ -55,7 +55,7 @@ def _table(path: Path) -> Mapping[str, Any] | None:
 def settings_from(table: Mapping[str, Any], origin: str) -> Settings:
     if isinstance(table, Mapping):
         for key in table:
-            _require(key, Settings.__struct_fields__, f"{origin}: unknown key")
+            _require(key, (name for name in Settings.__struct_fields__ if name != "measured"), f"{origin}: unknown key")
         for name, spec in (("redact", RedactSpec), ("risk", RiskSpec)):
             for key in table[name] if isinstance(table.get(name), Mapping) else ():
                 _require(key, spec.__struct_fields__, f"{origin}: {name} has the unknown key")

@@ -23,6 +23,7 @@ _COMMANDS = (
     "explain",
     "learn",
     "doctor",
+    "probe",
     "budget",
     "demo",
 )

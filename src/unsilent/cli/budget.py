@@ -13,6 +13,7 @@ from unsilent.cli.output import emit
 from unsilent.config import ConfigError, load_settings
 from unsilent.formats import Input
 from unsilent.model import Limit, Message, Request, Settings, ToolSpec, UnreadableInput
+from unsilent.store.windows import with_measured_windows
 from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
@@ -59,7 +60,7 @@ def budget(
     Options outrank what the file says. Exit 0 if it fits with the margin, 1 if not.
     """
     try:
-        settings = load_settings(config)
+        settings = with_measured_windows(load_settings(config), None)
         subject = _subject(file, settings)
         subject = with_model(subject, model) if model else subject
         subject = replace(subject, request=_amended(subject.request, max_tokens, system, tools))

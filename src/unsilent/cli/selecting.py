@@ -16,6 +16,7 @@ from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
 from unsilent.store import NoStore, RunEntry, Selection, Store, StoreError, open_store
 from unsilent.store.store import MIN_PREFIX
+from unsilent.store.windows import with_measured_windows
 from unsilent.text.local_time import local_time, read_period
 from unsilent.text.phrasing import counted, head
 from unsilent.text.terminal import printable
@@ -74,7 +75,7 @@ def selection_options(command: _Command) -> _Command:
     @wraps(command)
     def with_choice(store: Path | None, config: Path | None, **options: Any) -> None:
         conditions = _conditions({name: options.pop(name) for name in _CONDITIONS})
-        command(choice=Choice(conditions, store, settings_from(config)), **options)
+        command(choice=Choice(conditions, store, with_measured_windows(settings_from(config), store)), **options)
 
     decorated = store_options(with_choice)
     for name, (metavar, help) in reversed(_CONDITIONS.items()):

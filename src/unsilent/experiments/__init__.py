@@ -8,15 +8,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from unsilent.experiments.engine import Endpoint, ExperimentError
+    from unsilent.experiments.probing import ProbeResult, probe
 
 __all__ = [
     "Endpoint",
     "ExperimentError",
+    "ProbeResult",
+    "probe",
 ]
 
 _HOMES = {
     "Endpoint": "engine",
     "ExperimentError": "engine",
+    "ProbeResult": "probing",
+    "probe": "probing",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept a misspelt name

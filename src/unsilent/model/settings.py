@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from unsilent.model.messages import Limit
+
 Grade = Literal["error", "warning", "note", "off"]
 
 
@@ -50,3 +52,5 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     markers: tuple[MarkerSpec, ...] = ()
     redact: RedactSpec = RedactSpec()
     risk: RiskSpec = RiskSpec()
+    measured: Mapping[tuple[str, str], Limit] = {}
+    """Windows from `unsilent probe`, by address and model. They come from the store, and not from a file's key."""

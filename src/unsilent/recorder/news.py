@@ -12,6 +12,7 @@ from unsilent.model import Finding, Settings
 from unsilent.model.chains import Chain
 from unsilent.report import InputProblem, Report
 from unsilent.store import RunEntry, Selection, Store
+from unsilent.store.windows import with_measured_windows
 
 QUIET_SECONDS = 5.0
 _RUNS_REMEMBERED = 50_000
@@ -21,7 +22,7 @@ _SOURCES = ("tool", "retrieval", "rerank", "embedding", "source", "stage", "node
 class News:
     def __init__(self, store: Store, settings: Settings, origin: str, *, after: int = 0) -> None:
         """Of the runs from one origin that get an event later than `after`."""
-        self._store, self._settings, self._origin = store, settings, origin
+        self._store, self._settings, self._origin = store, with_measured_windows(settings, store.folder), origin
         self._cursor = after
         self._waiting: dict[str, RunEntry] = {}
         self.saw_sources = False

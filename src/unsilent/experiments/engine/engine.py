@@ -60,6 +60,7 @@ class Engine:
             self._asker = CallableAsker(target, chosen.fields or {}, self._bridge, self._at_once)
         else:
             raise TypeError(f"expected an Endpoint or a callable, not {type(target).__name__}")
+        self.target_name = self._asker.name
         self._account = Account(f"{name} of {self._asker.name}", chosen, is_free=not is_remote)
         self._pacer = Pacer(chosen.requests_per_minute, chosen.tokens_per_minute)
         self._progress = Progress(name, quiet=chosen.quiet)

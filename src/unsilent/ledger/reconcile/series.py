@@ -62,7 +62,7 @@ class Series:
         count = calibration.with_wide_ratio(counter.request(request), self._wide_ratio)
         # Some gateways write 0 for a count that they do not have.
         reported = step.reply.usage.input if step.reply and (step.reply.usage.input or 0) > 0 else None
-        stated = servers.stated_window(step, self._settings)
+        stated = servers.stated_window(step, self._settings) or servers.measured_window(step, self._settings)
         window = stated or (None if servers.is_local(step) else servers.listed_window(request.model))
         hidden = step.has_gap("input") or request.server_history or any(m.attachments for m in request.messages)
         edited = bool(step.reply and step.reply.edits)

@@ -7,7 +7,8 @@ from importlib import resources
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from unsilent.model import Limit, Request, Settings, Step
+from unsilent.model import Limit, Request, Settings, Step, Usage
+from unsilent.protocols.servers import split_url
 from unsilent.text.jsontext import loads
 from unsilent.text.tokens import by_model
 
@@ -86,6 +87,28 @@ def stated_window(step: Step, settings: Settings) -> Limit | None:
 def configured_window(model: str, settings: Settings) -> Limit | None:
     configured = by_model(settings.windows, model)
     return Limit(configured, "`windows` in the configuration") if configured else None
+
+
+def place_of(url: str, model: str) -> tuple[str, str]:
+    """The routes of one server share a model's window, and so do the names of this machine."""
+    address = re.sub(r"^(127\.0\.0\.1|\[::1\]|0\.0\.0\.0)(?=:|$)", "localhost", split_url(url)[0])
+    return address.removesuffix(":443").removesuffix(":80"), model.removesuffix(":latest").removeprefix("models/")
+
+
+def measured_window(step: Step, settings: Settings) -> Limit | None:
+    """A reply that ran past it more likely shows that the window has been raised since, than a loss."""
+    window = settings.measured.get(place_of(step.endpoint.url, (step.request or Request()).model))
+    usage = step.reply.usage if step.reply else Usage()
+    if window and (usage.input or 0) < window.value < (usage.input or 0) + (usage.output or 0):
+        return None
+    return window
+
+
+def measured_for_model(model: str, settings: Settings) -> Limit | None:
+    """Where no address is known. With several, the smallest."""
+    name = place_of("", model)[1]
+    windows = [window for (_, measured), window in settings.measured.items() if measured == name]
+    return min(windows, key=lambda window: window.value, default=None)
 
 
 def listed_window(model: str) -> Limit | None:

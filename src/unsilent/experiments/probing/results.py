@@ -1,0 +1,69 @@
+"""What a probe found."""
+
+import html
+from typing import Literal
+
+from msgspec import Struct
+
+from unsilent.text.phrasing import counted
+from unsilent.text.terminal import printable
+
+Overflow = Literal["refuses", "drops-head", "drops-tail", "drops-middle", "drops-all", "drops-some", "unknown"]
+OldMessages = Literal["dropped", "dropped-but-first", "not-dropped", "unknown"]
+_OVERFLOW = {
+    "refuses": "is refused",
+    "drops-head": "silently loses its head",
+    "drops-tail": "silently loses its tail",
+    "drops-middle": "silently loses its middle",
+    "drops-all": "is silently dropped whole",
+    "drops-some": "silently loses a part",
+}
+_OLD_MESSAGES = {
+    "dropped": "silently loses its oldest messages",
+    "dropped-but-first": "silently loses old messages, but keeps the first",
+    "not-dropped": "is treated like one long message",
+}
+
+
+class ProbeResult(Struct, frozen=True, kw_only=True):
+    """`docs/experiments.md` gives the fields. None and `unknown` mean "cannot tell"."""
+
+    target: str
+    window: int | None = None
+    at_least: int | None = None
+    unit: Literal["tokens", "characters"] = "tokens"
+    overflow: Overflow = "unknown"
+    kept: int | None = None
+    old_messages: OldMessages = "unknown"
+    evidence: str = ""
+    note: str = ""
+    saved: bool = False
+    requests: int = 0
+    tokens: int = 0
+    runs: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return "\n".join(printable(f"{name:<23}{text}") for name, text in self._rows())
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align: left">{1}</{0}>'.format
+        rows = (f"<tr>{cell('th', name)}{cell('td', html.escape(text))}</tr>" for name, text in self._rows())
+        return f"<table>{''.join(rows)}</table>"
+
+    def _rows(self) -> list[tuple[str, str]]:
+        window = f"at least {self.at_least:,} tokens" if self.at_least else "cannot tell"
+        if self.window:
+            limit = " of plain English; the limit is in characters or bytes" * (self.unit != "tokens")
+            window = f"{self.window:,} tokens{limit}"
+        kept = f"; {self.kept:,} tokens are kept" if self.kept and self.overflow in _OVERFLOW else ""
+        rows = [
+            ("target", self.target),
+            ("window", window),
+            ("a longer message", _OVERFLOW.get(self.overflow, "cannot tell") + kept),
+            ("a longer conversation", _OLD_MESSAGES.get(self.old_messages, "cannot tell")),
+            ("evidence", self.evidence),
+            ("note", self.note),
+            ("cost", f"{counted(self.requests, 'request')}, {counted(self.tokens, 'token')}"),
+            ("saved", "`check`, `run` and `budget` now use this window" * self.saved),
+        ]
+        return [row for row in rows if row[1]]
