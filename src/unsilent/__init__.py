@@ -1,6 +1,8 @@
 """Says which records an LLM agent lost, where, and why.
 
 Only the names here are public. They load on first use, so importing the package costs a program nothing.
+
+PYTEST_DONT_REWRITE
 """
 
 import sys

@@ -15,6 +15,7 @@ _started = False
 def start() -> None:
     """Turn the hooks on. Calling it again does nothing."""
     global _started
+    options.current.paused = False
     if not _started and not options.is_disabled():
         _started = True
         options.load()
@@ -24,4 +25,4 @@ def start() -> None:
 
 
 def is_started() -> bool:
-    return _started
+    return _started and not options.current.paused

@@ -34,7 +34,7 @@ _HOME = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.
 _lifelines: list[socket.socket] = []
 
 
-def start_collector(store: str | None) -> None:
+def start_collector(store: str | None, config: str = "") -> None:
     """For this process and its forks, unless one is there already."""
     if options.current.collector:
         return
@@ -43,7 +43,7 @@ def start_collector(store: str | None) -> None:
 
     def start() -> None:
         with guard("starting the collector"):
-            options.current.collector, lifeline = spawn(store or "", "", origin)
+            options.current.collector, lifeline = spawn(store or "", config, origin)
             _lifelines.append(lifeline)
 
     start()

@@ -196,6 +196,8 @@ def leave_a_mark() -> None:
 
 
 def send(head: Mapping[str, Any], bodies: Mapping[str, bytes] | None = None) -> None:
+    if options.current.paused:
+        return
     ensure_collector()
     if options.current.collector:
         _link.send(frames.pack(head, bodies), head.get("run"))
@@ -214,7 +216,8 @@ def ensure_collector() -> None:
 
 def count_loss(run: str | None, reason: str) -> None:
     """Something was not recorded. The count goes out with the next event."""
-    _link.count(run, reason)
+    if not options.current.paused:
+        _link.count(run, reason)
 
 
 def ask(question: Mapping[str, Any], timeout: float, address: str = "") -> dict[str, Any]:

@@ -21,6 +21,12 @@ class Options:
     """Keep the bodies of HTTP calls that go to no model."""
     strict = False
     log_calls = False
+    replay = ""
+    """`PORT:TOKEN` of the replay that answers in place of the network and the tools."""
+    paused = False
+    """The hooks are in place for a capture, and there is none now."""
+    stays_on = False
+    """`init` was called, so the end of a capture pauses nothing."""
 
 
 current = Options()
@@ -34,6 +40,7 @@ def load() -> None:
     current.collector = current.collector or os.environ.get(COLLECTOR_VARIABLE, "")
     try:
         given = dict(json.loads(os.environ.get(OPTIONS_VARIABLE) or "{}"))
+        current.replay = str(given.get("replay", ""))
         current.root = current.root or given.get("root") or os.getcwd()
     except (ValueError, TypeError, OSError):
         return

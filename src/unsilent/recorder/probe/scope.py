@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 process_tags: dict[str, str] = {}
 """Of every run, and of every step outside one."""
+everywhere: Run | None = None
+"""During a capture, the run of all code that is in no other."""
 
 
 def new_id() -> str:
@@ -45,7 +47,7 @@ class Scope:
     @property
     def live_run(self) -> Run | None:
         """A task or thread that a run started may outlive it, and then belongs to no run."""
-        return self.run if self.run and not self.run.ended else None
+        return self.run if self.run and not self.run.ended else everywhere
 
     @property
     def open_step(self) -> Step | None:

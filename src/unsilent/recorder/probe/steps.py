@@ -7,7 +7,7 @@ import sys
 from _thread import get_ident
 from time import time
 
-from . import link, memory, scope, values
+from . import link, memory, options, scope, values
 from .frames import MAX_BODY_BYTES
 from .safety import guard
 from .scope import Run, Scope
@@ -124,6 +124,8 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _send(step: Step, head: dict[str, Any], given: Mapping[str, bytes] | None, fields: dict[str, Any]) -> None:
+    if options.current.paused:
+        return
     bodies, gaps = dict(given or {}), list(fields.pop("gaps", None) or ())
     for part in ("input", "output"):
         if part in fields:

@@ -46,6 +46,7 @@ def init(
         return
     with guard("starting"):
         current = options.current
+        current.stays_on = True
         current.strict |= bool(strict)
         current.log_calls |= bool(log_calls)
         current.ask_usage |= bool(ask_usage)

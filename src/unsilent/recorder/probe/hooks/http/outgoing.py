@@ -115,7 +115,7 @@ def bytes_in(body: Any) -> bytes | None:
 
 
 def _prepare(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:
-    if not (parts := _URL.match(url)):
+    if options.current.paused or not (parts := _URL.match(url)):
         return None
     url, path, here = "".join(parts.groups()), parts[3], scope.current()
     outer = in_flight()

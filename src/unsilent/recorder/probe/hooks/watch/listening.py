@@ -35,6 +35,10 @@ def read_entries() -> None:
             engine.wanted(entry.key, is_new=True)
 
 
+def review() -> None:
+    engine.review()
+
+
 def before_request(call: calls.ModelCall) -> None:
     global _has_called_a_model
     _has_called_a_model = True

@@ -38,7 +38,7 @@ class Turn:
 
     def __init__(self, here: Scope) -> None:
         before = latest.get()
-        self.run, self.tool, self.made = here.run, tool_around(here), monotonic()
+        self.run, self.tool, self.made = here.run or here.live_run, tool_around(here), monotonic()
         self.line: object = before.line if before else object()
         """Shared by the turns that follow one another in a context."""
         self.earlier: list[Turn] = [turn for turn in before.with_earlier() if turn.waiting][-8:] if before else []
@@ -76,6 +76,11 @@ class Turn:
         return unseen
 
 
+def close_all() -> None:
+    for turn in list(_open):
+        turn.close()
+
+
 def any_waiting() -> bool:
     return any(turn.waiting for turn in list(_open))
 
@@ -95,9 +100,9 @@ def within_reach(here: Scope) -> list[Turn]:
     Not only its own: a request is often made in a task or thread whose context the caller never sees. But a tool step
     that was opened since the request has recorded the call already.
     """
-    tool, mine = tool_around(here), latest.get()
-    line = mine.line if mine and here.run is None else None
-    return [turn for turn in list(_open) if turn.run is here.run and turn.tool is tool and line in (None, turn.line)]
+    run, tool, mine = here.run or here.live_run, tool_around(here), latest.get()
+    line = mine.line if mine and run is None else None
+    return [turn for turn in list(_open) if turn.run is run and turn.tool is tool and line in (None, turn.line)]
 
 
 def asking_for(key: str, here: Scope) -> list[Turn]:
