@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from unsilent.chains import advice
 from unsilent.chains.causes import cause_of
 from unsilent.chains.signatures import signature_of_chain
-from unsilent.chains.symptoms import symptoms_of
+from unsilent.chains.symptoms import is_a_plain_no, symptoms_of
 from unsilent.chains.told import findings_on
 from unsilent.chains.troubles import Scene, Trouble
 from unsilent.model import Layer, Step
@@ -38,7 +38,7 @@ def chains_of(scene: Scene) -> list[Chain]:
             break
         if (symptom.step, symptom.layer) not in told and len(paths) < MAX_CHAINS:
             path = _back_from(scene, symptom)
-            if (path[0][0].step, path[0][0].layer) not in told:
+            if (path[0][0].step, path[0][0].layer) not in told and not is_a_plain_no(path[0][0], symptom):
                 paths.append(path)
             for trouble, _, _ in path:
                 told.update((each.step, each.layer) for each in (trouble, *scene.tries_before(trouble)))

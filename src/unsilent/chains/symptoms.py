@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.story import Speech
 from unsilent.story.course import course_of
+from unsilent.story.results import outcome_of
 from unsilent.story.statements import acknowledges_failure
 from unsilent.text.phrasing import head
 
@@ -35,6 +36,12 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
             yield trouble
     yield from _answers_that_give_up(scene)
     yield from _quiet_endings(scene)
+
+
+def is_a_plain_no(root: Trouble, symptom: Trouble) -> bool:
+    """A tool said that there is no such thing, and the model passed that on: an answer, and no failure."""
+    is_answer = symptom.step.kind == "model" and symptom.layer == "output"
+    return is_answer and root.action is not None and outcome_of(root.action).kind == "not_found"
 
 
 def _quiet_endings(scene: Scene) -> Iterator[Trouble]:

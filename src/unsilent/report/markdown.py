@@ -28,8 +28,8 @@ def render_markdown(result: Result) -> str:
             blocks.append(f"## {as_text(run.source)}, run {as_text(run.id[:12])}")
         verdict = run.classification
         for chain in failures.lone_chains(run):
-            items = chain_items(chain, (), failures.fix_of(run, chain, None))
-            blocks += [f"### failure: {as_text(chain.links[-1].message)}", "\n".join(items)]
+            told = chain_items(chain, (), failures.fix_of(run, chain, None))
+            blocks += [f"### failure: {as_text(chain.links[-1].message)}", "\n".join(told)]
         for group in groups_of(run.findings):
             blocks += _group(run, group, verdict if verdict and verdict.finding == group.main.id else None)
         if verdict and verdict.finding is None:
