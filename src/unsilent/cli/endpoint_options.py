@@ -50,7 +50,7 @@ def endpoint_options(command: _Command) -> _Command:
         if (model or api or key_env) and not base_url:
             raise click.UsageError("--model, --api and --key-env need --base-url")
         options = {name: given.pop(name) for name in Chosen.__struct_fields__ if name not in ("quiet", *_PLACES)}
-        options["fields"] = _fields(options["fields"])
+        options["fields"] = nested_fields(options["fields"])
         parsed = click.get_current_context().params
         options |= {name: parsed[name] for name in _PLACES if isinstance(parsed.get(name), Path)}
         try:
@@ -69,13 +69,13 @@ def endpoint_options(command: _Command) -> _Command:
     return decorated
 
 
-def _fields(given: tuple[str, ...]) -> dict[str, Any]:
+def nested_fields(given: tuple[str, ...], flag: str = "--field") -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for text in given:
         path, equals, written = text.partition("=")
         *groups, last = names = path.split(".")
         if not equals or not all(names):
-            raise click.BadParameter(printable(f"expected PATH=VALUE, not {text!r}"), param_hint="--field")
+            raise click.BadParameter(printable(f"expected PATH=VALUE, not {text!r}"), param_hint=flag)
         place = fields
         for name in groups:
             if not isinstance(place.get(name), dict):

@@ -47,7 +47,7 @@ def export(name: str | None, choice: Choice, output: str | None, force: bool, ma
         for line in lines:
             emit(line.decode(), as_utf8=True)
     else:
-        _save(path, lines, force)
+        save(path, lines, force)
     if format_ == "json":
         fields = {"run": run.id, "file": str(path), "steps": run.steps, "masked": about["masked"]}
         emit(json_document(fields), as_utf8=True)
@@ -61,7 +61,7 @@ def export(name: str | None, choice: Choice, output: str | None, force: bool, ma
     )
 
 
-def _save(path: Path, lines: Iterable[bytes], force: bool) -> None:
+def save(path: Path, lines: Iterable[bytes], force: bool) -> None:
     """Whole or not at all, and readable by its owner alone."""
     unfinished: list[str | Path] = []
     try:

@@ -25,7 +25,7 @@ FINDINGS, NOTHING_CHECKED, CANNOT_EXECUTE, NOT_FOUND = 1, 2, 126, 127
 _WATCHED = re.compile(r"([^=\s]+=)?[\w.]+:[\w.]+")
 
 
-def _watched(context: click.Context, parameter: click.Parameter, entries: tuple[str, ...]) -> tuple[str, ...]:
+def watched(context: click.Context, parameter: click.Parameter, entries: tuple[str, ...]) -> tuple[str, ...]:
     if bad := [entry for entry in entries if not _WATCHED.fullmatch(entry)]:
         raise click.BadParameter(f"{bad[0]!r} is not module:function, module:Class.method or tool=module:function")
     return entries
@@ -43,7 +43,7 @@ def _watched(context: click.Context, parameter: click.Parameter, entries: tuple[
 @click.option(
     "--watch",
     multiple=True,
-    callback=_watched,
+    callback=watched,
     metavar="[TOOL=]MODULE:FUNCTION",
     help="Record what this function returns: a tool that was not seen, or any other source of records.",
 )

@@ -105,6 +105,13 @@ class Session:
         self._note([f"{self._unsent:,} of the events did not reach the collector"] * bool(self._unsent))
         return self._take(final=True)
 
+    def events(self) -> dict[str, list[Event]]:
+        """Of each run that was recorded, the oldest first."""
+        self._flush()
+        if not (store := self._store):
+            return {}
+        return {entry.id: store.events(entry.id) for entry in reversed(store.runs(Selection(origin=self._origin)))}
+
     def update_audit_log(self) -> None:
         from unsilent.audit import catch_up_briefly  # not before the program has started
 

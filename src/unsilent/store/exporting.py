@@ -12,9 +12,11 @@ _STRUCTURE = ("kind", "id", "run", "parent", "trace", "lane", "started", "ended"
 """These tie a run together, and their digits may look like a phone number."""
 
 
-def for_strangers(events: Sequence[Event], rules: RedactSpec, *, personal: bool) -> list[Event]:
+def for_strangers(
+    events: Sequence[Event], rules: RedactSpec, *, personal: bool, repeatable: bool = False
+) -> list[Event]:
     """Rules added since the run was stored apply too. The key is thrown away, so no guess can be tested."""
-    redactor = Redactor(os.urandom(32), rules, personal=personal)
+    redactor = Redactor(None if repeatable else os.urandom(32), rules, personal=personal)
     homes = _homes()
     shared = []
     for event in events:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _MARK = "_unsilent_hook"
 _waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
 _versions: dict[str, str] = {}
+beneath: Callable[[object, str, Any], Any] | None = None
+"""In a replay, it gives what a hook calls in place of the original."""
 
 
 def when_imported(name: str, hook: Callable[[ModuleType], None]) -> None:
@@ -36,7 +38,7 @@ def wrap(owner: object, name: str, make: Callable[[Any], Any]) -> None:
         binding = type(found) if isinstance(found, staticmethod | classmethod) else None
         original = found.__func__ if binding else found
         if getattr(original, _MARK, None) is not original:
-            wrapper = update_wrapper(make(original), original)
+            wrapper = update_wrapper(make(beneath(owner, name, original) if beneath else original), original)
             setattr(wrapper, _MARK, wrapper)  # not just True, which others' `functools.wraps` would copy
             setattr(owner, name, binding(wrapper) if binding else wrapper)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from importlib import import_module
 
+from .. import options
 from ..patching import when_imported
 
 TYPE_CHECKING = False
@@ -104,6 +105,8 @@ _HOOKS: tuple[tuple[str, str], ...] = (
 
 
 def install() -> None:
+    if options.current.replay:
+        import_module(".replay", __name__).install()
     for trigger, hook in _HOOKS:
         when_imported(trigger, partial(_run, hook))
 

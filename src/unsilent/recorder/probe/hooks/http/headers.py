@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _NAMES = frozenset(
     {"content-type", "server", "retry-after", "retry-after-ms", "x-should-retry", "openai-processing-ms"}
     | {"request-id", "x-request-id", "apim-request-id", "x-amzn-requestid", "x-dashscope-request-id", "x-ds-trace-id"}
-    | {"x-litellm-call-id", "x-litellm-version"}
+    | {"x-litellm-call-id", "x-litellm-version", "x-unsilent-stale"}
 )
 _RATE_LIMITS = ("ratelimit", "x-ratelimit-", "x-rate-limit-", "anthropic-ratelimit-")
 _STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-lines", "stream+json")

@@ -1,0 +1,66 @@
+"""`unsilent freeze`."""
+
+import re
+from pathlib import Path
+
+import click
+
+from unsilent.cli.export import save
+from unsilent.cli.output import emit
+from unsilent.cli.selecting import (
+    LAST_COMMAND,
+    SELECTING,
+    Choice,
+    Refusal,
+    named,
+    one_run,
+    opened,
+    selection_options,
+    short_id,
+    tell,
+)
+from unsilent.experiments.scenes.scene import Scene
+from unsilent.formats.blackbox import MAX_BYTES
+from unsilent.report.jsonreport import json_document
+from unsilent.store import Selection
+from unsilent.text.phrasing import counted
+from unsilent.text.terminal import printable
+
+
+@click.command(epilog=SELECTING)
+@click.argument("name", required=False, metavar="[RUN]")
+@selection_options
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="By default, scene-RUN.jsonl.")
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+@click.option("--mask/--no-mask", default=True, show_default=True, help="Hide personal data and internal hosts.")
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+def freeze(name: str | None, choice: Choice, output: Path | None, force: bool, mask: bool, format_: str) -> None:
+    """Write a run as a scene: one masked file, to commit and to replay.
+
+    Without RUN, it is the last run. last-command takes every run of the last command, which a script that holds
+    several conversations needs. check and show read the file too.
+    """
+    with opened(choice) as store:
+        runs = named(store, name, choice.conditions)[::-1] if name == LAST_COMMAND else []
+        runs = runs or [one_run(store, name, choice)]
+        scene, short = Scene("", {run.id: store.events(run.id) for run in runs}), short_id(store, runs[-1].id)
+        others = len(store.runs(Selection(origin=runs[0].origin))) - len(runs)
+    if not scene.calls:
+        raise Refusal(f"run {short} has no model call with its raw request; record the program with `unsilent run`")
+    if sum(len(body) for events in scene.runs.values() for e in events for body in e.bodies.values()) > MAX_BYTES:
+        raise Refusal(f"run {short} has more than {MAX_BYTES / 2**30:g} GiB of bodies, the limit for a scene")
+    path = output or Path(f"scene-{re.sub(r'[^0-9A-Za-z-]', '_', short)[:64]}.jsonl")
+    save(path, scene.lines(choice.settings, personal=mask), force)
+    calls, tools = len(scene.calls), sum(frozen.step.kind == "tool" for frozen in scene.steps)
+    if format_ == "json":
+        fields = {"runs": list(scene.runs), "file": str(path), "calls": calls, "tools": tools}
+        emit(json_document(fields), as_utf8=True)
+        return
+    emit(printable(f"froze {counted(calls, 'model call')} and {counted(tools, 'tool call')} in {path}"))
+    tell(
+        "credentials, contact details, card and ID numbers and internal hosts are masked; names and other text are not"
+        if mask or choice.settings.redact.personal
+        else "credentials are masked; personal data is not"
+    )
+    if others > 0 and not runs[0].marked:
+        tell(f"its command made {counted(others, 'other run')}; `unsilent freeze {LAST_COMMAND}` takes them all")

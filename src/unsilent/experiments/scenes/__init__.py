@@ -1,0 +1,7 @@
+"""A run frozen in a file, and the program run again against it."""
+
+from unsilent.experiments.scenes.replayed import Replayed
+from unsilent.experiments.scenes.running import run_program
+from unsilent.experiments.scenes.scene import ReplayError, Scene, load_scene
+
+__all__ = ["ReplayError", "Replayed", "Scene", "load_scene", "run_program"]
