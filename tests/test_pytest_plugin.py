@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 from frameworks import PROGRAMS
+from sdk_programs import model
 
 from unsilent.model import Settings
 from unsilent.store import Selection, open_store
@@ -72,3 +73,32 @@ def test_under_xdist_with_another_threshold(tmp_path):
 def test_a_test_that_cannot_be_recorded_does_not_pass(tmp_path):
     failures, _ = run_tests(tmp_path, "-k", "test_loss", UNSILENT_DISABLED="1")
     assert "turned off by UNSILENT_DISABLED" in failures["loss"]
+
+
+PROGRAM = """
+import os, httpx, unsilent
+docs = [{"id": f"doc-{n}", "text": f"Store {n} passed inspection {n * 13}."} for n in range(1, 51)]
+kept = unsilent.source("reports", docs, key="id")[: int(os.environ["KEEP"])]
+messages = [{"role": "system", "content": str(kept)}, {"role": "user", "content": "How many reports are there?"}]
+httpx.post(os.environ["MODEL_URL"] + "/chat/completions", json={"model": "m", "messages": messages})
+"""
+SCENE_TESTS = """
+import sys, pytest
+
+@pytest.mark.parametrize("keep", ["20", "50", "crash"])
+def test_scene(unsilent_run, keep):
+    assert unsilent_run.replay("scene.jsonl", [sys.executable, "app.py"], env={"KEEP": keep}).served
+"""
+
+
+def test_a_frozen_scene_guards_a_fix_with_no_server(tmp_path):
+    for name, text in (("app.py", PROGRAM), ("test_scene.py", SCENE_TESTS), ("pyproject.toml", "")):
+        (tmp_path / name).write_text(text)
+    with model(tmp_path) as variables:
+        for words in (["run", "--", sys.executable, "app.py"], ["freeze", "last", "-o", "scene.jsonl"]):
+            environment = {**os.environ, **variables, "KEEP": "20"}
+            subprocess.run([sys.executable, "-m", "unsilent", *words], cwd=tmp_path, env=environment, check=True)
+    failures, output = run_tests(tmp_path, "test_scene.py", **variables)
+    assert failures.keys() == {"scene[20]", "scene[crash]"}, output
+    assert "the model saw 20 of the 50" in failures["scene[20]"]
+    assert "invalid literal for int()" in failures["scene[crash]"]

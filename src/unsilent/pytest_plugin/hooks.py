@@ -64,7 +64,7 @@ class Hooks:
         test._capture.end()
         self._is_judged = True
         try:
-            captured = test._capture.read()
+            captured = test._read()
         except capturing.NotRecorded as error:
             failure = f"the test could not be recorded: {error}"
         else:
@@ -83,7 +83,7 @@ class Hooks:
         if self._test and call.excinfo and not self._is_judged and self._item is item:
             self._test._capture.end()
             with suppress(capturing.NotRecorded):
-                if (report := self._test._capture.read().report()).runs:
+                if (report := self._test._read().report()).runs:
                     item.add_report_section(call.when, "unsilent", str(report))
 
     @pytest.hookimpl(tryfirst=True)

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from unsilent.ledger.match import WHOLE, best_of
+from unsilent.model import Recording
 from unsilent.pytest_plugin.expected import looking_for
-from unsilent.recorder.capturing import Capture
+from unsilent.recorder.capturing import Capture, Captured
 from unsilent.report import Report, TextReport
 from unsilent.rules.registry import all_rules
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
 
+if TYPE_CHECKING:
+    from unsilent.experiments.scenes import Replayed
+
 _NAMES_SHOWN = 8
+_ERROR_LINES_SHOWN = 30
 
 
 class RecordedTest:
@@ -20,12 +29,31 @@ class RecordedTest:
 
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
+        self._replays: list[Recording] = []
 
     def __repr__(self) -> str:
         return "<the test's recording>"
 
     def check(self) -> Report:
-        return self._capture.read().report()
+        return self._read().report()
+
+    def replay(
+        self, scene: str | os.PathLike[str], command: Sequence[str | os.PathLike[str]], **options: Any
+    ) -> Replayed:
+        """Run a program offline against a frozen scene. What it does counts as the test's own."""
+        __tracebackhide__ = True
+        from unsilent.experiments.scenes import run_program
+
+        replayed = run_program(scene, command, **options)
+        self._replays += replayed.scene.recordings()
+        if replayed.stopped or replayed.status or not replayed.served:
+            errors = map(printable, replayed.errors.splitlines()[-_ERROR_LINES_SHOWN:])
+            raise AssertionError("\n".join(["the replay did not succeed", str(replayed), *errors]))
+        return replayed
+
+    def _read(self) -> Captured:
+        own = self._capture.read()
+        return replace(own, recordings=[*own.recordings, *self._replays])
 
     def assert_all_reached(self, records: object, *, key: str = "") -> None:
         """Every record stood whole in a request that was answered, and that the server is not seen to have cut."""
@@ -34,7 +62,7 @@ class RecordedTest:
             raise TypeError("assert_all_reached: the records are an iterator, which the test may have used up")
         matcher = looking_for(self._capture.as_stored(records), key)
         read, sent = list[str](), list[str]()
-        for ledger in self._capture.read().ledgers():
+        for ledger in self._read().ledgers():
             for call in ledger.run.calls:
                 cut = ledger.reading(call).cut
                 was_read = call.reply and not call.failure and (not cut or cut.sign == "shifted")
