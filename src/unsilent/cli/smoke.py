@@ -1,0 +1,94 @@
+"""`unsilent smoke`."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import reduce
+from importlib import import_module
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from unsilent.cli.endpoint_options import endpoint_options
+from unsilent.cli.output import emit
+from unsilent.cli.selecting import Refusal, store_options
+from unsilent.experiments import smoking
+from unsilent.experiments.engine import Endpoint, Options
+from unsilent.experiments.smoking.material import MAX_RECORDS, Language, tagged
+from unsilent.text.jsontext import loads, parsed
+
+_FUNCTION = re.compile(r"[\w.]+:[\w.]+")
+
+
+@click.command()
+@click.argument("pipeline", nargs=-1, metavar="[MODULE:FUNCTION | -- COMMAND...]")
+@click.option("-n", "--count", type=click.IntRange(1, MAX_RECORDS), help="How many records: 50, or all of --records.")
+@click.option(
+    "--records", "file", type=click.Path(dir_okay=False, path_type=Path), help="Your own, as a JSON list or JSON Lines."
+)
+@click.option("--text-field", metavar="NAME", help="The field of your records to tag. By default, the longest text.")
+@click.option("--language", type=click.Choice(get_args(Language)), default="en", show_default=True)
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@store_options
+@endpoint_options
+def smoke(
+    pipeline: tuple[str, ...],
+    count: int | None,
+    file: Path | None,
+    text_field: str | None,
+    language: Language,
+    format_: str,
+    endpoint: Endpoint | None,
+    options: Options,
+    **_: object,
+) -> None:
+    """Send tagged records through a pipeline, and say which the model got.
+
+    \b
+      unsilent smoke app:answer          called as answer(records, question)
+      unsilent smoke -- node app.js      reads {"records": ..., "question": ...}, and prints the answer
+      unsilent smoke --base-url URL --model NAME
+
+    The exit status is 1 if any record was not listed, and 2 if the test could not be made.
+    """
+    if bool(pipeline) == bool(endpoint):
+        raise click.UsageError("give one of MODULE:FUNCTION, a command after --, and --base-url")
+    if text_field and not file:
+        raise click.UsageError("--text-field needs --records")
+    records = _read(file, count, text_field) if file else count or 50
+    with redirect_stdout(sys.stderr):  # what the user's code prints is no part of the report
+        is_function = len(pipeline) == 1 and _FUNCTION.fullmatch(pipeline[0])
+        target = endpoint or (_function(pipeline[0]) if is_function else pipeline)
+        result = smoking.smoke(target, records, language=language, text_field=text_field, **options)
+    emit(result.to_json() if format_ == "json" else str(result), as_utf8=format_ == "json")
+    sys.exit(0 if result.passed else 1)
+
+
+def _read(file: Path, count: int | None, text_field: str | None) -> list[Any]:
+    try:
+        text = file.read_text("utf-8-sig")
+        whole = parsed(text)
+        records = whole if isinstance(whole, list) else [loads(line) for line in text.split("\n") if line.strip()]
+        if not 1 <= len(records := records[:count]) <= MAX_RECORDS:
+            raise ValueError(f"it holds {len(records):,} records, and 1 to {MAX_RECORDS:,} can be sent")
+        tagged(records, text_field, "en", "")
+    except OSError as error:
+        raise Refusal(f"{file}: {error.strerror}") from None
+    except ValueError as error:
+        raise Refusal(f"{file} cannot be used as a JSON list or as JSON Lines of records: {error}") from None
+    return records
+
+
+def _function(name: str) -> Callable[..., Any]:
+    module, _, path = name.partition(":")
+    sys.path.insert(0, os.getcwd())
+    try:
+        found: Any = reduce(getattr, path.split("."), import_module(module.removesuffix(".py")))
+    except (Exception, SystemExit) as error:
+        raise Refusal(f"cannot load {name}: {type(error).__name__}: {error}") from None
+    if not callable(found):
+        raise Refusal(f"{name} is no function")
+    return found  # type: ignore[no-any-return]
