@@ -55,6 +55,7 @@ run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user
  2  +1.0s  250ms  tool list_orders  ok  app.py:4
                     args    {{}}
                     result  30 records, {len(json.dumps(ROWS)):,} chars, #{whole}
+                    ^ note[service-failed]: the service behind list_orders failed: the service cannot take requests now
  4  +1.1s   20ms    external GET http://127.0.0.1/stock  HTTP 503
  5  +1.1s             log shop  warning
                         logs    retrying\\x1b[31m
@@ -73,6 +74,7 @@ run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user
  8  +6.0s   1.0s  tool wait  cancelled  langchain-core 1.0
  9  +7.0s   1.0s  tool total  KeyError
                     error   'total'
+                    ^ error[terminal-blocker]: total ended the run: KeyError: 'total'
 10  +8.0s         tool hang  never returned
                     gap     the call had not returned when the recording ended
 11  +9.0s         exception KeyError
@@ -80,8 +82,10 @@ run aaaa1111, POST /chat, 2027-01-15 08:00:00, 9.5s, 12 steps, never ended, user
     Traceback (most recent call last):
       File "app.py", line 30
     KeyError: 'total'
+                    ^ error[uncaught-exception]: nothing caught KeyError: 'total'
 12  +9.5s         exit python app.py  error
                     error   killed by SIGKILL for lack of memory
+                    ^ error[out-of-memory]: the program ran out of memory during hang
 
 incomplete recording: 2 events could not be recorded: the disk was full
 
