@@ -111,8 +111,9 @@ def test_another_providers_key_is_not_sent_and_no_redirect_is_followed(monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with serving() as other, serving(lambda _: Raw(307, b"", {"Location": other.endpoint.base_url})) as server:
+        engine = Engine(server.endpoint)
         with pytest.raises(ExperimentError, match="no redirect is followed"):
-            Engine(server.endpoint).run([Trial("a")])
+            engine.run([Trial("a")])
     assert (other.seen, server.seen[0][1]["Authorization"]) == ([], None)
 
 
@@ -284,6 +285,14 @@ def test_rounds_resume_with_their_seed_unless_fresh():
     first, again, fresh = interrupted(), interrupted(), interrupted(fresh=True)
     assert first == again != fresh
     assert asked == [first, "stop", "stop", fresh, "stop"]
+
+
+def test_a_failure_is_asked_again_on_resuming():
+    with serving(in_turn(refusal(400, "no chat template"), Said())) as server:
+        with pytest.raises(KeyboardInterrupt), Engine(server.endpoint) as engine:
+            assert engine.run([Trial("a")])[0].error
+            raise KeyboardInterrupt
+        assert Engine(server.endpoint).run([Trial("a")])[0].text == "ok"
 
 
 def test_two_experiments_at_once_share_no_answers():

@@ -101,7 +101,9 @@ class CallableAsker:
         self._function, self._fields, self._bridge, self._in_threads = function, fields, bridge, at_once > 1
         self.name: str = getattr(function, "__name__", type(function).__name__)
         code = getattr(function, "__code__", None)
-        self.identity = digest(self.name, *((code.co_filename, code.co_code) if code else ()))
+        numbers_and_texts = [each for each in code.co_consts if isinstance(each, int | float | str)] if code else []
+        source = (code.co_filename, code.co_code, repr(numbers_and_texts)) if code else ()
+        self.identity = digest(self.name, *source)
         try:
             self._takes = set(inspect.signature(function).parameters)
         except (TypeError, ValueError):

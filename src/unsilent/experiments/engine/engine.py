@@ -173,7 +173,7 @@ class Engine:
                     raise ExperimentError(f"{self._asker.name} asks for a pause of {wish:,.0f} seconds; resume then")
                 self._pacer.hold(time.monotonic() + (pause := backoff if wish is None else wish))
                 self._progress.draw(f"retrying in {pause:.0f} s")
-            if verdict == "final" and event.head.get("returned") != "other":
+            if verdict == "final" and _is_worth_resuming(event, answer):
                 self._journal.note(key, run)
         finally:
             if attempts:
@@ -200,6 +200,11 @@ class Engine:
         name = f"{self._name}, {trial.label}" if trial.label else self._name
         times = {"started": attempts[0].head["started"], "ended": attempts[-1].head["ended"]}
         self.store.add([Event({"kind": "run", "id": run, "run": run, "name": name, **times}), *attempts], self._origin)
+
+
+def _is_worth_resuming(event: Event, answer: Answer) -> bool:
+    """A refusal was free, and a crash may have been mended since."""
+    return answer.error is None and event.head.get("returned") != "other"
 
 
 @contextmanager

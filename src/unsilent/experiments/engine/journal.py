@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -46,7 +47,8 @@ class Journal:
             self._connection.executemany("DELETE FROM trials WHERE key = ?", [(key,) for key in self._used - {_SEED}])
         self._connection.close()
         if not left:
-            self._path.unlink(missing_ok=True)
+            with suppress(OSError):  # another experiment has just opened it
+                self._path.unlink()
 
 
 def _locked(path: Path) -> sqlite3.Connection | None:

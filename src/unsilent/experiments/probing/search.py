@@ -26,7 +26,7 @@ def find_window(gauge: Gauge, up_to: int) -> tuple[int, Shot]:
     guesses = _guesses(beyond)
     hints = [size for guess in guesses for size in _around(gauge, guess)]
     for _ in range(MAX_NARROWINGS):
-        if high - low <= max(_PRECISION * low, gauge.slack(low) + 2):
+        if high - low <= max(_PRECISION * low, 2 if beyond.is_refused else gauge.slack(low) + 2):
             break
         hints = [size for size in hints if low < size < high]
         shot = gauge.send(hints.pop(0) if hints else round((low * high) ** 0.5))
