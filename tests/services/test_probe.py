@@ -9,16 +9,14 @@ pytestmark = pytest.mark.services
 
 @pytest.mark.parametrize("window", [256, 320, 417])
 def test_the_window_is_found_through_both_routes(ollama, window, tmp_path):
+    options = {"num_ctx": window, "num_thread": 1}  # two threads wait for each other on a busy machine
     copy = f"{ollama.model}-{window}"
-    ollama.post(
-        "/api/create", {"model": copy, "from": ollama.model, "parameters": {"num_ctx": window}, "stream": False}
-    )
+    ollama.post("/api/create", {"model": copy, "from": ollama.model, "parameters": options, "stream": False})
     native = Endpoint(ollama.base_url, ollama.model, api="ollama")
     for result in (
-        probe(native, fields={"options": {"num_ctx": window}}, store=tmp_path),
+        probe(native, fields={"options": options}, store=tmp_path),
         probe(Endpoint(f"{ollama.base_url}/v1", copy), store=tmp_path),
     ):
-        print(result)
         assert result.window == pytest.approx(window, rel=0.02)
         assert (result.overflow, result.old_messages, result.unit) == ("drops-head", "dropped", "tokens")
     assert ollama.logged_a_cut()
