@@ -105,9 +105,42 @@ def test_a_field_that_the_server_names_is_resolved(error):
     assert chain.links[0].tool == "load" and "messages[1].content of the request" in chain.links[0].message
 
 
-def test_a_call_that_hung_until_the_program_was_stopped_is_the_root():
-    events = call(ASK, wish("search", "c1")), event("tool", "search", ended=None), event("exit", signal="SIGTERM")
-    assert path(*events) == [(2, "tool", None, True), (3, "runtime", "order", False)]
+@pytest.mark.parametrize(
+    ("seconds", "signal", "roots"),
+    [(30, "SIGTERM", ["tool"]), (30, "SIGINT", ["tool"]), (1, "SIGTERM", ["runtime"]), (1, "SIGINT", [])],
+)
+def test_a_call_that_was_open_when_the_program_was_stopped_is_the_root_only_if_it_hung(seconds, signal, roots):
+    asked, tool = call(ASK, wish("search", "c1")), event("tool", "search", ended=None)
+    stopped = event("exit", signal=signal, started=tool.head["started"] + seconds)
+    assert [chain.links[0].layer for chain in chains(asked, tool, stopped)] == roots
+
+
+@pytest.mark.parametrize(
+    ("first", "layer"),
+    [("KeyError: 'status'", "parse"), ("TypeError: Object of type date is not JSON serializable", "output")],
+)
+def test_a_bare_error_is_placed_by_the_one_that_it_was_raised_from(first, layer):
+    stack = f"Traceback (most recent call last):\n{first}\n\nThe above exception was the direct cause of it:\n\n"
+    [chain] = chains(call(ASK, '{"state": 1}'), event("exception", error={**GAVE_UP, "traceback": stack}))
+    assert chain.links[0].layer == layer and first in chain.links[0].message
+
+
+def test_an_error_that_was_logged_before_a_failing_exit_is_the_root_and_not_one_that_was_passed_over():
+    fatal = event("log", "app", level="error", output="Cannot reply", error={"type": "BrokenPipeError"})
+    noise = event("log", "app", level="error", output="no metrics; carrying on", error={"type": "ConnectError"})
+    assert path(call(ASK), fatal, noise, event("exit", status=1))[0] == (2, "output", None, True)
+    assert chains(call(ASK), fatal) == []
+
+
+def test_a_service_is_named_with_its_tool_and_trying_again_is_not_the_cause():
+    history, events = list(ASK), []
+    for call_id in ("c1", "c2"):
+        events.append(call(history, wish("search", call_id)))
+        tool = event("tool", "search", call_id=call_id, error={"type": "HTTPError", "message": "401 Unauthorized"})
+        events += [tool, get(tool, 401)]
+        history = [*history, wish("search", call_id), result(call_id, "Error: 401 Unauthorized")]
+    [chain] = chains(*events, call(history, "Sorry, I could not reach the order system."))
+    assert (chain.links[0].layer, chain.links[0].tool) == ("external", "search")
 
 
 def test_lack_of_memory_is_the_root_whatever_was_open():

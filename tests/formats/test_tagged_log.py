@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from probing import write_program
 from running import environment
 
-from unsilent.chains import chains_of
+from unsilent.chains import Scene, chains_of
 from unsilent.diagnosis import ledgers_of
 from unsilent.formats import UnknownFormat, read_recording
 from unsilent.model import Settings
@@ -29,7 +29,11 @@ HTTPError: 504
 
 def roots(data):
     ledgers = ledgers_of(read_recording("log", data), Settings())
-    return [[(link.line, link.layer) for link in chain.links] for ledger in ledgers for chain in chains_of(ledger, ())]
+    return [
+        [(link.line, link.layer) for link in chain.links]
+        for ledger in ledgers
+        for chain in chains_of(Scene(ledger, ()))
+    ]
 
 
 @pytest.mark.parametrize(

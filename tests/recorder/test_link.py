@@ -194,3 +194,12 @@ def test_a_lazy_value_is_not_used_and_the_gap_is_stated():
 )
 def test_only_a_variable_that_means_the_upstream_is_pointed_at_the_gateway(environment, upstream, named, changed):
     assert redirected(environment, upstream, "G", named) == changed
+
+
+def test_a_cause_that_was_hidden_is_kept():
+    with pytest.raises(RuntimeError) as raised:
+        try:
+            {}["status"]
+        except KeyError:
+            raise RuntimeError("terminated") from None
+    assert "KeyError: 'status'\n\nThe above exception was hidden" in values.describe_error(raised.value)["traceback"]

@@ -80,7 +80,7 @@ def _link(scene: Scene, trouble: Trouble, tie: Tie | None, shown: bool) -> Link:
         layer="tool" if is_around else trouble.layer,
         message=trouble.message,
         site=step.site,
-        tool=trouble.tool,
+        tool=trouble.tool or (around.name if (around := scene.tool_around(step)) else None),
         retries=tuple(earlier.step.number for earlier in scene.tries_before(trouble)),
         plan_step=_plan_step(scene, trouble),
         finding=trouble.finding.id if trouble.finding else None,

@@ -18,6 +18,7 @@ _QUOTED_CHARS = 80
 _EXPLAINING = ("input", "history", "plan", "parse", "loss", "loop", "provider", "tool")
 # These tell of a failed step and what came of it. The chain goes by the steps themselves.
 _RETELLING = ("terminal-blocker", "never-returned", "service-failed", "error-flag-lost", "request-failed")
+_OWN_CODE = ("exception", "log", "span", "node")
 _IN_THE_REQUEST = ("orchestration", "input")
 
 
@@ -28,9 +29,11 @@ class Cause(Struct, frozen=True):
 
 
 def cause_of(scene: Scene, trouble: Trouble) -> Cause | None:
+    if trouble.because:
+        return Cause(trouble.because, "call id")
     if trouble.finding:
         return next(_behind_a_finding(scene, trouble.finding), None)
-    if not (trouble in scene.places or trouble.layer == "output"):
+    if trouble not in scene.places:
         return _step_around(scene, trouble)
     if trouble.kind and trouble.kind.name == "out-of-memory" and trouble.step.kind == "exit":
         return None  # what was open at the time is only a suspect
@@ -86,11 +89,15 @@ def _finding_on_it(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     tool = None if trouble.action else scene.tool_around(step)
     if trouble.action or (tool and step.kind != "model"):
         name = tool.name if tool else trouble.tool
-        citing = [f for f in _citing(scene, step, tool) if f.tool == name or (f.tool is None and f.family == "input")]
+        tries = (earlier.step for earlier in scene.tries_before(trouble))
+        citing = [
+            f for f in _citing(scene, step, tool, *tries) if f.tool == name or (f.tool is None and f.family == "input")
+        ]
         # A service that is down would have failed any call.
         found = [
             f for f in citing if is_refusal and (f.layer in (*_IN_THE_REQUEST, "model", "parse") or f.family == "input")
         ]
+        found = [finding for finding in found if finding.family != "loop"]  # trying again is an effect
     elif step.kind == "model":
         # Odd bytes may make a server answer 500, and then the rule that follows them says so.
         citing = [f for f in _citing(scene, step) if is_refusal or f.family == "input"]
@@ -98,17 +105,20 @@ def _finding_on_it(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     else:
         found = _citing(scene, step)
     yield from (Cause(found_by(scene, finding), "evidence") for finding in found)
-    if (
-        step.kind in ("exception", "span", "node")
-        and not tool
-        and trouble.layer in ("parse", "output", "orchestration")
-    ):
-        # The program's own code broke with the last reply in hand.
+    is_own_code = step.kind in _OWN_CODE and not tool and trouble.layer in ("parse", "output", "orchestration")
+    is_about_it = trouble.kind is None or trouble.kind.name == "terminated" or trouble.kind.layers[0] == "parse"
+    if (is_own_code and is_about_it) or (step.kind == "exit" and step.remark):
         last = next((call for call in reversed(scene.calls) if call.number <= scene.end_of(trouble)[0]), None)
-        is_about_it = trouble.kind is None or trouble.kind.vague or trouble.kind.layers[0] == "parse"
-        if last and is_about_it and not any(other.step.number > last.number for other in _open_before(scene, trouble)):
-            flaws = (finding for finding in _citing(scene, last) if _is_of_a_reply(finding))
+        if last and not any(other.step.number > last.number for other in _open_before(scene, trouble)):
+            flaws = flaws_of_last_reply(scene, last)
             yield from (Cause(found_by(scene, finding, last), "order", is_shown=False) for finding in flaws)
+
+
+def flaws_of_last_reply(scene: Scene, until: Step) -> list[Finding]:
+    """The program's own code broke with that reply in hand. So a note on its form, harmless by itself, counts too."""
+    last = next((call for call in reversed(scene.calls) if call.number <= until.number), None)
+    notes = [f for f in scene.findings if f.severity == "note" and f.layer == "parse" and last and _cites(f, last)]
+    return [finding for finding in _citing(scene, last) if _is_of_a_reply(finding)] + notes
 
 
 def _open_before(scene: Scene, trouble: Trouble) -> Iterator[Trouble]:
@@ -156,19 +166,18 @@ def _what_the_error_says(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
 def _last_before(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     """For what has no cause of its own to show: the last error that the run had not got over."""
     step, kind = trouble.step, trouble.kind
-    gives_up = trouble not in scene.places
-    if not gives_up and (trouble.action or step.kind not in ("exception", "exit", "span", "node")):
+    if trouble.action or step.kind not in (*_OWN_CODE, "exit"):
         return
     answered = max((c.number for c in scene.calls if c not in scene.at and c.number < step.number), default=0)
     for other in _before(scene, trouble):
-        if gives_up and other.action and not scene.is_over(other):
-            yield Cause(other, "call id")
+        if other.step.outcome == "unfinished" and step.kind == "exit" and not scene.hung(other.step):
+            continue
         # Once a model has answered since, an error is in the past; unless the run then ran out of steps on it.
         is_fresh = scene.end_of(other)[0] > answered or other.step.outcome == "unfinished"
-        if not gives_up and (is_fresh or (kind and kind.name == "step-limit")) and not scene.is_over(other):
+        if (is_fresh or (kind and kind.name == "step-limit")) and not scene.is_over(other):
             is_own_error = kind is not None and not kind.vague and kind.layers[0] == "runtime"
             if not (is_own_error and (step.kind == "exception" or other.step.outcome == "unfinished")):
-                yield Cause(other, "order", step.kind == "exit" and other.step.kind == "exception")
+                yield Cause(other, "order", step.kind == "exit" and other.step.kind in ("exception", "log"))
 
 
 def _step_around(scene: Scene, trouble: Trouble) -> Cause | None:

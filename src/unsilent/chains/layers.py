@@ -13,6 +13,9 @@ _OF_THE_TEXT = ("wrong-encoding", "lone-surrogate")
 _READING_A_VALUE = re.compile(
     r"(?:Key|Index|Type|Attribute|Value|Syntax|Assertion|Parse|Decode|Validation)\w*(?:Error|Exception)"
 )
+_WRITING_A_VALUE = re.compile(r"(?i)seriali[sz]|encod|pickle|closed file")
+_RAISED_FROM = re.compile(r"\n\n(?:The above exception was|During handling of the above)")
+_EXCEPTION_LINE = re.compile(r"(?m)^(?!Traceback)[A-Za-z_][\w.]*(?::.*)?$")
 
 
 def layer_of(step: Step | None, kind: ErrorKind | None, around: Iterable[Step], steps: Sequence[Step]) -> Layer:
@@ -47,7 +50,17 @@ def _in_the_programs_own_code(step: Step, kind: ErrorKind | None, steps: Sequenc
         return "input" if kind is None or kind.name in _OF_THE_TEXT or kind.layers[0] == "parse" else kind.layers[0]
     if kind and kind.layers[0] == "parse":
         return "parse"
-    if reply is None or reply.tool_calls or (kind and kind.name == "terminated"):
+    if reply is None or reply.tool_calls:
         return "orchestration"
-    code = step.failure.code or "" if step.failure else ""
-    return "parse" if kind is None and _READING_A_VALUE.search(code) else "output"
+    first = first_error(step)
+    is_reading = _READING_A_VALUE.search(first.partition(":")[0]) and not _WRITING_A_VALUE.search(first)
+    return "parse" if is_reading and (kind is None or kind.name == "terminated") else "output"
+
+
+def first_error(step: Step) -> str:
+    """`Type: message` of the exception that the step's own was raised from, or of its own."""
+    if step.failure is None:
+        return ""
+    first, *later = _RAISED_FROM.split(step.failure.stack)
+    lines = _EXCEPTION_LINE.findall(first) if later else []
+    return str(lines[0]) if lines else f"{step.failure.code}: {step.failure.message}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from unsilent.chains.causes import flaws_of_last_reply
 from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.story import Speech
 from unsilent.story.course import course_of
@@ -10,6 +11,7 @@ from unsilent.story.statements import acknowledges_failure
 from unsilent.text.phrasing import head
 
 _ASKED_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
+_LAST_CALLS = 6
 _ON_PURPOSE = ("cancelled", "abandoned", "paused")
 _NO_ANSWER = (
     "answer-not-delivered", "step-limit-reached", "tool-call-in-text", "reply-empty", "reply-blocked", "invalid-json",
@@ -24,13 +26,15 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
     for trouble in reversed(scene.troubles):
         step = trouble.step
         is_open = step.outcome == "unfinished"
-        if is_open and (was_killed or course_of(scene.ledger).is_going):
+        if is_open and (was_killed or course_of(scene.ledger).is_going or not scene.hung(step)):
             continue
         if step.kind == "exit":
-            is_routine = step.failure is not None and step.failure.message.endswith(_ASKED_TO_STOP) and not open_steps
+            how = step.failure.message if step.failure else ""
+            was_interrupted = any(scene.hung(each.step) or not how.endswith("SIGINT") for each in open_steps)
+            is_routine = how.endswith(_ASKED_TO_STOP) and not was_interrupted
             # A status alone may be a failed test or a linter's verdict.
             is_bare = step.remark and all(scene.is_over(other) for other in scene.troubles if other is not trouble)
-            if not (is_routine or is_bare):
+            if not (is_routine or (is_bare and not flaws_of_last_reply(scene, step))):
                 yield trouble
         elif not scene.is_over(trouble) and (step.kind == "exception" or is_open or _ends_the_run(scene, trouble)):
             yield trouble
@@ -41,7 +45,8 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
 def is_a_plain_no(root: Trouble, symptom: Trouble) -> bool:
     """A tool said that there is no such thing, and the model passed that on: an answer, and no failure."""
     is_answer = symptom.step.kind == "model" and symptom.layer == "output"
-    return is_answer and root.action is not None and outcome_of(root.action).kind == "not_found"
+    has_raised = root.step.failure is not None and bool(root.step.failure.stack)
+    return is_answer and not has_raised and root.action is not None and outcome_of(root.action).kind == "not_found"
 
 
 def _quiet_endings(scene: Scene) -> Iterator[Trouble]:
@@ -70,9 +75,9 @@ def _answers_that_give_up(scene: Scene) -> Iterator[Trouble]:
     for story in scene.stories:
         answer = story.moments[-1] if story.moments else None
         if isinstance(answer, Speech) and not answer.with_calls and story.actions and acknowledges_failure(answer):
-            last = story.actions[-1]
-            failed = (
-                t for t in scene.troubles if t.action and t.action.asked_at is last.asked_at and not scene.is_over(t)
-            )
-            if last.turn == answer.turn and any(failed):
-                yield Trouble(step=answer.step, layer="output", message=f'the answer gives up: "{head(answer.text)}"')
+            undone = [t for t in scene.left_undone(answer.turn) if t.action in story.actions]
+            # A long run of work with a slip somewhere in it is not given up on because of that slip.
+            recent = [t for t in undone if t.action in story.actions[-_LAST_CALLS:]]
+            if because := next((t for t in recent if not scene.is_over(t)), next(iter(recent), None)):
+                message = f'the answer gives up: "{head(answer.text)}"'
+                yield Trouble(step=answer.step, layer="output", message=message, because=because)

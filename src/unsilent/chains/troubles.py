@@ -1,11 +1,13 @@
 """Everything that went wrong in a run, and which of it the run got over."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from msgspec import Struct
 
-from unsilent.chains.layers import layer_of
+from unsilent.chains.layers import first_error, layer_of
 from unsilent.errors import ErrorKind, kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
@@ -19,6 +21,9 @@ _MESSAGE_CHARS = 160
 _READ_CHARS = 2000
 _MAX_DEPTH = 100
 _SLOW_SECONDS = 1
+_HUNG_SECONDS = 5
+_OPENINGS = {"exception": "nothing caught", "exit": "the program", "log": "the program caught and logged"}
+_CARRIES_ON = re.compile(r"(?i)carry\w* on|continu|ignor|skip|retry|fall\w* ?back|继续|忽略|跳过|重试|改用|降级")
 
 
 class Trouble(Struct, frozen=True, kw_only=True, eq=False):
@@ -35,6 +40,8 @@ class Trouble(Struct, frozen=True, kw_only=True, eq=False):
     action: Action | None = None
     finding: Finding | None = None
     help: str = ""
+    because: "Trouble | None" = None
+    """For an answer that gives up, the call that it gives up on."""
 
     @property
     def identity(self) -> object:
@@ -85,13 +92,27 @@ class Scene:
     def troubles(self) -> list[Trouble]:
         """In the order in which they came to an end."""
         action_of = {action.ran: action for action in self.actions if action.ran}
-        found = [self._of_step(step, action_of.get(step)) for step in self.steps if _went_wrong(step)]
+        failed = (step for step in self.steps if _went_wrong(step) or step is self._fatal_log)
+        found = [self._of_step(step, action_of.get(step)) for step in failed]
         for action in self.actions:
             if not (action.ran and _went_wrong(action.ran)) and (outcome := outcome_of(action)).state == "error":
                 found.append(
                     self._trouble(action.step, f"{action.tool} returned", outcome.excerpt, outcome.text, action)
                 )
         return sorted(found, key=self.end_of)
+
+    @cached_property
+    def _fatal_log(self) -> Step | None:
+        """Many programs catch an exception, log it, and exit with a failing status."""
+        last = self.steps[-1] if self.steps else None
+        if last is None or last.kind != "exit" or not (last.failure and last.remark):
+            return None
+        closing = list(takewhile(lambda step: step.kind in ("log", "exit", "span", "exception"), reversed(self.steps)))
+        if any(step.kind == "exception" for step in closing):
+            return None
+        logged = [s for s in closing if s.kind == "log" and s.failure and not _CARRIES_ON.search(s.output or "")]
+        fatal = (s for s in logged if (kind := kind_of_error(s.output or "")) and kind.name == "terminated")
+        return next(fatal, logged[0] if logged else None)
 
     @cached_property
     def places(self) -> dict[Trouble, int]:
@@ -129,7 +150,9 @@ class Scene:
         status = f" with {failure.status}" if (failure.status or 0) >= 400 and str(failure.status) not in said else ""
         if step.kind == "external" and (seconds := lasted(step) or 0) >= _SLOW_SECONDS:
             status += f" after {duration(seconds)}"
-        opening = {"exception": "nothing caught", "exit": "the program"}.get(step.kind, f"{name} failed{status}:")
+        if step.kind == "exception" and (first := first_error(step)) and failure.message not in first:
+            said += f" (from {first})"
+        opening = _OPENINGS.get(step.kind, f"{name} failed{status}:")
         return self._trouble(step, opening, said, f"{said}\n{failure.stack}", action)
 
     def _trouble(self, step: Step, opening: str, said: str, text: str, action: Action | None) -> Trouble:
@@ -161,7 +184,7 @@ class Scene:
 
     def is_over(self, trouble: Trouble) -> bool:
         """It was redone; or what it happened in ended well; or the agent went on to other work that succeeded."""
-        if trouble.step.kind in ("exception", "exit"):
+        if trouble.step.kind in ("exception", "exit", "log"):
             return False
         # A guard's attempts stand between a tool and what it did, and one that timed out may never end.
         around = self.tool_around(trouble.step) if trouble.step in self.at else None
@@ -186,6 +209,17 @@ class Scene:
     @cached_property
     def last_good_tool(self) -> Step | None:
         return next((step for step in reversed(self.steps) if step.kind == "tool" and step not in self.at), None)
+
+    def hung(self, step: Step) -> bool:
+        """It was still open when the program was stopped, and for too long to be just the step that was under way."""
+        stopped = next((later.started for later in reversed(self.steps) if later.kind == "exit"), None)
+        usual = max((lasted(other) or 0 for other in self.steps if other.kind == step.kind and other.ended), default=0)
+        return not (stopped and step.started) or stopped - step.started >= max(_HUNG_SECONDS, 2 * usual)
+
+    def left_undone(self, turn: int) -> list[Trouble]:
+        """The tool calls of one turn that failed and were not made good, the latest first."""
+        failed = (trouble for trouble in reversed(self.troubles) if trouble.action and trouble.action.turn == turn)
+        return [trouble for trouble in failed if not self.was_redone(trouble)]
 
     def tries_before(self, trouble: Trouble) -> list[Trouble]:
         """Failures of the same call that led straight up to this one."""

@@ -72,6 +72,9 @@ def describe_error(error: BaseException) -> dict[str, str]:
     except Exception:
         message = ""
     text = "".join(traceback.format_exception(error))
+    if error.__suppress_context__ and error.__cause__ is None and (hidden := error.__context__) is not None:
+        cause = "".join(traceback.format_exception(hidden))
+        text = f"{cause}\nThe above exception was hidden by `raise ... from None`:\n\n{text}"
     if len(text) > MAX_TRACEBACK_CHARS:
         half = MAX_TRACEBACK_CHARS // 2
         text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters not recorded]\n{text[-half:]}"

@@ -22,10 +22,11 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.questions import is_labelled
 from unsilent.ledger.reconcile.counting import characters
 from unsilent.ledger.tasks import Arrival
-from unsilent.model import Finding
+from unsilent.model import Finding, Step
 from unsilent.rules.input._misses import failure_evidence
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss.window_refused import numbers_in
+from unsilent.story.course import kind_of
 from unsilent.text.phrasing import head
 
 _MIN_CHARS = 500
@@ -41,7 +42,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _finding(ledger: Ledger, asked: Arrival) -> Finding | None:
-    step, text, reading = asked.call, asked.message.text, ledger.reading(asked.call)
+    step, text = _first_judged(ledger, asked.call), asked.message.text
+    reading = ledger.reading(step)
     kind = kind_of_error(step.failure.message, step.failure.status) if step.failure else None
     is_refused = kind is not None and kind.name in _TOO_LARGE
     stated = numbers_in(step.failure) if step.failure and is_refused else {}
@@ -68,6 +70,12 @@ def _finding(ledger: Ledger, asked: Arrival) -> Finding | None:
         help="count the input's tokens where it comes in, and refuse or split it; trimming the history cannot help",
         evidence=(calls.point_at(step, asked.path, head(text)), *map(failure_evidence, refused)),
     )
+
+
+def _first_judged(ledger: Ledger, first: Step) -> Step:
+    """A try that met a busy server says nothing about the request's size."""
+    tries = (call for call in (first, *calls.calls_after(ledger, first)) if call.request == first.request)
+    return next((call for call in tries if not (kind := kind_of(call)) or kind.retry != "yes"), first)
 
 
 def _is_built(ledger: Ledger, asked: Arrival) -> bool:

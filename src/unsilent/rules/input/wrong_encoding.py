@@ -17,6 +17,7 @@ Name the encoding wherever bytes become text: in `open`, in `subprocess` and for
 and fall back to `gb18030` for the files and programs of Chinese Windows.
 """
 
+import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
@@ -36,6 +37,7 @@ _MANY_LETTERS = 40
 _SHORT_TEXT = 2_000
 _NEAR = 6
 _MAX_JUDGED = 20
+_FOREIGN = re.compile(r"[^\x00-\x7f]{3,}")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -87,6 +89,11 @@ def _harmed(ledger: Ledger, passage: Passage, garbled: Garbled) -> Miss | None:
         is_later = miss.step.number >= passage.step.number and (not miss.action or miss.action is not passage.moment)
         given = garbling_in(miss.given) if is_later else None
         if given and given.chars > 1 and given.sample in passage.start and not mended_by(ledger, miss, given.sample):
+            return miss
+        # One word is too short to be told as garbled by itself.
+        words = _FOREIGN.findall(unescaped(miss.given)) if is_later else []
+        copied = [word for word in words if word in passage.start and ("\ufffd" in word or word in garbled.sample)]
+        if copied and not mended_by(ledger, miss, copied[0]):
             return miss
     return None
 
