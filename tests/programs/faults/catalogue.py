@@ -303,7 +303,7 @@ def unknown_model(s):
 @fault("model")
 def quota_spent(s):
     words = s.say("You exceeded your current quota.", "余额不足或无可用资源包，请充值。")
-    _model(s, refusal(429, words, s.say("insufficient_quota", "1113"), "insufficient_quota"), "quota")
+    _model(s, refusal(429, words, s.say("insufficient_quota", "1113"), "insufficient_quota"), "quota|余额不足")
 
 
 @fault("model")
