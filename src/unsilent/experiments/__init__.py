@@ -7,21 +7,45 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from unsilent.experiments.bisecting import BisectResult, ShrinkResult, bisect, bisect_program, shrink
     from unsilent.experiments.engine import Endpoint, ExperimentError
     from unsilent.experiments.probing import ProbeResult, probe
+    from unsilent.experiments.scenes import ReplayError, replay
+    from unsilent.experiments.scenes.live import replay_live
+    from unsilent.experiments.smoking import SmokeResult, smoke
 
 __all__ = [
+    "BisectResult",
     "Endpoint",
     "ExperimentError",
     "ProbeResult",
+    "ReplayError",
+    "ShrinkResult",
+    "SmokeResult",
+    "bisect",
+    "bisect_program",
     "probe",
+    "replay",
+    "replay_live",
+    "shrink",
+    "smoke",
 ]
 
 _HOMES = {
+    "BisectResult": "bisecting",
+    "ShrinkResult": "bisecting",
+    "bisect": "bisecting",
+    "bisect_program": "bisecting",
+    "shrink": "bisecting",
+    "ReplayError": "scenes",
+    "replay": "scenes",
+    "replay_live": "scenes.live",
     "Endpoint": "engine",
     "ExperimentError": "engine",
     "ProbeResult": "probing",
     "probe": "probing",
+    "SmokeResult": "smoking",
+    "smoke": "smoking",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept a misspelt name

@@ -3,14 +3,14 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from urllib.parse import urlsplit
 
 from unsilent.experiments.scenes.comparing import Shape, strictest
 from unsilent.experiments.scenes.replies import Replies, Response, Served, response_of
 from unsilent.experiments.scenes.results import NoStandIn, Results
 from unsilent.experiments.scenes.scene import Frozen, Scene
-from unsilent.model import Message, Settings
+from unsilent.model import Event, Message, Settings
 from unsilent.protocols.values import Json
 from unsilent.recorder.probe import routes
 from unsilent.text.redaction.variables import credentials_in
@@ -165,9 +165,17 @@ class Director:
                 return {"documents": [{"text": each.text, "id": each.id} for each in step.documents]}
         return {}
 
+    def mark_searches(self, events: Iterable[Event]) -> None:
+        """In the new recording they used no network, and a scene made from it must still stand in for them."""
+        steps = (self._scene.step(number).step for number in self.stood_in)
+        names = {step.name for step in steps if step.kind == "retrieval"}
+        for event in events:
+            if event.head.get("kind") == "retrieval" and event.head.get("name") in names:
+                event.head["frozen"] = True
+
     def _used_network(self, search: Frozen, online: set[str | None]) -> bool:
         inner = (each.step.id for each in self._scene.steps if each.step.parent == search.step.id)
-        return not online.isdisjoint([search.step.id, *inner])
+        return bool(search.event.head.get("frozen")) or not online.isdisjoint([search.step.id, *inner])
 
     @property
     def unused(self) -> list[int]:

@@ -127,7 +127,8 @@ class _Trying:
 
     def _asked(self, trial: Trial) -> tuple[Event, Message | None]:
         [answer] = self._engine.run([trial])
-        events = merged(self._engine.store.events(answer.run))
+        [stored] = self._engine.store.find(answer.run)
+        events = merged(self._engine.store.events(stored.id))
         return [event for event in events if event.head["kind"] == "http"][-1], answer.message
 
     def alone(self, call: Frozen, alteration: Alteration) -> Attempt:

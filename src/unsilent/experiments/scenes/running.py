@@ -63,6 +63,7 @@ class Program:
             if not session.was_loaded:
                 raise ReplayError(f"nothing was replayed: {self.command[0]} started no Python 3.10+ that has the hooks")
             new = Scene("the replay", session.events())
+            director.mark_searches(event for events in new.runs.values() for event in events)
             if lost := [trouble for trouble in session.troubles if "is not kept" not in trouble]:
                 raise ReplayError(f"the replay could not be recorded: {lost[0]}")
         output, errors = ((stream or b"").decode(errors="replace") for stream in (done.stdout, done.stderr))
