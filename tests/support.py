@@ -156,6 +156,8 @@ def alarms(trace, **config):
 def only(trace, rule, **config):
     """The one finding of `rule`, where no other rule raises an alarm."""
     found = findings(trace, **config)
-    assert [other.rule for other in found if other.severity != "note" and other.rule != rule] == []
+    assert [
+        other.rule for other in found if other.severity != "note" and other.rule != rule and not other.caused_by
+    ] == []
     (finding,) = [finding for finding in found if finding.rule == rule]
     return finding

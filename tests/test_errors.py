@@ -49,6 +49,7 @@ openai.APIConnectionError: Connection error.
         ('model "qwen3:8b" not found, try pulling it first', "unknown-model"),
         ("json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)", "unparsable-output"),
         ("Recursion limit of 25 reached without hitting a stop condition", "step-limit"),
+        ("ConnectError: [Errno 24] Too many open files", "out-of-descriptors"),
         ("ZeroDivisionError: division by zero", None),
         ("order 404123 took 500 ms", None),
     ],

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
 
 from msgspec import Struct
@@ -72,14 +73,21 @@ class Budget(Struct, frozen=True, kw_only=True):
 
 def read_subject(source: str, data: bytes, settings: Settings) -> Subject:
     """A trace's largest request, a request body, or else a file of records. Raises `UnreadableInput`."""
-    try:
-        return _largest_request(read_recording(source, data), settings)
-    except UnknownFormat:
-        text = read_text(data)
+    with suppress(UnknownFormat):
+        if _holds_exchanges(recording := read_recording(source, data)):
+            return _largest_request(recording, settings)
+    text = read_text(data)
     _reject_broken_request(text)
     if request := read_request(parsed(text)):
         return Subject(description="the request", request=request, window=request.window)
     return Subject(description="the file", request=Request(messages=(Message("user", text),)))
+
+
+def _holds_exchanges(recording: Recording) -> bool:
+    """A lone body and a list of messages are read as traces too, but here they are the thing to be sent."""
+    requests = [step.request for step in recording.steps if step.request]
+    is_lone_body = recording.format == "calls" and len(requests) == 1 and not recording.steps[0].reply
+    return not is_lone_body and not (requests and all(request.from_transcript for request in requests))
 
 
 def _reject_broken_request(text: str) -> None:

@@ -126,10 +126,11 @@ def test_a_bare_error_is_placed_by_the_one_that_it_was_raised_from(first, layer)
 
 
 def test_an_error_that_was_logged_before_a_failing_exit_is_the_root_and_not_one_that_was_passed_over():
+    asked = call(ASK)
     fatal = event("log", "app", level="error", output="Cannot reply", error={"type": "BrokenPipeError"})
     noise = event("log", "app", level="error", output="no metrics; carrying on", error={"type": "ConnectError"})
-    assert path(call(ASK), fatal, noise, event("exit", status=1))[0] == (2, "output", None, True)
-    assert chains(call(ASK), fatal) == []
+    assert path(asked, fatal, noise, event("exit", status=1))[0] == (2, "output", None, True)
+    assert chains(asked, fatal) == []
 
 
 def test_a_service_is_named_with_its_tool_and_trying_again_is_not_the_cause():

@@ -42,7 +42,9 @@ def test_a_known_overflow_is_refused_and_recorded_as_one(path, sent, keys):
     assert (set(error) if isinstance(error, dict) else None) == keys
     assert "The window is from `windows` in the configuration" in str(error)
     (run,) = diagnose(recording_of("run", client.events, "run"), Settings())
-    assert [(finding.rule, "100" in finding.message) for finding in run.findings] == [("window-refused", True)]
+    assert [(finding.rule, "100" in finding.message) for finding in run.findings if not finding.caused_by] == [
+        ("window-refused", True)
+    ]
 
 
 def test_only_the_lowest_count_refuses():

@@ -140,3 +140,9 @@ def test_calls_that_digest_a_tools_result_are_in_its_run_and_a_later_call_is_not
     later = call("Write a poem.", "Roses.")
     store.add([*job, later], "test")
     assert members(store) == ids(job, [later])
+
+
+@pytest.mark.parametrize(("file", "listed"), [("/lib/openai/_base_client.py", 1), ("/app/main.py", 0)])
+def test_a_call_that_failed_in_its_client_before_it_left_is_a_run(store, file, listed):
+    store.add([event("exception", error={"type": "UnicodeEncodeError", "traceback": f'File "{file}", line 1'})], "test")
+    assert len(store.runs()) == listed

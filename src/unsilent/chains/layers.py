@@ -7,13 +7,14 @@ from unsilent.errors import ErrorKind
 from unsilent.model import Layer, Step
 from unsilent.threads import reply_of
 
-_OF_THE_MACHINE = ("out-of-memory", "killed", "disk-full")
+_OF_THE_MACHINE = ("out-of-memory", "killed", "disk-full", "out-of-descriptors")
 _OF_A_SERVICE = ("rate-limited", "unauthorised", "quota-spent", "proxy")
 _OF_THE_TEXT = ("wrong-encoding", "lone-surrogate")
 _READING_A_VALUE = re.compile(
     r"(?:Key|Index|Type|Attribute|Value|Syntax|Assertion|Parse|Decode|Validation)\w*(?:Error|Exception)"
 )
 _WRITING_A_VALUE = re.compile(r"(?i)seriali[sz]|encod|pickle|closed file")
+_IN_A_WRITER = re.compile(r"(?m), in _?(?:write\w*|dump\w*|send\w*|render\w*)$")
 _RAISED_FROM = re.compile(r"\n\n(?:The above exception was|During handling of the above)")
 _EXCEPTION_LINE = re.compile(r"(?m)^(?!Traceback)[A-Za-z_][\w.]*(?::.*)?$")
 
@@ -21,6 +22,8 @@ _EXCEPTION_LINE = re.compile(r"(?m)^(?!Traceback)[A-Za-z_][\w.]*(?::.*)?$")
 def layer_of(step: Step | None, kind: ErrorKind | None, around: Iterable[Step], steps: Sequence[Step]) -> Layer:
     """`step` is None for a tool call that is known only from the request that carried its result."""
     name = kind.name if kind else ""
+    if name == "out-of-descriptors" and not (step and step.status):
+        return "runtime"
     if step is not None and step.kind in ("model", "embedding"):
         return "model"
     if step is not None and step.kind == "external":
@@ -44,7 +47,7 @@ def _in_the_programs_own_code(step: Step, kind: ErrorKind | None, steps: Sequenc
     """By what the program was doing: it had not yet asked the model, or had a tool call in hand, or had the answer."""
     last = next((call for call in reversed(steps[: step.number]) if call.kind == "model"), None)
     reply = reply_of(last) if last else None
-    if kind and kind.name in ("step-limit", "unknown-tool"):
+    if kind and kind.name in ("step-limit", "unknown-tool", "plan-cycle"):
         return "orchestration"
     if last is None:
         return "input" if kind is None or kind.name in _OF_THE_TEXT or kind.layers[0] == "parse" else kind.layers[0]
@@ -54,6 +57,7 @@ def _in_the_programs_own_code(step: Step, kind: ErrorKind | None, steps: Sequenc
         return "orchestration"
     first = first_error(step)
     is_reading = _READING_A_VALUE.search(first.partition(":")[0]) and not _WRITING_A_VALUE.search(first)
+    is_reading = is_reading and not (step.failure and _IN_A_WRITER.search(_RAISED_FROM.split(step.failure.stack)[0]))
     return "parse" if is_reading and (kind is None or kind.name == "terminated") else "output"
 
 

@@ -46,7 +46,8 @@ def is_a_plain_no(root: Trouble, symptom: Trouble) -> bool:
     """A tool said that there is no such thing, and the model passed that on: an answer, and no failure."""
     is_answer = symptom.step.kind == "model" and symptom.layer == "output"
     has_raised = root.step.failure is not None and bool(root.step.failure.stack)
-    return is_answer and not has_raised and root.action is not None and outcome_of(root.action).kind == "not_found"
+    is_a_fault = has_raised or (root.kind is not None and root.kind.name == "missing-package")
+    return is_answer and not is_a_fault and root.action is not None and outcome_of(root.action).kind == "not_found"
 
 
 def _quiet_endings(scene: Scene) -> Iterator[Trouble]:

@@ -100,13 +100,14 @@ def _says_why(finding: Finding, symptom: Finding) -> bool:
 def _marks(finding: Finding, citations: Citations) -> list[Hashable]:
     quoted = list(citations.quoted(finding))
     actions = [moment for moment, _ in quoted if isinstance(moment, Action)]
+    places = [(seen.step, seen.path) for seen in finding.evidence]
     if finding.family == "loss":
         # The trim that lost messages may also have split a call from its result.
         trimmed = [stage.step for stage in finding.ledger] if finding.loss and finding.loss.kind == "history" else []
         answers = [("answer", stage.step) for stage in finding.ledger if stage.label == "answer"]
-        return [*actions, *answers, *(("history", step) for step in trimmed)]
+        return [*actions, *answers, *(("history", step) for step in trimmed), *places]
     if finding.family == "history":
-        return [*actions, ("history", finding.step)]
+        return [*actions, ("history", finding.step), *places]
     # One reply may say many things.
     words = [(moment, evidence.excerpt) for moment, evidence in quoted if not isinstance(moment, Action)]
     if finding.family != "claim":

@@ -1,6 +1,7 @@
 """Which run each event belongs to."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -12,6 +13,8 @@ from unsilent.protocols.values import as_count, as_dict, as_id, as_str
 from unsilent.store.entries import TRIAL_ORIGIN, RunEntry, question_in
 from unsilent.store.rows import Stored
 from unsilent.threads import is_active, lent_indexes, sort_steps
+
+_IN_A_CLIENT = re.compile(r"[/\\](?:openai|anthropic|ollama|genai|dashscope)[/\\]_\w*client\.py")
 
 
 class SortedRun(Struct):
@@ -94,7 +97,8 @@ def _entry(run: str, events: list[Stored], steps: Sequence[Step], *, marked: boo
         ended=max(filter(None, times), default=events[-1].received),
         marked=marked,
         open=bool(bounds) and not any("ended" in head for head in bounds),
-        active=any(map(is_active, steps)) and not events[0].origin.startswith(TRIAL_ORIGIN),
+        active=any(is_active(step) or _never_left(step) for step in steps)
+        and not events[0].origin.startswith(TRIAL_ORIGIN),
         steps=len(steps),
         calls=sum(step.kind == "model" for step in steps),
         failures=sum(step.failure is not None for step in steps),
@@ -103,6 +107,11 @@ def _entry(run: str, events: list[Stored], steps: Sequence[Step], *, marked: boo
         last_seq=max(stored.seq for stored in events),
         received=max(stored.received for stored in events),
     )
+
+
+def _never_left(step: Step) -> bool:
+    """A model's client raised before it sent anything, as it does for half an emoji."""
+    return step.failure is not None and _IN_A_CLIENT.search(step.failure.stack) is not None
 
 
 def _text(value: object) -> str:

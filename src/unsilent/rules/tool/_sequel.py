@@ -106,6 +106,8 @@ class Sequel:
         for key in _aims(action):
             others = self._successes.get(key, [])
             later = bisect_right(others, action.asked_at.number, key=lambda other: other.asked_at.number)
+            if action.step is action.asked_at:  # from the history of one request, where only the order is known
+                later = bisect_right(others, action.position, key=lambda other: other.position)
             found += others[later : later + 1]
         return min(found, key=lambda other: other.position, default=None)
 
