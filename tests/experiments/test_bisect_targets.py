@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from unsilent.cli import unsilent
 from unsilent.experiments import Endpoint, ExperimentError, bisect, shrink
+from unsilent.experiments.bisecting.parts import calls_with_results
 from unsilent.experiments.bisecting.shrinking import Shrinker
 
 
@@ -177,6 +178,36 @@ def test_another_failure_is_not_the_same():
     found = Shrinker(body, send).run()
     assert (found.error, found.request["temperature"]) == ("400 oneOf is not permitted", 0)
     assert found.request["tools"] == [{"type": "function", "function": {"parameters": {"oneOf": [{}]}}}]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        [
+            {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "f", "input": {}}]},
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "x"}]},
+        ],
+        [
+            {"role": "model", "parts": [{"functionCall": {"name": "f"}}]},
+            {"role": "user", "parts": [{"functionResponse": {"name": "f"}}]},
+        ],
+        [{"type": "reasoning"}, {"type": "function_call"}, {"type": "function_call"}, {"type": "function_call_output"}],
+    ],
+    ids=["anthropic", "gemini", "responses"],
+)
+def test_calls_stay_with_their_results(turn):
+    question = {"role": "user", "content": "Why?"}
+    assert calls_with_results([question, *turn, question]) == [[question], turn, [question]]
+
+
+def test_a_request_that_is_too_long_shrinks_to_just_over_the_limit():
+    def send(body):
+        size = sum(len(message.get("content", "")) for message in body["messages"])
+        return f"400 {size} is more than 700" if size > 700 else ""
+
+    found = Shrinker({"model": "m", "messages": [{"role": "user", "content": "x" * 5000}] * 4}, send).run()
+    assert (found.error, found.finished) == ("400 701 is more than 700", True)
+    assert found.trials < 25
 
 
 def test_a_request_that_works_is_not_shrunk(tmp_path):

@@ -3,32 +3,33 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from unsilent.experiments.bisecting.parts import (
+    CONVERSATIONS,
+    MAX_DEPTH,
+    Path,
+    calls_with_results,
+    is_kept,
+    texts_in,
+    value_at,
+    with_value,
+)
 from unsilent.experiments.bisecting.search import BisectError
 from unsilent.text.jsontext import dumps
 from unsilent.text.phrasing import counted, head
 from unsilent.text.terminal import inert_json, printable
 
 Body = dict[str, Any]
-Path = tuple[str | int, ...]
 Sender = Callable[[Body], str]
 """Gives the error, or nothing if the request succeeds."""
 T = TypeVar("T")
 
 MAX_TRIALS = 100
-_CONVERSATIONS = ("messages", "input", "contents")
-# Without these a request is another request, or its reply has no bound on its cost.
-_KEPT = frozenset(
-    {"model", "role", "type", "max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"}
-    | {"num_predict", *_CONVERSATIONS}
-)
-_PAIRING = frozenset({"id", "call_id", "tool_call_id", "tool_use_id", "tool_calls", "name"})
 _VARYING = re.compile(r"\b(?:req|request|chatcmpl|msg)[-_][A-Za-z0-9]{8,}|\b[0-9a-f-]{16,}\b|\d+")
-_MAX_DEPTH = 12
 _SHOWN_CHARS = 4000
 
 
@@ -84,7 +85,7 @@ class Shrinker:
             if isinstance(self._body.get("tools"), list):
                 self._drop_items(("tools",))
             self._drop_fields(())
-            texts = sorted(_strings(self._body, ()), key=lambda path: -len(_at(self._body, path)))
+            texts = sorted(texts_in(self._body, ()), key=lambda path: -len(value_at(self._body, path)))
             for path in texts:
                 self._drop_characters(path)
         except _OutOfTrials:
@@ -100,7 +101,7 @@ class Shrinker:
 
     def _keeps_failing(self, path: Path, value: Any) -> bool:
         """If it does, the change is kept."""
-        body = _with(self._body, path, value)
+        body = with_value(self._body, path, value)
         if (key := hash(dumps(body))) in self._tried:
             return False
         if len(self._tried) >= self._max_trials:
@@ -112,34 +113,34 @@ class Shrinker:
         return is_same
 
     def _drop_messages(self) -> None:
-        if name := next((name for name in _CONVERSATIONS if isinstance(self._body.get(name), list)), None):
-            turns = _calls_with_results(self._body[name])
+        if name := next((name for name in CONVERSATIONS if isinstance(self._body.get(name), list)), None):
+            turns = calls_with_results(self._body[name])
             _reduce(turns, lambda kept: self._keeps_failing((name,), [each for turn in kept for each in turn]), 1)
 
     def _drop_items(self, path: Path) -> None:
-        _reduce(_at(self._body, path), lambda kept: self._keeps_failing(path, kept), 1)
+        _reduce(value_at(self._body, path), lambda kept: self._keeps_failing(path, kept), 1)
 
     def _drop_fields(self, path: Path) -> None:
-        value = _at(self._body, path)
-        if len(path) > _MAX_DEPTH or not isinstance(value, dict | list):
+        value = value_at(self._body, path)
+        if len(path) > MAX_DEPTH or not isinstance(value, dict | list):
             return
         if isinstance(value, dict):
-            kept = {name for name in value if _is_kept(name, value[name], path)}
+            kept = {name for name in value if is_kept(name, value[name], path)}
 
             def fails_with(names: Sequence[str]) -> bool:
                 return self._keeps_failing(path, {k: v for k, v in value.items() if k in kept or k in names})
 
             _reduce([name for name in value if name not in kept], fails_with, 0)
-        elif path[0] not in _CONVERSATIONS and path != ("tools",):
+        elif path[0] not in CONVERSATIONS and path != ("tools",):
             self._drop_items(path)
-        left = _at(self._body, path)
+        left = value_at(self._body, path)
         for key in list(left) if isinstance(left, dict) else range(len(left)):
             self._drop_fields((*path, key))
 
     def _drop_characters(self, path: Path) -> None:
         """By halving from each end, which finds one bad character and a limit on length alike in few trials."""
         for keeps_start in (True, False):
-            text = _at(self._body, path)
+            text = value_at(self._body, path)
             passes, fails = 0, len(text)
             guesses = [1, fails - 1]
             while fails - passes > 1:
@@ -162,64 +163,6 @@ def _reduce(items: list[T], fails_with: Callable[[list[T]], bool], fewest: int) 
             else:
                 start += length
         length = 0 if length == 1 else (min(length, len(items)) + 1) // 2
-
-
-def _calls_with_results(messages: Sequence[Any]) -> list[list[Any]]:
-    turns: list[list[Any]] = []
-    for message in messages:
-        follows = turns and _type(turns[-1][-1]).endswith(("_call", "reasoning"))
-        if turns and (follows or _is_result(message)):
-            turns[-1].append(message)
-        else:
-            turns.append([message])
-    return turns
-
-
-def _type(item: Any) -> str:
-    return str(item.get("type", "")) if isinstance(item, dict) else ""
-
-
-def _is_result(message: Any) -> bool:
-    if not isinstance(message, dict):
-        return False
-    parts = message.get("content") or message.get("parts")
-    blocks = [part for part in parts if isinstance(part, dict)] if isinstance(parts, list) else []
-    return (
-        message.get("role") in ("tool", "function")
-        or _type(message).endswith("_call_output")
-        or any(_type(b) == "tool_result" or "functionResponse" in b or "function_response" in b for b in blocks)
-    )
-
-
-def _is_kept(name: str, value: Any, path: Path) -> bool:
-    if path and path[0] in _CONVERSATIONS:
-        return name in _KEPT or name in _PAIRING
-    holds_cap = isinstance(value, dict) and not path and any(inner in _KEPT - {"type", "role"} for inner in value)
-    return holds_cap or (name in _KEPT and (name != "type" or len(path) <= 2))
-
-
-def _strings(value: Any, path: Path) -> Iterator[Path]:
-    if isinstance(value, str):
-        yield path
-    elif isinstance(value, dict | list) and len(path) <= _MAX_DEPTH:
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            is_name = isinstance(inner, str) and (key in _PAIRING or key in _KEPT) and key != "input"
-            if not is_name:
-                yield from _strings(inner, (*path, key))
-
-
-def _at(value: Any, path: Path) -> Any:
-    for key in path:
-        value = value[key]
-    return value
-
-
-def _with(value: Any, path: Path, new: Any) -> Any:
-    if not path:
-        return new
-    changed = value.copy()
-    changed[path[0]] = _with(value[path[0]], path[1:], new)
-    return changed
 
 
 def _signature(error: str) -> str:

@@ -113,4 +113,6 @@ class BisectResult(Struct, frozen=True, kw_only=True):
         where = "in what was sent" if self.counted_by == "request" else "by the model's answers"
         tokens = f"by {printable(self.tokenizer)}" if self.tokenizer else "estimated"
         replaced = f" in place of {printable(self.replaced)}" * bool(self.replaced)
-        return f"{counted(self.trials, 'trial')}{replaced}, counted {where}; tokens {tokens}"
+        return (
+            f"{counted(self.trials, 'trial')}{replaced}, counted {where}; sizes are of whole messages, tokens {tokens}"
+        )
