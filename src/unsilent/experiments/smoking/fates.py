@@ -23,7 +23,7 @@ Fate = Literal[
     "lost_afterwards",
 ]
 _ENDING_BYTES = 24
-_CHARS_PER_ID = 40
+_CHARS_PER_ID = 24
 """A reply that spends more on each id is no plain list."""
 
 
@@ -75,8 +75,8 @@ class Call:
         names = list(self.sent)
         if not self.listed:
             return names if len(self.said) <= _CHARS_PER_ID else []
-        last = max(self.listed.values())
-        pace = last / len(self.listed)
+        first, last = min(self.listed.values()), max(self.listed.values())
+        pace = (last - first) / max(1, len(self.listed) - 1)
         is_a_list = model_can or (pace <= _CHARS_PER_ID and len(self.listed) > 1)
         if not is_a_list or len(self.said) - last > max(_CHARS_PER_ID, 2 * pace):
             return []

@@ -47,7 +47,7 @@ def smoke(
         answer, captured = sender.send(trials[0])
         in_control = fates_of(control, _calls(answer, captured), _text(answer), engine.store.masked, model_can=False)
         outcomes = set(in_control.values())
-        model_can = "not_listed" not in outcomes and bool(outcomes & {"listed", "lost_afterwards", "shortened"})
+        model_can = not outcomes & {"not_listed", "output_cut"} and bool(outcomes & {"listed", "lost_afterwards"})
         answer, captured = sender.send(trials[1])
         calls = _calls(answer, captured)
         fates = fates_of(full, calls, _text(answer), engine.store.masked, model_can=model_can)
@@ -98,8 +98,8 @@ def _calls(answer: Answer, captured: Captured) -> list[Call]:
 def _remarks(
     fates: dict[str, Fate], control: dict[str, Fate], calls: Sequence[Call], answer: Answer, captured: Captured
 ) -> Iterator[str]:
-    if "not_listed" in control.values() and "not_listed" in fates.values():
-        yield f"the model cannot list even {counted(len(control), 'id')}, so its list proves nothing"
+    if {"not_listed", "output_cut"} & {*control.values()} and "not_listed" in fates.values():
+        yield f"the model did not list even {counted(len(control), 'id')} in the control, so its list proves nothing"
     for call in calls:
         if call.step.failure:
             yield f"a request failed: {head(call.step.failure.message, 300)}"
