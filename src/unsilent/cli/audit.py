@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -129,7 +130,8 @@ def _logged_runs(name: str, logged: set[str]) -> set[str]:
     if len(runs) > 1:
         raise Refusal(f"{name!r} could be {counted(len(runs), 'run')}; give more of the id")
     if not runs:
-        raise NoSuchRun(f"no run in the store or in its audit log has the id {name!r}")
+        hint = "; a file must be added with `unsilent import` first" if os.path.exists(name) else ""
+        raise NoSuchRun(f"no run in the store or in its audit log has the id {name!r}{hint}")
     return runs
 
 
