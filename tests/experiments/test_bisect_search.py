@@ -58,6 +58,12 @@ def test_escaped_text_does_not_separate_characters_from_bytes():
     assert "characters or bytes, not tokens: 2,000 (only ASCII is sent" in str(found)
 
 
+def test_characters_are_told_from_tokens_where_only_a_few_records_fit():
+    rows = [{**row, "text": f"ZX{9000417 * row['id']}", "status": "refunded", "amount": 120.5} for row in ROWS]
+    found = search(lambda some: text if len(text := json.dumps(some, ensure_ascii=False)) <= 430 else "", rows)
+    assert (found.records, found.unit, found.lost) == (4, "characters", "all")
+
+
 def test_a_limit_in_words_is_given_no_unit():
     found = search(lambda rows: " ".join(" ".join(row["text"] for row in rows).split()[:200]))
     assert (found.records, found.possible_units) == (40, ())

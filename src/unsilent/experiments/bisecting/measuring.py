@@ -58,7 +58,7 @@ class Bisection:
 
     def most_trials(self) -> int:
         """Unless it turns out to vary, and `repeats` was left open."""
-        controls, checks = 2 * len(self._fields), 3 + 2 * (1 + len(_KINDS))
+        controls, checks = 2 * len(self._fields), 5 + 2 * (1 + len(_KINDS))
         return ((1 + len(_KINDS)) * most_decisions(self._maximum) + controls + checks) * self._repeats
 
     def largest_trials(self) -> list[list[Any]]:
@@ -80,7 +80,7 @@ class Bisection:
             near = search.decided[records + 1]
             details = {"lost": lost_end(far if far.arrived and not far.passed else near), "error": near.error}
             found |= self._other_kinds(material, records)
-            details |= self._about_unit(found)
+            details |= self._about_unit(material, found)
             if not details["possible_units"] and self._turns_out_to_vary(found):
                 return replace(self.run(), varied=True)
         measures = [self._measure(kind, *pair) for kind, pair in found.items()]
@@ -131,7 +131,7 @@ class Bisection:
             found[kind] = search, search.threshold(2 * max(records, records * whole // (rest + chars)) + 2)
         return found
 
-    def _about_unit(self, found: dict[str, tuple[Search, int]]) -> dict[str, Any]:
+    def _about_unit(self, material: Material, found: dict[str, tuple[Search, int]]) -> dict[str, Any]:
         # The user's own records are too uneven to say how large the next one would be.
         searches = [pair for kind, pair in found.items() if kind != _GIVEN and pair[1]]
         if not searches:
@@ -139,6 +139,8 @@ class Bisection:
         fitting = fitting_units(searches, self._tokens, are_texts_as_sent=not self._by_answer)
         if not self._tokens and len(fitting) > 1 and ignores_tokens(found[_WORDS], found[_LETTERS]):
             fitting.pop("tokens", None)
+        if "tokens" in fitting and len(fitting) > 1 and self._takes_more_tokens(material, found[_GIVEN][1]):
+            del fitting["tokens"]
         brackets = set(fitting.values())
         only = brackets.pop() if len(brackets) == 1 else None
         return {
@@ -146,6 +148,16 @@ class Bisection:
             "possible_units": tuple(fitting),
             "limit": (round(only.low), round(only.high)) if only and only.high < float("inf") else None,
         }
+
+    def _takes_more_tokens(self, material: Material, fitting: int) -> bool:
+        """Where few records fit, their number says little. One record of letters outweighs a longer one of words."""
+        whole, rest = self._sizes(material)
+        chars = fitting * (whole - rest) + (fitting - 1) * rest // 2
+        if chars < 4 * _SHORT_CHARS:
+            return False
+        letters = self._search(Material(self._given, material.field, "letters", chars))
+        words = self._search(Material(self._given, material.field, "english", 5 * chars // 2))
+        return letters.at(1).passed and not words.at(1).passed
 
     def _search(self, material: Material) -> Search:
         return Search(partial(self._attempt, material), self._maximum, self._repeats)
