@@ -56,7 +56,7 @@ def test_a_422_is_followed_to_the_tool_and_the_plan_step(project):
 def test_a_bare_error_is_followed_to_the_service_and_a_fallback_is_shown(project):
     chain, mended, printed = twins("hang", project)
     assert outline(chain) == [
-        (8, "external", None, None, True),
+        (8, "external", "search_api", None, True),
         (7, "tool", "search_api", "parent and child", True),
         (9, "orchestration", None, "order", False),
         (10, "runtime", None, "order", True),
@@ -72,7 +72,7 @@ def test_a_zero_width_space_in_the_input_is_the_root(project):
     chain, _, _ = twins("invisible", project)
     assert outline(chain) == [
         (1, "input", "get_order", None, True),
-        (5, "external", None, "evidence", True),
+        (5, "external", "get_order", "evidence", True),
         (4, "tool", "get_order", "parent and child", True),
         (6, "orchestration", None, "order", False),
         (7, "runtime", None, "order", True),

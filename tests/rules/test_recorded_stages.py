@@ -211,3 +211,9 @@ def test_a_last_batch_that_was_left_out_is_not_blamed_on_a_top_k():
     batches = [call("\n".join(["Summarise all the reports:", *texts[n : n + 10]]), str(n)) for n in (0, 10, 20)]
     [found] = [finding for finding in checked(search, *batches).findings if finding.rule == "top-k"]
     assert found.loss.after == 30 and "the loop over the batches" in found.help
+
+
+def test_a_question_that_opens_the_line_of_its_records():
+    rows = [{"id": f"doc-{n}", "text": f"Depot {n * 7919} failed. It was mended."} for n in range(1, 51)]
+    [found] = losses(event("source", "reports", output=rows), call(f"Count them all: {rows[:20]}"))
+    assert gist(found) == ("records-dropped", "error", 50, 20)

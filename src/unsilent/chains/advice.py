@@ -8,6 +8,8 @@ from unsilent.errors import ErrorKind
 
 def on_retrying(troubles: Sequence[Trouble], tried: int) -> str:
     root, kind = troubles[0], troubles[0].kind
+    if root.step.outcome == "cancelled":
+        return "maybe: the call took longer than it was allowed"
     if root.step.outcome == "unfinished":
         return "maybe: but only with a time-out, without which the call never ends"
     if kind is None:

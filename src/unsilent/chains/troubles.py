@@ -12,7 +12,7 @@ from unsilent.errors import ErrorKind, kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
 from unsilent.story import Action, stories_of
-from unsilent.story.course import lasted
+from unsilent.story.course import kind_name, lasted
 from unsilent.story.results import outcome_of
 from unsilent.text.local_time import duration
 from unsilent.text.phrasing import head
@@ -92,7 +92,9 @@ class Scene:
     def troubles(self) -> list[Trouble]:
         """In the order in which they came to an end."""
         action_of = {action.ran: action for action in self.actions if action.ran}
-        failed = (step for step in self.steps if _went_wrong(step) or step is self._fatal_log)
+        failed = (
+            step for step in self.steps if _went_wrong(step) or step is self._fatal_log or step in self._timed_out
+        )
         found = [self._of_step(step, action_of.get(step)) for step in failed]
         for action in self.actions:
             if not (action.ran and _went_wrong(action.ran)) and (outcome := outcome_of(action)).state == "error":
@@ -113,6 +115,15 @@ class Scene:
         logged = [s for s in closing if s.kind == "log" and s.failure and not _CARRIES_ON.search(s.output or "")]
         fatal = (s for s in logged if (kind := kind_of_error(s.output or "")) and kind.name == "terminated")
         return next(fatal, logged[0] if logged else None)
+
+    @cached_property
+    def _timed_out(self) -> set[Step]:
+        """Being cancelled is no fault, unless a time-out did it and nothing was answered since."""
+        crash = next((step for step in reversed(self.steps) if step.kind == "exception"), self._fatal_log)
+        if crash is None or kind_name(crash) != "timeout":
+            return set()
+        answered = max((call.number for call in self.calls if call.reply and not call.outcome), default=0)
+        return {step for step in self.steps[answered : crash.number] if step.outcome == "cancelled"}
 
     @cached_property
     def places(self) -> dict[Trouble, int]:
@@ -138,8 +149,12 @@ class Scene:
     def _of_step(self, step: Step, action: Action | None) -> Trouble:
         name = "the model call" if step.kind == "model" else "the program" if step.kind == "exit" else step.name
         if (failure := step.failure) is None:
-            words = "never returned" if step.outcome == "unfinished" else "got a reply that just ends"
-            kind = None if step.outcome == "unfinished" else kind_of_error("stream ended before")
+            words = (
+                "never returned"
+                if (is_open := step.outcome in ("unfinished", "cancelled"))
+                else "got a reply that just ends"
+            )
+            kind = None if is_open else kind_of_error("stream ended before")
             layer = layer_of(step, kind, self.ancestors(step), self.steps)
             return Trouble(step=step, layer=layer, message=f"{name} {words}", kind=kind, action=action)
         said = (

@@ -227,6 +227,7 @@ def question_in(message: str, documents: Documents | None = None) -> str:
     ends = _ends(message)
     if labelled := _LABELLED.findall(ends):
         return str(labelled[-1]).strip()
+    ends = "\n".join(map(_without_data, ends.split("\n"))) if "[{" in ends else ends
     for document in documents.standing_in(ends) if documents else ():
         ends = ends.replace(document, "\n").replace(document[:200], "\n")
     data = {
@@ -239,6 +240,12 @@ def question_in(message: str, documents: Documents | None = None) -> str:
         asking = [line for line in (*prose[:2], *prose[-3:]) if line.endswith(("?", "？"))]
         prose = [_SENTENCES.split(line[:-1])[-1] + line[-1] for line in asking] or sentences
     return " ".join(dict.fromkeys(line[-MAX_QUESTION_CHARS:] for line in prose))
+
+
+def _without_data(line: str) -> str:
+    """As in `Count them: [{...}, {...}]`."""
+    start, end = line.find("[{"), line.rfind("}]")
+    return f"{line[:start].rstrip()}{line[end + 2 :]}" if 0 < start < end - _SUBJECT_CHARS else line
 
 
 def _is_data(records: Sequence[Record]) -> bool:

@@ -48,10 +48,7 @@ def changes(old: Scene, new: Scene, settings: Settings, *, is_whole: bool) -> It
         again = next((each for each in left if (each.rule, each.tool) == (finding.rule, finding.tool)), None)
         if again:
             left.remove(again)
-        needs_a_reply = finding.layer in _OF_THE_REPLY or bool(
-            finding.loss and finding.loss.kind in ("window", "output")
-        )
-        if needs_a_reply and is_stale:
+        if is_stale and _needs_a_reply(finding):
             yield _told(finding, "unknown", "not known, since the reply is stale; --live asks a model")
         elif counted := _counted(finding, again, delivery_behind(finding, ledger), new, is_whole):
             yield counted
@@ -59,8 +56,13 @@ def changes(old: Scene, new: Scene, settings: Settings, *, is_whole: bool) -> It
             yield _told(finding, "same", "found again")
         else:
             yield _told(finding, "gone", "no longer found") if is_whole else _told(finding, "unknown", "not reached")
-    for finding in left:
-        yield _told(finding, "new", "new")
+    # An old reply to a new request is bound to disagree with it.
+    yield from (_told(finding, "new", "new") for finding in left if not (is_stale and _needs_a_reply(finding)))
+
+
+def _needs_a_reply(finding: Finding) -> bool:
+    is_by_the_server = finding.loss is not None and finding.loss.kind in ("window", "output")
+    return finding.layer in _OF_THE_REPLY or finding.family == "claim" or is_by_the_server
 
 
 def _told(finding: Finding, state: State, text: str) -> Change:
