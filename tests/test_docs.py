@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from stored_runs import in_zone
 from frameworks import QUIET, scripted_model
+from stored_runs import in_zone
 
 from unsilent.cli import unsilent
 from unsilent.config import load_settings
