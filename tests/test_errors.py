@@ -50,6 +50,7 @@ openai.APIConnectionError: Connection error.
         ("json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)", "unparsable-output"),
         ("Recursion limit of 25 reached without hitting a stop condition", "step-limit"),
         ("ConnectError: [Errno 24] Too many open files", "out-of-descriptors"),
+        ("HTTP 504: the upstream index timed out", "gateway-timeout"),
         ("ZeroDivisionError: division by zero", None),
         ("order 404123 took 500 ms", None),
     ],

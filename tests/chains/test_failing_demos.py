@@ -58,7 +58,7 @@ def test_a_bare_error_is_followed_to_the_service_and_a_fallback_is_shown(project
     assert outline(chain) == [
         (8, "external", "search_api", None, True),
         (7, "tool", "search_api", "parent and child", True),
-        (9, "orchestration", None, "order", False),
+        (9, "orchestration", None, "same error", True),
         (10, "runtime", None, "order", True),
     ]
     assert re.fullmatch(r"GET \S+/search failed after [\d.]+ ?s: HTTP 504, .*index timed out.*", chain.links[0].message)
@@ -74,7 +74,7 @@ def test_a_zero_width_space_in_the_input_is_the_root(project):
         (1, "input", "get_order", None, True),
         (5, "external", "get_order", "evidence", True),
         (4, "tool", "get_order", "parent and child", True),
-        (6, "orchestration", None, "order", False),
+        (6, "orchestration", None, "same error", True),
         (7, "runtime", None, "order", True),
     ]
     assert chain.links[0].message == "U+200B ZERO WIDTH SPACE in the user's input reached get_order, which failed"

@@ -1,5 +1,7 @@
 """What only our own recorder sees: declared records, nodes, the size of an index, settings and places."""
 
+import json
+
 import pytest
 from recorded import call, checked, documents, event, prompt
 from support import orders
@@ -217,3 +219,11 @@ def test_a_question_that_opens_the_line_of_its_records():
     rows = [{"id": f"doc-{n}", "text": f"Depot {n * 7919} failed. It was mended."} for n in range(1, 51)]
     [found] = losses(event("source", "reports", output=rows), call(f"Count them all: {rows[:20]}"))
     assert gist(found) == ("records-dropped", "error", 50, 20)
+
+
+def test_ids_that_stand_elsewhere_in_a_result_do_not_stand_for_their_records():
+    names = ["Kettle", "Desk lamp", "Wall clock", "Bath mat", "Bookend"]
+    items = [{"name": name, "item_id": f"{7919 * n + 1000003}", "price": 20.5 + n} for n, name in enumerate(names)]
+    order = {"items": items, "parcels": [{"item_ids": [item["item_id"] for item in items]}]}
+    [found] = losses(event("source", "order", output=order), call(json.dumps({**order, "items": items[:1]})))
+    assert (found.loss.before, found.loss.after) == (5, 1)

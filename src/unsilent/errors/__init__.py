@@ -14,6 +14,7 @@ __all__ = ["ErrorKind", "kind_of_error", "kinds_of_error", "status_in"]
 
 MAX_CHARS = 6000
 """Of a longer text, only the two ends are read."""
+_GATEWAY_TIMEOUT = 504
 _STATUS = re.compile(
     r"(?i)(?:\b(?:http(?:/[\d.]+)?|status|code|error|returned|got|responded with)|状态码|错误码|返回|报错?)"
     r"(?:[\s_]?code)?[\s\"':=：(\[]{0,6}([45]\d\d)(?![\w.]*\w)|^\W{0,3}([45]\d\d)(?![\d.]*\d)(?! ?ms)"
@@ -50,9 +51,10 @@ def kind_of_error(text: str, status: int | None = None) -> ErrorKind | None:
     text = text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
     text, table = _FRAMES.sub("", f"{text}\n").strip(), _table()
     said = next((kind for pattern, kind in table.patterns if pattern.search(text)), None)
-    if said and not said.vague:
-        return said
     status = status if status and status >= 400 else status_in(text)
+    # A server that answers of a time-out speaks of its own, and not of the caller's.
+    if said and not said.vague and not (said.name == "timeout" and status == _GATEWAY_TIMEOUT):
+        return said
     return (
         table.statuses.get(status or 0) or said or (table.statuses[status // 100 * 100] if _is_known(status) else None)
     )

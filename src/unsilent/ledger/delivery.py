@@ -7,11 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from unsilent.ledger.declared import excused, without
-from unsilent.ledger.match import MISSING, WHOLE, Account, Matcher, best_of, uniform
+from unsilent.ledger.match import MAX_SECOND_OPINION_CHARS, MISSING, WHOLE, Account, Matcher, best_of, uniform
 from unsilent.ledger.sources import Source, last_stage
 from unsilent.ledger.tasks import Task, Thread, is_code
 from unsilent.model import Run, Step
 from unsilent.text.folding import fold_cached
+from unsilent.text.jsontext import dumps, parsed
 from unsilent.threads import is_told, messages_of, path_of, reply_of
 
 MAX_HELPERS = 200
@@ -127,17 +128,24 @@ class Follower:
     def _follow(self, source: Source, task: Task, first: Sequence[Place], later: Iterator[Place]) -> Delivery | None:
         if any(source.text in place.text for place in first):
             return None
-        short = []
+        short, shortened = [], set[Matcher]()
         for matcher in source.matchers:
             accounts = {place: matcher.account(place.text, fold_cached(place.text)) for place in first}
             account = best_of(len(matcher.collection.records), accounts.values())
+            if (own := _own_list(source, matcher, first[0])) is not None:
+                account = matcher.account(own)
+                shortened.add(matcher)
             if not account.complete:
                 fullest = max(accounts, key=lambda place: sum(accounts[place].fates))
                 short.append((matcher, account, first[-1] if account.empty else fullest))
         # A collection that went whole while another arrived was left out on purpose, unless the text just stops.
         partial = [entry for entry in short if not entry[1].empty]
         if len(short) < len(source.matchers):  # a few of its words may turn up in the other
-            partial = [entry for entry in partial if entry[1].stubs or len(entry[1].inexact) < entry[1].whole]
+            partial = [
+                entry
+                for entry in partial
+                if entry[0] in shortened or entry[1].stubs or len(entry[1].inexact) < entry[1].whole
+            ]
         if not partial and not (
             short and (len(short) == len(source.matchers) or source.text.startswith(first[0].text))
         ):
@@ -237,6 +245,18 @@ class Follower:
         reply = reply_of(asker)
         wanted = reply is not None and any(wish.name == source.step.name for wish in reply.tool_calls)
         return wanted and self._task_of.get(asker) is self._task_of.get(call)
+
+
+def _own_list(source: Source, matcher: Matcher, place: Place) -> str | None:
+    """Where all else in a result is unchanged, ids that stand elsewhere in it show nothing about a shortened list."""
+    name = matcher.collection.name
+    if not name or len(source.text) > MAX_SECOND_OPINION_CHARS:
+        return None
+    before, after = parsed(source.text), parsed(place.text)
+    if not (isinstance(before, dict) and isinstance(after, dict) and isinstance(after.get(name), list)):
+        return None
+    is_shorter = len(after[name]) < len(matcher.collection.records)
+    return dumps(after[name]) if is_shorter and {**before, name: None} == {**after, name: None} else None
 
 
 def _documents_of(step: Step) -> Place:

@@ -57,7 +57,8 @@ def _while_streaming(call: calls.ModelCall, data: bytes) -> None:
     """Programs call a tool as soon as they have read its arguments."""
     if turn := _turns.get(call):
         turn.reply.feed(data)
-        _expect(turn, call)
+        if turn.reply.asked:
+            _expect(turn, call)
 
 
 def _after_response(call: calls.ModelCall) -> None:

@@ -42,6 +42,14 @@ class Reply:
 
     def feed(self, data: bytes) -> None:
         """A piece of a stream. A call is listed once it has a name, and its arguments grow."""
+        if (
+            not self._line
+            and data.endswith(b"\n")
+            and b"all" not in data
+            and b"tool_use" not in data
+            and b"partial_json" not in data
+        ):
+            return  # most chunks; each of the other signs has "all" in it
         end = data.rfind(b"\n") + 1
         lines = bytes(self._line) + data[:end] if end else b""
         self._line[0 if end else len(self._line) :] = data[end:]
