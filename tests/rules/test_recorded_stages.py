@@ -4,7 +4,7 @@ import json
 
 import pytest
 from recorded import call, checked, documents, event, prompt
-from support import orders
+from support import Agent, only, orders
 
 ROWS = orders(50)
 WHOLE = "What is the total amount of all orders?"
@@ -227,3 +227,6 @@ def test_ids_that_stand_elsewhere_in_a_result_do_not_stand_for_their_records():
     order = {"items": items, "parcels": [{"item_ids": [item["item_id"] for item in items]}]}
     [found] = losses(event("source", "order", output=order), call(json.dumps({**order, "items": items[:1]})))
     assert (found.loss.before, found.loss.after) == (5, 1)
+    agent = Agent().ask("What is in my order?").call("get_order", order)
+    agent.messages[-1]["content"] = json.dumps({**order, "items": items[:1]})
+    assert only(agent.answer().otlp, "records-dropped").severity != "note"

@@ -130,5 +130,7 @@ class Remnant:
         if len(self._sent) > MAX_SECOND_OPINION_CHARS or not (found := split_records(self._sent)):
             return False
         rows, own = found[0], {matcher.collection.fields for matcher in self._source.matchers}
+        if rows.name != self._collection.name and any(rows.name == m.collection.name for m in self._source.matchers):
+            return False  # another list of the same result
         is_new_text = rows.is_prose or (rows.fields not in own and not (rows.name and self._account.whole))
         return is_new_text and 0 <= len(rows.records) - len(self._collection.records) <= 1
