@@ -16,8 +16,6 @@ from unsilent.text.phrasing import head
 MIN_QUOTED_CHARS = 8
 _QUOTED_CHARS = 80
 _EXPLAINING = ("input", "history", "plan", "parse", "loss", "loop", "provider", "tool")
-# These tell of a failed step and what came of it. The chain goes by the steps themselves.
-_RETELLING = ("terminal-blocker", "never-returned", "service-failed", "error-flag-lost", "request-failed")
 _OWN_CODE = ("exception", "log", "span", "node")
 _IN_THE_REQUEST = ("orchestration", "input")
 

@@ -1,7 +1,7 @@
 """Everything that went wrong in a run, and which of it the run got over."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
@@ -12,14 +12,13 @@ from unsilent.errors import ErrorKind, kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
 from unsilent.story import Action, stories_of
-from unsilent.story.course import kind_name, lasted
+from unsilent.story.course import course_of, kind_name, lasted
 from unsilent.story.results import outcome_of
 from unsilent.text.local_time import duration
 from unsilent.text.phrasing import head
 
 _MESSAGE_CHARS = 160
 _READ_CHARS = 2000
-_MAX_DEPTH = 100
 _SLOW_SECONDS = 1
 _HUNG_SECONDS = 5
 _OPENINGS = {"exception": "nothing caught", "exit": "the program", "log": "the program caught and logged"}
@@ -70,6 +69,7 @@ class Scene:
         self._by_id = {step.id: step for step in self.steps}
         self.actions = [action for story in self.stories for action in story.actions]
         self.calls = ledger.run.calls
+        self.ancestors = course_of(ledger).around
 
     @cached_property
     def children(self) -> dict[Step, list[Step]]:
@@ -78,12 +78,6 @@ class Scene:
             if parent := self._by_id.get(step.parent or ""):
                 found.setdefault(parent, []).append(step)
         return found
-
-    def ancestors(self, step: Step) -> Iterator[Step]:
-        for _ in range(_MAX_DEPTH):
-            if (parent := self._by_id.get(step.parent or "")) is None:
-                return
-            yield (step := parent)
 
     def tool_around(self, step: Step) -> Step | None:
         return next((outer for outer in self.ancestors(step) if outer.kind in ("tool", "retrieval")), None)
