@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-all test-frameworks test-servers lint bench docs
+.PHONY: demo test test-all test-frameworks test-ollama test-servers lint bench docs
 
 demo: $(VENV)/.base
 	@$(BIN)/unsilent demo
@@ -12,11 +12,14 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -q
 
 # These install and start what they test against: see docs/development.md.
-test-all: test-frameworks test-servers
+test-all: test-frameworks test-ollama test-servers
 
-# Frameworks, clients, Node and Ollama.
+# Frameworks, clients and Node.
 test-frameworks: $(VENV)/.dev
-	$(BIN)/pytest -q -m services tests/services
+	$(BIN)/pytest -q -m 'services and not ollama' tests/services
+
+test-ollama: $(VENV)/.dev
+	$(BIN)/pytest -q -m ollama tests/services
 
 # PostgreSQL, Prometheus, Alertmanager, Dask and Chromium.
 test-servers: $(VENV)/.dev

@@ -25,13 +25,14 @@ WEIGHT_FILES = (
     "special_tokens_map.json",
     "model.safetensors",
 )
+# One thread, since two spin while they wait for each other on a busy machine.
 MODELFILE = '''FROM .
 TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
-PARAMETER num_thread 2
+PARAMETER num_thread 1
 '''
 START_SECONDS = 60
 # Loopback must not go through a proxy that the environment names.

@@ -39,9 +39,9 @@ def frameworks_python():
         if not python.exists():
             subprocess.run([sys.executable, "-m", "venv", home], check=True)
         if not installed.exists() or installed.read_text() != wanted.read_text():
-            uv = [sys.executable, "-m", "uv", "pip", "install", "-q", "--compile-bytecode", "--python", python]
+            uv = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", python]
             if subprocess.run([*uv, "-r", wanted]).returncode:  # uv does not read pip's configuration
-                subprocess.run([python, "-m", "pip", "install", "-q", "-r", wanted], check=True)
+                subprocess.run([python, "-m", "pip", "install", "-q", "--no-compile", "-r", wanted], check=True)
             installed.write_text(wanted.read_text())
     return python
 
@@ -50,7 +50,8 @@ def frameworks_environment(base_url=""):
     """Telemetry off, and tiktoken's tables from the copy that LlamaIndex ships."""
     [tables] = frameworks_python().parents[1].glob("lib/*/site-packages/llama_index/core/_static/tiktoken_cache")
     endpoint = {"OPENAI_BASE_URL": base_url, "OPENAI_API_KEY": "unused"} if base_url else {}
-    return {**QUIET, "TIKTOKEN_CACHE_DIR": str(tables), **endpoint}
+    # The frameworks are compiled as they are first imported: most of their 20,000 files never are.
+    return {**QUIET, "TIKTOKEN_CACHE_DIR": str(tables), "PYTHONDONTWRITEBYTECODE": "", **endpoint}
 
 
 @contextmanager

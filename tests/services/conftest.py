@@ -53,6 +53,13 @@ class Ollama:
         return b"truncating input" in SERVICE["LOG"].read_bytes()[self._log_start :]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents and "base_url" in item.fixturenames:
+            item.add_marker("ollama")
+
+
 @pytest.fixture(scope="session")
 def base_url():
     with SERVICE["running"]() as url:

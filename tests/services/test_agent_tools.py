@@ -22,7 +22,6 @@ class App:
 
     def __init__(self, name, scratch, script=STREAMED, **env):
         self.name, command = name, [str(frameworks_python()), name]
-        env["PYTHONDONTWRITEBYTECODE"] = "1"
         with scripted_model(script, scratch) as url:
             self.recorded = probed(FOLDER, command=command, env={**frameworks_environment(url), **env})
         with scripted_model(script, scratch) as url:

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.services
 
 def test_a_small_window_is_truncation_and_not_rot(ollama, tmp_path):
     """Through the compatible route, where nothing states the window."""
-    copy, options = f"{ollama.model}-compare", {"num_ctx": 256, "num_thread": 1}
+    copy, options = f"{ollama.model}-compare", {"num_ctx": 256}
     ollama.post("/api/create", {"model": copy, "from": ollama.model, "parameters": options, "stream": False})
     endpoint = Endpoint(f"{ollama.base_url}/v1", copy)
     result = compare(endpoint, count=2, length=600, seed=1, max_tokens=8, store=tmp_path)

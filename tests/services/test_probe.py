@@ -9,7 +9,7 @@ pytestmark = pytest.mark.services
 
 @pytest.mark.parametrize("window", [256, 320, 417])
 def test_the_window_is_found_through_both_routes(ollama, window, tmp_path):
-    options = {"num_ctx": window, "num_thread": 1}  # two threads wait for each other on a busy machine
+    options = {"num_ctx": window}
     copy = f"{ollama.model}-{window}"
     ollama.post("/api/create", {"model": copy, "from": ollama.model, "parameters": options, "stream": False})
     native = Endpoint(ollama.base_url, ollama.model, api="ollama")
