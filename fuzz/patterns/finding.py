@@ -16,7 +16,7 @@ import msgspec
 PACKAGE = Path(__file__).resolve().parents[2] / "src" / "unsilent"
 _FLAGS_AT = {"compile": 1, "match": 2, "fullmatch": 2, "search": 2, "findall": 2, "finditer": 2, "split": 3, "sub": 4}
 _FLAGS_AT["subn"] = 4
-_USES_PATTERNS = re.compile(r"^\s*(?:import|from) re(?:gex)?\b|\bcompiled\(", re.MULTILINE)
+_USES_PATTERNS = re.compile(r"^\s*(?:import|from) re(?:gex)?\b|\b(?:compiled|sieved)\(", re.MULTILINE)
 _HAS_REPEAT = re.compile(r"[*+]|\{\d*,\d*\}")
 _OTHER_IMPORT = re.compile(r"^\s*(?:import re as|from re import|import regex|from regex import).*", re.MULTILINE)
 
@@ -132,7 +132,9 @@ def _target(node):
 def _function(node):
     """Which function of `re` it calls."""
     name = ast.unparse(node.func) if isinstance(node, ast.Call) and node.args else ""
-    return "compile" if name == "compiled" else name[3:] if name[:3] == "re." and name[3:] in _FLAGS_AT else None
+    if name in ("compiled", "sieved"):
+        return "compile"
+    return name[3:] if name[:3] == "re." and name[3:] in _FLAGS_AT else None
 
 
 def _uses(call, parent, source, others):
