@@ -1,7 +1,7 @@
 """The CPU time of `unsilent check` on a 30-turn trace, start-up included, beside tracelint on the same file.
 
 The trace is OTLP/JSON from the real OpenInference instrumentor. Ours runs from a base install, and again from this
-environment, where the `tokenizers` extra loads a vocabulary. Exit status 1 means that the target was missed.
+environment, which has the `tokenizers` extra. Exit status 1 means that the target was missed.
 """
 
 import json

@@ -14,11 +14,12 @@ from model_calls import (
 )
 from support import assistant, user
 
+import unsilent
 from unsilent.formats import read_recording
 from unsilent.ledger.reconcile import Reconciler, counting
-from unsilent.ledger.reconcile.servers import listed_window
+from unsilent.ledger.reconcile.servers import is_local, is_provider, listed_window
 from unsilent.ledger.reconcile.signs import halves
-from unsilent.model import Limit, Settings
+from unsilent.model import Endpoint, Limit, Settings, Step
 from unsilent.text.tokens import TokenizerUnavailable, exact_counter
 from unsilent.threads import group_into_runs
 
@@ -80,8 +81,43 @@ def test_each_distinct_message_is_counted_once(monkeypatch):
     counted = []
     real = counting.estimate
     monkeypatch.setattr(counting, "estimate", lambda text: counted.append(text) or real(text))
-    readings(*(chat(messages, 100) for messages in turns(30)))
+    assert all(reading.sent for reading in readings(*(chat(messages, 100) for messages in turns(30))))
     assert len(counted) == len(set(counted)) == 32
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    names = []
+    monkeypatch.setattr(counting, "exact_counter", lambda name: names.append(name) or exact_counter(name))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("url", "read"), [(OPENAI, 607), (OPENAI, None), ("https://gateway.example/v1/chat/completions", 900)]
+)
+def test_a_check_loads_no_vocabulary_where_the_estimate_leaves_no_doubt(loaded, url, read):
+    report = unsilent.check(wire(chat(ASK, read, url=url, model="gpt-4o")))
+    assert [finding.rule for finding in report.runs[0].findings] == ["limits-in-force"]
+    assert loaded == []
+
+
+@pytest.mark.parametrize(
+    ("url", "read"), [(OPENAI, 300), (OPENAI, 1100), ("https://gateway.example/v1/chat/completions", 3001)]
+)
+def test_a_count_far_from_the_estimate_is_set_against_an_exact_one(loaded, url, read):
+    report = unsilent.check(wire(chat(ASK, read, url=url, model="gpt-4o")))
+    [found] = [finding for finding in report.runs[0].findings if finding.rule == "token-mismatch"]
+    assert "off our exact one" in found.cause
+    assert loaded == ["o200k_base"]
+
+
+@pytest.mark.parametrize(
+    ("url", "local", "provider"),
+    [("127.0.0.1:8000", True, False), ("[::1]:8000", True, False), ("api.openai.com", False, True), ("", False, False)],
+)
+def test_the_address_of_a_span_needs_no_scheme(url, local, provider):
+    step = Step(id="1", kind="model", endpoint=Endpoint(url=url))
+    assert (is_local(step), is_provider(step)) == (local, provider)
 
 
 def test_a_huge_request_is_estimated():

@@ -15,13 +15,13 @@ class Reconciler:
 
     def __init__(self, runs: Sequence[Run], settings: Settings) -> None:
         self._settings = settings
-        self._series: defaultdict[tuple[str, str, str], list[Step]] = defaultdict(list)
+        self._calls: defaultdict[tuple[str, str, str], list[Step]] = defaultdict(list)
         self._previous: dict[Step, Step] = {}
         self._readings: dict[Step, Reading] = {}
         for run in runs:
             latest: dict[int | None, Step] = {}
             for step in run.calls:
-                self._series[model_key(step)].append(step)
+                self._calls[model_key(step)].append(step)
                 if step.thread in latest:
                     self._previous[step] = latest[step.thread]
                 latest[step.thread] = step
@@ -29,7 +29,8 @@ class Reconciler:
     def reading(self, step: Step) -> Reading:
         """Raises `TokenizerUnavailable` if the model's configured tokenizer cannot be loaded."""
         if step not in self._readings:
-            self._readings |= Series(self._series[model_key(step)], self._previous, self._settings).readings()
+            series = Series(self._calls[model_key(step)], self._previous, self._settings)
+            self._readings |= {call: Reading(series, call) for call in series.known}
         return self._readings[step]
 
 

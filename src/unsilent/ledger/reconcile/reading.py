@@ -1,12 +1,17 @@
 """What was sent to a model, set against what its server says it read."""
 
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from unsilent.model import Limit
+from unsilent.ledger.reconcile.servers import may_cut
+from unsilent.model import Limit, Step
 from unsilent.text.phrasing import counted
 from unsilent.text.tokens import Count
+
+if TYPE_CHECKING:
+    from unsilent.ledger.reconcile.series import Series
 
 Basis = Literal["exact", "calibrated", "estimate"]
 
@@ -32,28 +37,85 @@ class Cut(Struct, frozen=True, kw_only=True):
     """For a stall: our count and the server's for the smaller request that it is compared with."""
 
 
-class Reading(Struct, frozen=True, kw_only=True):
-    sent: int
-    """Our count of the whole request."""
-    basis: Basis
+class Known(Struct, frozen=True, kw_only=True):
+    """What the recording and the settings say of a call, with nothing counted. `Reading` explains the fields."""
+
     reported: int | None
     window: Limit | None
+    window_is_hint: bool
+    countable: bool
+    limit: int | None
+    """A limit on the prompt that is known to be in force."""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """What follows from our own count. `Reading` explains the fields."""
+
+    sent: int
+    basis: Basis
     count: Count
-    """The range of our count, before any calibration on other calls."""
-    countable: bool = True
-    """False when the recording's text is not what the model was given: gaps, attachments, server history or edits."""
-    window_is_hint: bool = False
-    """The window is from the table of models, not from the user, the request or the server."""
     cut: Cut | None = None
     miscount: str = ""
-    """A harmless reason that would explain a low reported count."""
-    may_cut: bool = False
-    """The endpoint shortens a request that does not fit, and does not say so."""
+
+
+class Reading:
+    """It counts, and loads a vocabulary, only when asked for something that takes that."""
+
+    def __init__(self, series: "Series", step: Step) -> None:
+        self._series, self._step = series, step
+        known = series.known[step]
+        self.reported, self.window = known.reported, known.window
+        self.window_is_hint = known.window_is_hint
+        """The window is from the table of models, not from the user, the request or the server."""
+        self.countable = known.countable
+        """False when the recording's text is not what the model was given: gaps, attachments, server history, edits."""
+        self._is_comparable = self.reported is not None and not (step.request and step.request.from_transcript)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return self._series.verdict(self._step)
+
+    @property
+    def sent(self) -> int:
+        """Our count of the whole request."""
+        return self._verdict.sent
+
+    @property
+    def basis(self) -> Basis:
+        return self._verdict.basis
+
+    @property
+    def count(self) -> Count:
+        """The range of our count, before any calibration on other calls."""
+        return self._verdict.count
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Our count may show a cut or a miscount. Ask this before `sent`, which may load a vocabulary."""
+        return self._is_comparable and self._series.is_in_doubt(self._step)
+
+    @property
+    def cut(self) -> Cut | None:
+        return self._verdict.cut if self.is_in_doubt else None
+
+    @property
+    def miscount(self) -> str:
+        """A harmless reason that would explain a low reported count."""
+        return self._verdict.miscount if self.is_in_doubt else ""
+
+    @property
+    def may_cut(self) -> bool:
+        """The endpoint shortens a request that does not fit, and does not say so."""
+        return may_cut(self._step)
 
     @property
     def size(self) -> int:
         """The best figure for the whole request: the server's, unless it cut or miscounted."""
         return self.sent if self.reported is None or self.cut or self.miscount else self.reported
+
+    def reaches(self, tokens: float) -> bool:
+        """Whether `size` is at least that, with no vocabulary for a request that is far smaller."""
+        return (self.reported is not None or self._series.may_reach(self._step, tokens)) and self.size >= tokens
 
     @property
     def summary(self) -> str:

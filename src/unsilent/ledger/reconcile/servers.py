@@ -2,8 +2,8 @@
 
 import ipaddress
 import re
-from functools import cache
-from importlib import resources
+from functools import cache, lru_cache
+from pkgutil import get_data
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -20,10 +20,15 @@ LOCAL_SERVERS = ("ollama", "llama.cpp", "vllm")
 _REFUSING_SERVERS = ("llama.cpp", "vllm", "deepseek", "dashscope")
 _PROVIDER_HOSTS = (".openai.com", ".azure.com", ".anthropic.com", ".googleapis.com", ".amazonaws.com")
 _RELEASE_SUFFIX = compiled(r"(-v\d+(:\d+)?|[-@](\d{8}|\d{4}-\d\d-\d\d|latest)){1,4}$")
+_NO_REQUEST = Request()
+
+
+def request_of(step: Step) -> Request:
+    return step.request or _NO_REQUEST
 
 
 def overflow_of(step: Step) -> Overflow:
-    request, endpoint = step.request or Request(), step.endpoint
+    request, endpoint = request_of(step), step.endpoint
     params = request.params
     if endpoint.server == "ollama":
         return "refuses" if endpoint.protocol == "ollama" and params.get("truncate") is False else "ollama"
@@ -38,20 +43,26 @@ def overflow_of(step: Step) -> Overflow:
     return "refuses" if not endpoint.url and listed_window(request.model) else "unknown"
 
 
+def may_cut(step: Step) -> bool:
+    return overflow_of(step) not in ("refuses", "unknown")
+
+
 def _compresses(plugin: Any) -> bool:
     return isinstance(plugin, dict) and plugin.get("id") == "context-compression" and plugin.get("enabled") is not False
 
 
-def _host(step: Step) -> str:
+@lru_cache(maxsize=64)
+def _host(url: str) -> str:
+    """A span may give an address with no scheme."""
     try:
-        return urlsplit(step.endpoint.url).hostname or ""
+        return urlsplit(f"//{split_url(url)[0]}").hostname or ""
     except ValueError:
         return ""
 
 
 def is_provider(step: Step) -> bool:
     """The endpoint is a model maker's or a cloud's own, so the model is what its name says."""
-    return is_provider_host(_host(step))
+    return is_provider_host(_host(step.endpoint.url))
 
 
 def is_provider_host(host: str) -> bool:
@@ -62,19 +73,18 @@ def is_local(step: Step) -> bool:
     """Whoever runs the server chose its window, so no table knows it."""
     if step.endpoint.server in LOCAL_SERVERS:
         return True
-    host = _host(step)
+    if not (host := _host(step.endpoint.url)):
+        return False
     try:
         return ipaddress.ip_address(host).is_private
     except ValueError:
         is_masked_address = host.startswith("~") and not host.strip("~0123456789.")  # only private ones are masked
-        return is_masked_address or (
-            bool(host) and ("." not in host or host.endswith((".local", ".internal", ".localhost")))
-        )
+        return is_masked_address or "." not in host or host.endswith((".local", ".internal", ".localhost"))
 
 
 def stated_window(step: Step, settings: Settings) -> Limit | None:
     """The window in force, as the request, the server or the user gave it."""
-    request, endpoint = step.request or Request(), step.endpoint
+    request, endpoint = request_of(step), step.endpoint
     # Only Ollama's own API honours a window in the request; a span names no API.
     if (
         request.window
@@ -87,7 +97,7 @@ def stated_window(step: Step, settings: Settings) -> Limit | None:
 
 
 def configured_window(model: str, settings: Settings) -> Limit | None:
-    configured = by_model(settings.windows, model)
+    configured = by_model(settings.windows, model) if settings.windows else None
     return Limit(configured, "`windows` in the configuration") if configured else None
 
 
@@ -99,7 +109,9 @@ def place_of(url: str, model: str) -> tuple[str, str]:
 
 def measured_window(step: Step, settings: Settings) -> Limit | None:
     """A reply that ran past it more likely shows that the window has been raised since, than a loss."""
-    window = settings.measured.get(place_of(step.endpoint.url, (step.request or Request()).model))
+    if not settings.measured:
+        return None
+    window = settings.measured.get(place_of(step.endpoint.url, request_of(step).model))
     usage = step.reply.usage if step.reply else Usage()
     if window and (usage.input or 0) < window.value < (usage.input or 0) + (usage.output or 0):
         return None
@@ -115,6 +127,8 @@ def measured_for_model(model: str, settings: Settings) -> Limit | None:
 
 def listed_window(model: str) -> Limit | None:
     """A hosted model's input limit in LiteLLM's table. It is a hint: tiers, betas and resellers differ."""
+    if not model:
+        return None
     source, windows = _table()
     name = model.lower().rpartition("/")[2].rpartition("anthropic.")[2]
     window = windows.get(name) or windows.get(_RELEASE_SUFFIX.sub("", name))
@@ -123,5 +137,5 @@ def listed_window(model: str) -> Limit | None:
 
 @cache
 def _table() -> tuple[str, dict[str, int]]:
-    table = loads((resources.files("unsilent") / "data" / "model_windows.json").read_bytes())
+    table = loads(get_data("unsilent", "data/model_windows.json") or b"")
     return f"the model table of {table['source']}", table["max_input_tokens"]

@@ -44,6 +44,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 def _finding(ledger: Ledger, asked: Arrival) -> Finding | None:
     step, text = _first_judged(ledger, asked.call), asked.message.text
     reading = ledger.reading(step)
+    if not (step.failure or reading.cut or (reading.window and reading.reaches(calls.NEAR * reading.window.value))):
+        return None
     kind = kind_of_error(step.failure.message, step.failure.status) if step.failure else None
     is_refused = kind is not None and kind.name in _TOO_LARGE
     stated = numbers_in(step.failure) if step.failure and is_refused else {}

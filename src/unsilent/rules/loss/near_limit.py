@@ -31,8 +31,11 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _fullest_request(ledger: Ledger, steps: list[Step]) -> Iterator[Finding]:
-    sized = [(reading.size, reading.window, step) for step in steps if (reading := ledger.reading(step))]
-    near = [(size, window, step) for size, window, step in sized if window and size >= calls.NEAR * window.value]
+    near = [
+        (reading.size, reading.window, step)
+        for step in steps
+        if (reading := ledger.reading(step)).window and reading.reaches(calls.NEAR * reading.window.value)
+    ]
     if near:
         size, window, step = max(near, key=lambda item: item[0] / item[1].value)
         about = "" if size == ledger.reading(step).reported else "about "

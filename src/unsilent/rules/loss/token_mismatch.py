@@ -40,7 +40,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _gap(reading: Reading) -> float:
     """By what share the reported count is off, or 0 if that says nothing."""
-    if reading.reported is None or reading.basis == "estimate" or not reading.countable:
+    if reading.reported is None or not reading.countable or not reading.is_in_doubt or reading.basis == "estimate":
         return 0
     gap = reading.reported - reading.sent
     # Thinking and tool definitions are billed in ways that the text does not show.
