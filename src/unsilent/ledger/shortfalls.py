@@ -22,6 +22,8 @@ How = Literal["dropped", "shortened", "fitted", "unit", "ranked", "filtered", "c
 _SCORE_FIELD = compiled(r"(?i)score|similarity|relevance|distance|^rank$|相似度|相关度")
 _SEARCH = compiled(r"(?i)search|retriev|rank|similar|recall|检索|召回|搜索")
 _NO_CONTENT = compiled(r"\[object \w+\]|<[\w. <>]{1,120} at 0x|(?:None|null|undefined|\[\]|\{\})$")
+_FOLDED = ("{...}", "{…}", "[Object]", "[Array]")
+"""What a printer with a limit on depth writes for each record."""
 MIN_PROSE_LOSS = 200
 """Characters. Wrappers strip a status line or a footer from text all the time."""
 
@@ -83,7 +85,8 @@ class Shortfall:
         is_stump = not self.source.arrival or self.remnant.marker or self.source.text.startswith(sent)
         # A placeholder stands for nothing when the tool's other results arrived as they were.
         is_placeholder = len(sent) < 60 and not numbers_in(sent) and self.tally.after > 0
-        return "dropped" if is_stump or is_placeholder or _NO_CONTENT.match(sent) else "replaced"
+        is_folded = sum(map(sent.count, _FOLDED)) > 2
+        return "dropped" if is_stump or is_placeholder or is_folded or _NO_CONTENT.match(sent) else "replaced"
 
     def _how_it_was_cut(self) -> How | None:
         remnant, fates = self.remnant, self.delivery.first.fates

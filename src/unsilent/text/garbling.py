@@ -38,13 +38,17 @@ _CHINESE = compiled("[\u4e00-\u9fff\u3000-\u3011\uff01-\uff1f]")
 _OTHER_SCRIPT = compiled("[\u0370-\u1dff\u3040-\ud7af]")
 _GBK_AS_LATIN = compiled("(?:[\xb0-\xd7][\xa1-\xfe]|[\xa1\xa3][\xa1-\xbf]){3,}")
 _SIGN = compiled("[\xa1-\xbf]")
+_RARE_SCRIPT = compiled("[\u0250-\u02af\u0530-\u05ff]")
+_TWO_BYTES = compiled("[\x80-\u07ff]+")
+_MIN_REMNANTS, _MIN_SCRIPTS = 8, 4
+_ESCAPED_BYTES = compiled(r"(?:\\xe[3-9f](?:\\x[89ab][0-9a-f]){2}){2,}")
 
 
 def garbling_in(text: str) -> Garbled | None:
     """None for a binary file that was dumped as text."""
     if text.isascii():
-        return None
-    ways = (_decoded_twice, _utf8_as_gbk, _utf8_as_latin, _gbk_as_latin, _replaced)
+        return _printed_as_bytes(text) if text.startswith(("b'", 'b"')) and text.rstrip().endswith(text[1]) else None
+    ways = (_decoded_twice, _utf8_as_gbk, _utf8_as_latin, _gbk_as_latin, _replaced, _ignored)
     found = next(filter(None, (way(text) for way in ways)), None)
     is_binary = found and (len([*islice(_BINARY.finditer(text), 3)]) == 3 or "%PDF-" in text[:200])
     return None if is_binary else found
@@ -76,6 +80,26 @@ def _replaced(text: str) -> Garbled | None:
     is_gbk = any(len(each[0]) >= 4 for each in found) or sum(len(each[0]) >= 2 for each in found) >= 3
     how = "GBK, or a like encoding, read as UTF-8" if is_gbk else "another encoding read as UTF-8"
     return _summed(how, [(each, "") for each in found], hides_words=is_gbk)
+
+
+def _ignored(text: str) -> Garbled | None:
+    """Of GBK, only the pairs are left that happen to be UTF-8: letters of more scripts than any language mixes."""
+    found = _matches(_TWO_BYTES, text) if _RARE_SCRIPT.search(text) else []
+    left = {char for each in found for char in each[0]}
+    # Both bytes of an everyday character are above 0xA0, as those of half of any real alphabet are not.
+    fitting = {char for char in left if char.encode()[1] > 0xA0}
+    scripts = {ord(char) >> 7 for char in fitting if char > "\xff"}
+    if len(fitting) < max(_MIN_REMNANTS, 0.9 * len(left)) or len(scripts) < _MIN_SCRIPTS:
+        return None
+    return _summed("GBK read as UTF-8, with errors ignored", [(each, "") for each in found])
+
+
+def _printed_as_bytes(text: str) -> Garbled | None:
+    found = _matches(_ESCAPED_BYTES, text) if "\\x00" not in text else []
+    pairs = [(each, bytes.fromhex(each[0].replace("\\x", "")).decode(errors="replace")) for each in found]
+    return _summed(
+        "UTF-8 bytes printed without decoding", [pair for pair in pairs if _is_everyday_chinese(pair[1][:2])]
+    )
 
 
 @cache

@@ -2,9 +2,10 @@
 
 ## What it finds
 
-GBK read as UTF-8 (runs of U+FFFD, or 锟斤拷), UTF-8 read as GBK (浣犲ソ), and either read as Latin-1 (ä½ å¥½),
-in the user's input, the prompt or a result. Where the bytes survive, it shows what the text said. One stray character
-and a binary file are left alone. It reads the first 200,000 characters of a text.
+GBK read as UTF-8 (runs of U+FFFD, 锟斤拷, or what `errors="ignore"` leaves), UTF-8 read as GBK (浣犲ソ), either
+read as Latin-1 (ä½ å¥½), and Chinese bytes that were never decoded, in the user's input, the prompt or a result.
+Where the bytes survive, it shows what the text said. One stray character and a binary file are left alone. It reads
+the first 200,000 characters of a text.
 
 ## Severity
 
@@ -63,9 +64,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     is_much = garbled.letters >= _MANY_LETTERS or (len(text) <= _SHORT_TEXT and garbled.chars >= _MIN_SHARE * foreign)
     sample = head(revealed(garbled.sample), 40)
     said = (
-        f"`{sample}` was `{head(garbled.repaired, 40)}`"
-        if garbled.repaired
-        else "the bytes that were replaced are gone"
+        f"`{sample}` was `{head(garbled.repaired, 40)}`" if garbled.repaired else "the bytes that did not fit are gone"
     )
     cause = [said, f"about {counted(garbled.letters, 'character')} cannot be read"]
     cause += [f"it went on to {miss.name}, which {miss.fate}"] if miss else []

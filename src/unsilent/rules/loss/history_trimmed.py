@@ -93,24 +93,21 @@ def _diagnose(ledger: Ledger, found: Departure) -> tuple[str, str]:
         )
     trimming = trimming_of(found.thread, lambda call: ledger.reading(call).size)
     setting = seen_to_cut(ledger, found.thread.calls[-1])
-    return _words(trimming) + "; no marker", f"it was cut by {setting}; let that keep more" if setting else _help(
-        ledger, trimming
-    )
+    help = f"it was cut by {setting}; let that keep more" if setting else _help(ledger, trimming)
+    return _words(trimming, spares_system=not found.system_went) + "; no marker", help
 
 
 def _describe(ledger: Ledger, thread: Thread) -> str:
     return _words(trimming_of(thread, lambda call: ledger.reading(call).size))
 
 
-def _words(trimming: Trimming | None) -> str:
+def _words(trimming: Trimming | None, *, spares_system: bool = True) -> str:
     if trimming is None:
         return "messages were rewritten or left out"
     start = f"the first {trimming.first} and " if trimming.first else ""
     last = f"{trimming.fewest}" if trimming.fewest == trimming.most else f"{trimming.fewest} to {trimming.most}"
-    return (
-        f"requests keep {start}the last {last} messages, besides any system prompt, "
-        f"and stay within {trimming.largest:,} tokens"
-    )
+    besides = ", besides any system prompt," if spares_system else ""
+    return f"requests keep {start}the last {last} messages{besides} and stay within {trimming.largest:,} tokens"
 
 
 def _help(ledger: Ledger, trimming: Trimming | None) -> str:

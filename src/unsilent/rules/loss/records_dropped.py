@@ -85,16 +85,20 @@ def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
         )
     if found.remnant.breaks_off:
         left = found.remnant.text
-        if f"{left.rstrip()}..." in found.place.text and (
-            near := next(filter(is_round, range(len(left), len(left) + 30)), 0)
-        ):
+        near = next(filter(is_round, range(len(left), len(left) + 30)), 0)
+        if near and f"{left.rstrip()}..." in found.place.text:
             return f"cut at a word within {near:,} characters and ended with an ellipsis, {where}", (
                 f"look for a limit of {near}, such as Jinja's `truncate({near})` or `textwrap.shorten`"
             )
         tokens = estimate_tokens(left)
-        return f"cut after {len(left):,} characters, about {tokens:,} tokens, {where}", (
-            f"the length is no round number of characters or bytes, so look for a token limit near {_rounded(tokens)}"
-        )
+        cause = f"cut after {len(left):,} characters, about {tokens:,} tokens, {where}"
+        token_limit = f"a token limit near {_rounded(tokens)}"
+        if near and found.source.text.startswith((f"{left} ", f"{left}\n")):
+            return (
+                cause,
+                f"look for a limit of {near} that cuts between words, as `textwrap.shorten` does, or {token_limit}",
+            )
+        return cause, f"the length is no round number of characters or bytes, so look for {token_limit}"
     if (
         kept == 1
         and found.source.text.count("\n") + 1 == len(found.collection.records)

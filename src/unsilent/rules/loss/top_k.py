@@ -21,6 +21,7 @@ from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source
 from unsilent.model import Finding, Skipped
 from unsilent.rules.loss import _totals
+from unsilent.rules.loss._scatter import pattern_of
 from unsilent.rules.loss._settings import placed, set_to
 from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
 from unsilent.text.phrasing import counted, head, listed
@@ -37,14 +38,15 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
         if (found.place.step.number, found.severity) in told:
             continue  # the same selection, counted from a search inside it
         matters = found.severity != "note"
-        cause = _cause(ledger, found) + also_in(more, "more task")
+        cause, help = _explained(ledger, found)
+        cause += also_in(more, "more task")
         yield finding(
             ledger,
             found,
             "top_k",
             message=saw(found) + (_WHY[found.aim] if matters else ""),
             cause=cause + (f'; asked: "{head(found.task.question.text, 60)}"' if matters else ""),
-            help=_help(ledger, found) if matters else "",
+            help=help if matters else "",
         )
     is_explained = any(found.source.documents and found.severity != "note" for found in ledger.shortfalls)
     if not is_explained and not has_index:
@@ -60,6 +62,12 @@ def _of_a_known_size(ledger: Ledger) -> Iterator[Finding]:
 
 def _raise(setting: str) -> str:
     return f"the limit is {setting}; raise it, or answer questions about the whole without ranking"
+
+
+def _explained(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
+    if not found.filter and (pattern := pattern_of(found.tally)):
+        return f"{pattern[0]}, {between(ledger, found)}", pattern[1]
+    return _cause(ledger, found), _help(ledger, found)
 
 
 def _cause(ledger: Ledger, found: Shortfall) -> str:
