@@ -7,6 +7,7 @@ from support import Agent, assistant, exchange, last, orders, system, user
 
 from unsilent.formats import read_recording
 from unsilent.threads import group_into_runs
+from unsilent.threads.grouping import Groups
 
 
 def runs_of(exchanges):
@@ -87,3 +88,10 @@ def test_a_long_request_sent_again_is_a_retry_but_not_under_another_system_promp
     first = exchange([system("Be exact."), *messages], assistant("Twelve."))
     assert runs_of([first, first]) == [[(1, 1), (2, 1)]]
     assert len(runs_of([first, exchange(messages, assistant("Twelve."))])) == 2
+
+
+def test_a_long_chain_of_joins_stays_one_group():
+    groups = Groups()
+    for number in range(8):
+        groups.join(number, number + 1)
+    assert {groups.find(number) for number in range(9)} == {8}

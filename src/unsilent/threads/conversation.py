@@ -5,7 +5,7 @@ from functools import lru_cache
 from unsilent.model import Message, Step
 from unsilent.text.folding import fold, shared_prefix
 from unsilent.text.patterns import compiled
-from unsilent.threads.transcripts import messages_of
+from unsilent.threads.transcripts import is_told, messages_of
 
 TELLING_CHARS = 40
 """Less shared text than this could be a greeting."""
@@ -83,7 +83,8 @@ class Conversation:
         self.user = self.user or call.user
         self.sent = [message for message in messages_of(call) if message.role != "system"]
         self.reply = reply_of(call)
-        self._seen |= {message: _weight(message) for message in set(self.sent).difference(self._seen)}
+        if not is_told(call):
+            self._seen |= {message: _weight(message) for message in set(self.sent).difference(self._seen)}
 
     @property
     def keys(self) -> set[object]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 from unsilent.model import Step
 from unsilent.text.folding import fold
@@ -17,12 +18,13 @@ _MIN_QUERY_BYTES, _QUERY_CHARS = 10, 2000
 class Groups:
     """Disjoint sets."""
 
-    def __init__(self) -> None:
-        self._parent: dict[Hashable, Hashable] = {}
+    def __init__(self, parents: Mapping[Any, Hashable] | None = None) -> None:
+        self._parent: dict[Hashable, Hashable] = dict(parents or {})
 
     def find(self, item: Hashable) -> Hashable:
-        while (parent := self._parent.setdefault(item, item)) != item:
-            item = self._parent[item] = self._parent[parent]
+        while (parent := self._parent.get(item, item)) != item:
+            self._parent[item] = above = self._parent.get(parent, parent)
+            item = above
         return item
 
     def join(self, one: Hashable, other: Hashable) -> None:
@@ -35,11 +37,9 @@ def is_active(step: Step) -> bool:
 
 def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
     """Every step in one group, in order. Each model call is also given its thread."""
-    groups = Groups()
+    groups = Groups({step: step.trace for step in steps if step.trace})
     by_id = {step.id: step for step in steps}
     for step in steps:
-        if step.trace:
-            groups.join(step, step.trace)
         if step.lane and step.parent in by_id:
             groups.join(step, by_id[step.parent])
         if step.group:
@@ -50,14 +50,16 @@ def sort_steps(steps: Sequence[Step]) -> list[list[Step]]:
     for number, thread in enumerate(thread for related in calls.values() for thread in Joiner(related).threads):
         for call in thread.calls:
             call.thread = number
-            groups.join(call, thread.calls[0])
+            if not call.trace or call.trace != thread.calls[0].trace:
+                groups.join(call, thread.calls[0])
         if thread.helps:
             groups.join(thread.calls[0], thread.helps.calls[0])
     _join_tools(steps, groups)
     _join_the_rest(steps, groups)
-    _join_rewrites(steps, groups)
-    _join_asides(steps, groups)
-    _join_batches(steps, groups)
+    if any(step.lane for step in steps):
+        _join_rewrites(steps, groups)
+        _join_asides(steps, groups)
+        _join_batches(steps, groups)
     members: dict[Hashable, list[Step]] = {}
     for step in steps:
         members.setdefault(groups.find(step), []).append(step)
@@ -71,14 +73,16 @@ def _join_tools(steps: Sequence[Step], groups: Groups) -> None:
     """
     with_calls = {step.trace for step in steps if step.kind == "model"}
     call_ids = {step.id for step in steps if step.kind == "model"}
+    tools = (step for step in steps if step.kind == "tool" and step.group not in call_ids)
+    apart = {step for step in tools if not step.trace or step.trace not in with_calls}
     asked: dict[tuple[str, str], Step] = {}
-    for step in steps:
+    for step in steps if apart else ():
         if step.kind == "model" and (reply := reply_of(step)):
             for call in reply.tool_calls:
                 wanted = _request_key(call.name, call.arguments)
                 for key in (call.name, wanted, call.id or "", f"{call.id} {wanted}"):
                     asked[key, ""] = asked[key, step.lane] = step
-        elif step.kind == "tool" and step.group not in call_ids and (not step.trace or step.trace not in with_calls):
+        elif step in apart:
             wanted = _request_key(step.name, step.input or "")
             by_id = (f"{step.call_id} {wanted}", step.call_id) if step.call_id else ()
             keys = (*by_id, wanted, None if step.trace else step.name)
@@ -93,9 +97,9 @@ def _request_key(tool: str, arguments: str) -> str:
 
 def _join_the_rest(steps: Sequence[Step], groups: Groups) -> None:
     """What is in no trace and with no call goes with the nearest call: of its own lane, else its process, else any."""
-    placed = {groups.find(step) for step in steps if step.kind == "model"}
-    loose = [step for step in steps if not step.trace and groups.find(step) not in placed]
-    if not loose:
+    untraced = [step for step in steps if not step.trace and step.kind != "model"]
+    placed = {groups.find(step) for step in steps if step.kind == "model"} if untraced else set()
+    if not (loose := [step for step in untraced if groups.find(step) not in placed]):
         return
     before, after = _nearest_calls(steps, set(loose)), _nearest_calls(steps[::-1], set(loose))
     nearest: dict[Hashable, Step] = {}

@@ -53,7 +53,7 @@ class Joiner:
             return self._by_reply_id.get(call.request.previous_reply)
         if is_told(call):
             return None
-        candidates = {thread: None for key in _carried(messages_of(call)) for thread in self._waiting.get(key, ())}
+        candidates = {thread: None for key in carried(messages_of(call)) for thread in self._waiting.get(key, ())}
         fits = [(fit, thread) for thread in candidates if (fit := thread.fit(call))]
         best = max((fit for fit, _ in fits), default=None)
         winners = [thread for fit, thread in fits if fit == best]
@@ -61,12 +61,7 @@ class Joiner:
 
     def _quoted_by(self, call: Step) -> Conversation | None:
         """The recent thread whose reply or messages stand inside a message of `call`."""
-        for thread in reversed(self._recent):
-            if not (call.user and thread.user and call.user != thread.user) and (
-                _quotes_reply(call, thread) or any(_quotes(call, message) for message in _ends(thread.sent))
-            ):
-                return thread
-        return None
+        return next((thread for thread in reversed(self._recent) if quotes_thread(call, thread)), None)
 
     def _follow_handoffs(self, calls: Sequence[Step]) -> None:
         """A handoff may strip every tool call, which leaves only the user's words to go by."""
@@ -88,7 +83,7 @@ class Joiner:
         self.threads = [thread for thread in self.threads if thread not in merged]
 
 
-def _carried(messages: Sequence[Message]) -> Iterator[object]:
+def carried(messages: Sequence[Message]) -> Iterator[object]:
     replies = 0
     for message in reversed(messages):
         if message.role != "assistant":
@@ -97,6 +92,12 @@ def _carried(messages: Sequence[Message]) -> Iterator[object]:
             return
         else:
             yield from reply_keys(message)
+
+
+def quotes_thread(call: Step, thread: Conversation) -> bool:
+    if call.user and thread.user and call.user != thread.user:
+        return False
+    return _quotes_reply(call, thread) or any(_quotes(call, message) for message in _ends(thread.sent))
 
 
 def _ends(messages: Sequence[Message]) -> list[Message]:

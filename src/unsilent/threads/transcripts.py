@@ -13,11 +13,11 @@ _QUESTION = compiled(r"^(?:Question|New input|问题)[:：] ?", re.MULTILINE)
 
 def messages_of(call: Step) -> tuple[Message, ...]:
     messages = call.request.messages if call.request else ()
-    if 0 < len(messages) <= 2 and _TURN_TO_SPEAK.search(messages[-1].text[-20:]):
+    if not 0 < len(messages) <= 2 or (ending := messages[-1].text[-20:].rstrip())[-1:] not in (":", "："):
+        return messages
+    if _TURN_TO_SPEAK.search(ending):
         return messages[:-1] + _turns(messages[-1])
-    if 0 < len(messages) <= 2 and messages[-1].text[-20:].rstrip().endswith("\nThought:"):
-        return messages[:-1] + _scratchpad(messages[-1])
-    return messages
+    return messages[:-1] + _scratchpad(messages[-1]) if ending.endswith("\nThought:") else messages
 
 
 def path_of(call: Step, position: int) -> str:
