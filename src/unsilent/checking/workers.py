@@ -3,6 +3,7 @@
 The standard pools fail every waiting job when one process dies, so these workers are looked after here.
 """
 
+import gc
 import os
 import signal
 import traceback
@@ -118,7 +119,7 @@ class _Worker:
         # Spawned everywhere: a fork would inherit the store's connection, and macOS and Windows spawn anyway.
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs.recv, theirs.send), daemon=True)
+        self._process = context.Process(target=_serve, args=(theirs.recv, theirs.send, gc.get_threshold()), daemon=True)
         with _deaf_to_interrupts():
             self._process.start()
         theirs.close()
@@ -186,8 +187,11 @@ def _deaf_to_interrupts() -> Iterator[None]:
         signal.signal(signal.SIGINT, before)
 
 
-def _serve(receive: Callable[[], tuple[str, Work]], send: Callable[[Done], None]) -> None:
+def _serve(
+    receive: Callable[[], tuple[str, Work]], send: Callable[[Done], None], gc_threshold: tuple[int, int, int]
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(*gc_threshold)
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
             send(_done(*receive()))

@@ -1,8 +1,9 @@
 """No rule sees a credential, so no report can print one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from operator import is_
+from itertools import compress
+from operator import attrgetter, is_
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
@@ -38,53 +39,59 @@ def masked(value: _Value, rules: RedactSpec, *, personal: bool = False) -> _Valu
     reader who guesses a secret has nothing to check the guess against.
     """
     redactor = Redactor(None, rules, personal=personal)
-    texts: dict[str, str] = {}
-    mappings: dict[int, Any] = {}
-
-    def note_mapping(mapping: Mapping[str, Any]) -> Any:
-        if (new := redactor.value(mapping)) is not mapping:
-            mappings[id(mapping)] = new
-        return mapping
-
-    _Rewriter(lambda text: texts.setdefault(text, text), note_mapping).rewrite(value)
-    changed = redactor.texts(texts)
-    if not changed and not mappings:
-        return value
-    rewriter = _Rewriter(lambda text: changed.get(text, text), lambda mapping: mappings.get(id(mapping), mapping))
-    return cast(_Value, rewriter.rewrite(value))
+    found = _Contents(value)
+    mappings = {id(old): new for old in found.mappings if (new := redactor.value(old)) is not old}
+    changed = redactor.texts(found.texts)
+    return cast(_Value, _Rewriter(changed, mappings).rewrite(value)) if changed or mappings else value
 
 
 @cache
-def _masked_fields(kind: type[Struct]) -> list[str]:
-    return [name for name in kind.__struct_fields__ if name not in _IDENTIFIERS or kind is Document]
+def _masked_fields(kind: type[Struct]) -> tuple[list[str], Callable[[Struct], tuple[Any, ...]]]:
+    """Their names, and what gives their values. All but identifiers count, so that a new one cannot be forgotten."""
+    fields = () if kind is RedactSpec else kind.__struct_fields__
+    names = [name for name in fields if name not in _IDENTIFIERS or kind is Document]
+    return names, attrgetter(*names) if len(names) > 1 else lambda value: tuple(getattr(value, n) for n in names)
+
+
+class _Contents:
+    """The texts and mappings inside a value, in order."""
+
+    def __init__(self, value: Any) -> None:
+        self.texts: dict[str, None] = {}
+        self.mappings: list[Mapping[str, Any]] = []
+        self._seen: set[int] = set()
+        self._take([value])
+
+    def _take(self, values: Iterable[Any]) -> None:
+        for value in filter(None, values):
+            if isinstance(value, str):
+                self.texts[value] = None
+            elif id(value) in self._seen or type(value) in _NUMBERS:
+                continue
+            elif isinstance(value, (tuple, list)):
+                self._take(value)
+            elif isinstance(value, Struct):
+                self._seen.add(id(value))  # a message that is resent is one object
+                self._take(_masked_fields(type(value))[1](value))
+            elif isinstance(value, Mapping):
+                self.mappings.append(value)
 
 
 class _Rewriter:
-    """Goes by type and not by a list of fields, so that a field added to the model cannot be forgotten."""
-
-    def __init__(self, text: Callable[[str], str], mapping: Callable[[Mapping[str, Any]], Any]) -> None:
-        self._text, self._mapping = text, mapping
-        self._done: dict[int, Any] = {}
+    def __init__(self, texts: Mapping[str, str], mappings: Mapping[int, Any]) -> None:
+        self._texts, self._done = texts, dict(mappings)
 
     def rewrite(self, value: Any) -> Any:
         if isinstance(value, str):
-            new = self._text(value)
-            return value if new == value else new
+            return self._texts.get(value, value)
+        if id(value) in self._done:
+            return self._done[id(value)]
         if isinstance(value, (tuple, list)):
-            items = [self._done.get(id(item)) or self.rewrite(item) for item in value]
+            items = list(map(self.rewrite, value))
             return value if all(map(is_, items, value)) else type(value)(items)
         if isinstance(value, Struct):
-            if id(value) not in self._done:  # a message that is resent is one object
-                self._done[id(value)] = self._struct(value)
-            return self._done[id(value)]
-        return self._mapping(value) if isinstance(value, Mapping) else value
-
-    def _struct(self, value: Struct) -> Struct:
-        if isinstance(value, RedactSpec):
-            return value
-        changes = {
-            name: new
-            for name in _masked_fields(type(value))
-            if (old := getattr(value, name)) and type(old) not in _NUMBERS and (new := self.rewrite(old)) is not old
-        }
-        return replace(value, **changes) if changes else value
+            names, values_of = _masked_fields(type(value))
+            filled = compress(zip(names, values := values_of(value), strict=True), values)
+            changes = {name: new for name, old in filled if (new := self.rewrite(old)) is not old}
+            return self._done.setdefault(id(value), replace(value, **changes) if changes else value)
+        return value

@@ -52,8 +52,10 @@ class Break(Struct, frozen=True):
 def scan(text: str) -> list[Entry | Break]:
     if "\r" in text and "\n" not in text:
         text = text.replace("\r", "\n")
+    if text.startswith(("{\n", "{\r\n")) and (document := _object_in(text)) is not None:
+        return [Entry(1, document)]
     found = list(_scan_blocks(text))
-    if "\n{" in text and any(isinstance(item, Break) for item in found[:1] + found[-1:]) and not _is_lines(text):
+    if any(isinstance(item, Break) for item in found[:1] + found[-1:]) and "\n{" in text and not _is_lines(text):
         # An object written over several lines without indentation.
         whole = list(_scan_slowly(text, 1))
         if all(isinstance(item, Entry) for item in whole):
@@ -70,14 +72,21 @@ def _scan_blocks(text: str) -> Iterator[Entry | Break]:
     start, line = 0, 1
     opening = "\n[{" if text.startswith("[{") and "]\n[{" in text.replace("\r", "") else "\n{"  # an array on each line
     while start < len(text):
-        end = text.find(opening, start) + 1 or len(text)
+        # One character is found many times faster than two, and most blocks are one line.
+        line_end = text.find("\n", start)
+        end = len(text) if line_end < 0 else text.find(opening, line_end) + 1 or len(text)
         block = text[start:end]
-        try:
-            value = shallow(msgspec.json.decode(block)) if block[0] == "{" else None
-        except (ValueError, msgspec.DecodeError, RecursionError):
-            value = None
+        value = _object_in(block) if block[0] == "{" else None
         yield from _scan_slowly(block, line) if value is None else [Entry(line, value)]
-        start, line = end, line + block.count("\n")
+        start, line = end, line + (text.count("\n", line_end, end) if end < len(text) else 0)
+
+
+def _object_in(text: str) -> dict[str, Any] | None:
+    try:
+        value: dict[str, Any] = shallow(msgspec.json.decode(text))
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+    return value
 
 
 def _scan_slowly(text: str, line: int) -> Iterator[Entry | Break]:

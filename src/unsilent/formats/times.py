@@ -11,6 +11,7 @@ _ISO = compiled(
     r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?", re.IGNORECASE
 )
 _YEAR_5000 = 10**11
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 def read_time(value: Any) -> float | None:
@@ -23,7 +24,10 @@ def read_time(value: Any) -> float | None:
             return None
     if type(value) not in (int, float):
         return None
-    return next((value / unit for unit in (1, 10**3, 10**6, 10**9) if 0 <= value < _YEAR_5000 * unit), None)
+    for unit in (1, 10**3, 10**6, 10**9):
+        if 0 <= value < _YEAR_5000 * unit:
+            return float(value / unit)
+    return None
 
 
 def in_order(steps: list[Step]) -> list[Step]:
@@ -39,4 +43,4 @@ def _from_iso(parts: re.Match[str]) -> float:
     # Before 3.11, `fromisoformat` takes neither `Z` nor nanoseconds.
     day, clock, fraction, hours, minutes = parts.groups()
     moment = datetime.fromisoformat(f"{day}T{clock}{hours or '+00'}:{minutes or '00'}")
-    return (moment - datetime(1970, 1, 1, tzinfo=timezone.utc)).total_seconds() + float(f"0.{fraction or 0}")
+    return (moment - _EPOCH).total_seconds() + float(f"0.{fraction or 0}")

@@ -4,12 +4,7 @@ A transcript does not show what each request really held. So each model step get
 the reply before it, and is marked as coming from a transcript.
 """
 
-import hashlib
-import json
-from collections import Counter
-
-import msgspec
-
+from unsilent.formats.content_ids import ContentIds
 from unsilent.model import Failure, Message, Reply, Request, Step, Stop, ToolCall, ToolSpec, Usage
 from unsilent.text.jsontext import dumps
 
@@ -21,17 +16,11 @@ class RunIds:
     """Ids for the runs of one file. They follow from what a run holds, so layout and file name do not change them."""
 
     def __init__(self) -> None:
-        self._seen: Counter[str] = Counter()
+        self._ids = ContentIds(digits=12)
 
     def of(self, *parts: object) -> str:
         """`parts` are JSON values."""
-        try:
-            encoded = msgspec.json.encode(parts)
-        except (ValueError, OverflowError):  # a lone surrogate
-            encoded = json.dumps(parts, default=repr).encode()
-        digest = hashlib.sha256(encoded).hexdigest()[:12]
-        self._seen[digest] += 1
-        return digest if self._seen[digest] == 1 else f"{digest}-{self._seen[digest]}"
+        return self._ids.of(parts)
 
 
 def shell_call(command: str) -> ToolCall:
@@ -49,7 +38,8 @@ class Transcript:
         self.steps: list[Step] = []
         self.tools: tuple[ToolSpec, ...] = ()
         self._run, self._prefix, self._parent, self._library = run, f"{run}/{name}" if name else run, parent, library
-        self._new: list[tuple[str, Message]] = []
+        self._new: list[Message] = []
+        self._paths: list[str] = []
         self._previous: str | None = None
         self._waiting: list[ToolCall] = []
         self._overdue: list[ToolCall] = []
@@ -61,7 +51,8 @@ class Transcript:
 
     def tell(self, message: Message, path: str) -> None:
         """A system or user message. `path` is where it stands in the file."""
-        self._new.append((path, message))
+        self._new.append(message)
+        self._paths.append(path)
 
     def reply(
         self,
@@ -78,8 +69,8 @@ class Transcript:
     ) -> Step:
         request = Request(
             model=model,
-            messages=tuple(message for _, message in self._new),
-            paths=tuple(path for path, _ in self._new),
+            messages=tuple(self._new),
+            paths=tuple(self._paths),
             tools=self.tools,
             server_history=True,
             from_transcript=True,
@@ -87,8 +78,9 @@ class Transcript:
         )
         step = self._add(Step(id="", kind="model", name=model, request=request, failure=failure), line, started, ended)
         step.reply = Reply(id=step.id, message=message, stop=stop, raw_stop=raw_stop, usage=usage)
-        self._new, self._previous = [], step.id
-        self._overdue = [*self._overdue, *(call for call in self._waiting if call.id)][-_MAX_OVERDUE_CALLS:]
+        self._new, self._paths, self._previous = [], [], step.id
+        if self._waiting:
+            self._overdue = [*self._overdue, *(call for call in self._waiting if call.id)][-_MAX_OVERDUE_CALLS:]
         self._waiting = list(message.tool_calls if message else ())
         return step
 
@@ -110,7 +102,7 @@ class Transcript:
         call = self._take_call(call_id, tool)
         tool, call_id = (call.name, call.id) if call else (tool, call_id)
         shown = Message("tool", text, call_id=call_id, tool=tool, is_error=is_error, attachments=attachments)
-        self._new.append((path, shown))
+        self.tell(shown, path)
         step = Step(id="", kind="tool", name=tool or "", call_id=call_id, output=text, output_path=path)
         step.input, step.exit_code = call.arguments if call else None, exit_code
         step.failure = Failure(message=text) if is_error else None

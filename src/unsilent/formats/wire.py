@@ -1,14 +1,10 @@
 """The wire log: one HTTP exchange a line."""
 
-import hashlib
-import json
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-import msgspec
-
 from unsilent.formats.content import Content, EventLog, Format
+from unsilent.formats.content_ids import ContentIds
 from unsilent.formats.entries import Break, Entry
 from unsilent.formats.times import in_order, read_time
 from unsilent.formats.wire_events import http_event
@@ -51,14 +47,14 @@ def read_lines(lines: Sequence[Entry], breaks: Sequence[Break] = ()) -> tuple[li
 def _each_exchange(
     lines: Sequence[Entry], breaks: Sequence[Break], read: Callable[[Json, int, str], _Read]
 ) -> tuple[list[_Read], list[str]]:
-    seen: Counter[str] = Counter()
+    ids = ContentIds(digits=16)
     found: list[_Read] = []
     problems = [(item.first_line, str(item)) for item in breaks]
     for entry in lines:
         expected = "an object with `request` and `response`"
         try:
             if _is_exchange(entry.value):
-                found.append(read(entry.value, entry.line, _step_id(entry.value, seen)))
+                found.append(read(entry.value, entry.line, ids.of(entry.value)))
                 continue
         except RecursionError:
             expected = "JSON that is nested less deeply"
@@ -111,17 +107,6 @@ def _is_json_lines(text: str) -> bool:
 def _body(value: Any) -> Any:
     body = parsed(value) if isinstance(value, str) else None
     return value if body is None else body
-
-
-def _step_id(line: Json, seen: Counter[str]) -> str:
-    """From the parsed line, so that layout, encoding and position in the file do not change it."""
-    try:
-        encoded = msgspec.json.encode(line)
-    except (ValueError, OverflowError):  # a lone surrogate
-        encoded = json.dumps(line).encode()
-    digest = hashlib.sha256(encoded).hexdigest()[:16]
-    seen[digest] += 1
-    return digest if seen[digest] == 1 else f"{digest}-{seen[digest]}"
 
 
 FORMAT = Format(

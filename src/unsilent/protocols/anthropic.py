@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unsilent.model import ContextEdit, Reply, Request
 from unsilent.protocols.api import Api, build_request, lone_message
-from unsilent.protocols.messages import read_answer, read_message
+from unsilent.protocols.messages import blocks_of, read_answer, read_message
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.stops import classify
 from unsilent.protocols.usage import count, read_usage
@@ -98,9 +98,7 @@ def _fits_request(body: Json) -> bool:
         "system" in body
         or "anthropic_version" in body
         or any("input_schema" in tool for tool in dicts(body.get("tools")))
-        or any(
-            block.get("type") in _OWN_BLOCKS for raw in dicts(body["messages"]) for block in dicts(raw.get("content"))
-        )
+        or any(block.get("type") in _OWN_BLOCKS for block in blocks_of(body["messages"]))
     )
 
 

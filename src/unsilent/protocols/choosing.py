@@ -1,6 +1,7 @@
 """Which API a body belongs to: by its URL, else by its shape."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -46,6 +47,7 @@ def read_request(body: Any, url: str = "") -> Request | None:
     return request if request and request.messages else None
 
 
+@lru_cache(maxsize=64)
 def api_at(path: str) -> Api | None:
     return next((api for api in _APIS if api.route.search(path)), None)
 
@@ -53,7 +55,11 @@ def api_at(path: str) -> Api | None:
 def api_of_reply(parts: Sequence[Json], expected: Api | None = None) -> Api | None:
     """`parts` is a reply, or the chunks of one."""
     candidates = (expected, *_APIS) if expected else _APIS
-    return next((api for part in parts for api in candidates if api.fits_reply(part)), None)
+    for part in parts:
+        for api in candidates:
+            if api.fits_reply(part):
+                return api
+    return None
 
 
 def api_of_bodies(request: Json, reply: Sequence[Json]) -> Api | None:

@@ -34,11 +34,14 @@ def read_message(raw: Any, path: str, default_role: Role = "user") -> list[Place
     """Tool results inside a message come out as messages of their own, ahead of the rest."""
     if not isinstance(raw, dict):
         return [(path, Message(default_role, raw))] if isinstance(raw, str) else []
-    role = read_role(raw.get("role"), default_role)
+    role, content = read_role(raw.get("role"), default_role), raw.get("content")
+    if isinstance(content, str) and len(raw) == 2 and "role" in raw:
+        return [(path, Message(role, content))]
     results: list[Placed] = []
-    calls = [_tool_call(call) for call in dicts(raw.get("tool_calls")) or dicts([raw.get("function_call")])]
+    wishes = raw.get("tool_calls") or raw.get("function_call")
+    calls = list(map(_tool_call, dicts(wishes) or dicts([raw.get("function_call")]))) if wishes else []
     thoughts, rest = [], []
-    for index, block in enumerate(one_or_many(raw.get("content"))):
+    for index, block in enumerate(one_or_many(content)):
         kind = block.get("type") if isinstance(block, dict) else None
         if kind == "tool_result":
             results.append((f"{path}.content[{index}]", _tool_result(block)))
@@ -52,7 +55,7 @@ def read_message(raw: Any, path: str, default_role: Role = "user") -> list[Place
             rest.append(block)
     if results and not (rest or calls or thoughts):
         return results
-    text, attachments = content_text(raw.get("content") if role == "tool" and not results else rest)
+    text, attachments = content_text(content if isinstance(content, str) or (role == "tool" and not results) else rest)
     message = Message(
         role,
         text or as_str(raw.get("refusal")),
@@ -71,11 +74,18 @@ def read_answer(raw: Any) -> Message | None:
     return placed[-1][1] if placed else None
 
 
+def blocks_of(messages: list[Any]) -> list[Json]:
+    """Of those messages whose content is a list."""
+    contents = [raw.get("content") for raw in messages if isinstance(raw, dict)]
+    return [block for content in contents if isinstance(content, list) for block in dicts(content)]
+
+
 def content_text(content: Any) -> tuple[str, int]:
     """The text of a string or a list of blocks, and how many blocks are not text."""
     if isinstance(content, str):
         return content, 0
-    blocks = one_or_many(content)
+    if not (blocks := one_or_many(content)):
+        return "", 0
     if not all(map(_is_block, blocks)):
         # Rows that a program put where blocks belong. Taking them for attachments would hide them.
         return as_text(content), 0

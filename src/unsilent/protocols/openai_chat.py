@@ -8,7 +8,7 @@ from unsilent.protocols.messages import read_answer, read_message
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.stops import classify, raw_reason
 from unsilent.protocols.usage import read_usage
-from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_list, as_str, dicts, dig, present
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_list, as_str, dig, present
 from unsilent.text.patterns import compiled
 
 CAPS = ("max_completion_tokens", "max_tokens", "n_predict")
@@ -22,10 +22,10 @@ def read_request(body: Json, pool: Pool) -> Request:
 def read_reply(body: Json) -> Reply:
     choice = _first_choice(body)
     # LiteLLM turns errors into "stop" and pauses into "length", and keeps the provider's word here.
-    natives = (dig(choice, "provider_specific_fields.native_finish_reason"), choice.get("native_finish_reason"))
-    reason = raw_reason(natives[0]) or raw_reason(choice.get("finish_reason"))
-    if classify(raw_reason(natives[1])) != "unknown":  # OpenRouter
-        reason = natives[1]
+    native = raw_reason(dig(choice, "provider_specific_fields.native_finish_reason"))
+    reason = native or raw_reason(choice.get("finish_reason"))
+    if (routed := choice.get("native_finish_reason")) and classify(raw_reason(routed)) != "unknown":  # OpenRouter
+        reason = routed
     text = choice.get("text")
     usage = body.get("usage") or choice.get("usage") or dig(body, "x_groq.usage")  # Kimi's and Groq's streams
     return Reply(
@@ -51,7 +51,10 @@ def assemble(chunks: list[Json]) -> Json:
 
 
 def _first_choice(body: Json) -> Json:
-    return next((choice for choice in dicts(body.get("choices")) if not as_count(choice.get("index"))), {})
+    for choice in as_list(body.get("choices")):
+        if isinstance(choice, dict) and not as_count(choice.get("index")):
+            return choice
+    return {}
 
 
 API = Api(

@@ -45,6 +45,7 @@ def server_named(name: str) -> str:
     return next((server for word, server in _NAMES.items() if word in letters), "")
 
 
+@lru_cache(maxsize=64)
 def server_at(url: str) -> str:
     host, _ = split_url(url)
     return server_named(host) or _PORTS.get(host.rpartition(":")[2], "")

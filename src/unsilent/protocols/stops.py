@@ -1,5 +1,6 @@
 """Why a reply ended. The APIs' words do not clash, and proxies and spans pass on any of them, so there is one table."""
 
+from functools import lru_cache
 from typing import Any
 
 from unsilent.model import Stop
@@ -27,6 +28,7 @@ def raw_reason(value: Any) -> str | None:
     return None if value == "null" else as_str(value) or None
 
 
+@lru_cache(maxsize=64)
 def classify(reason: str | None) -> Stop:
     """Instrumentations may write an enum's name, as in `FinishReason.MAX_TOKENS`. The AI SDK writes hyphens."""
     return _STOPS.get((reason or "").rpartition(".")[2].lower().replace("-", "_"), "unknown")

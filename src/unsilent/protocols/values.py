@@ -1,7 +1,7 @@
 """Typed access to JSON from outside, where any field may hold anything."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from unsilent.text.jsontext import dumps
@@ -24,16 +24,16 @@ def as_str(value: Any) -> str:
 
 
 def as_id(value: Any) -> str | None:
-    return str(value) if type(value) is int else as_str(value) or None
+    return (value or None) if isinstance(value, str) else str(value) if type(value) is int else None
 
 
 def as_count(value: Any) -> int | None:
     """A whole number from zero up, also when written as `512.0` or `"512"`."""
+    if type(value) is int:
+        return value if 0 <= value < _MAX_COUNT else None
     if isinstance(value, str):
-        value = int(value) if value.isdecimal() and len(value) < 16 else None
-    if type(value) in (int, float) and 0 <= value < _MAX_COUNT and value == int(value):
-        return int(value)
-    return None
+        return int(value) if value.isdecimal() and len(value) < 16 else None
+    return int(value) if type(value) is float and 0 <= value < _MAX_COUNT and value.is_integer() else None
 
 
 def as_text(value: Any) -> str:
@@ -42,7 +42,7 @@ def as_text(value: Any) -> str:
 
 
 def dicts(value: Any) -> list[Json]:
-    return [item for item in as_list(value) if isinstance(item, dict)]
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def one_or_many(value: Any) -> list[Any]:
@@ -59,7 +59,7 @@ def first(mapping: Mapping[str, Any], *keys: str) -> Any:
 
 def dig(value: Any, path: str) -> Any:
     """The value at a dotted path, or None."""
-    for key in path.split("."):
+    for key in _keys_of(path):
         if not isinstance(value, dict):
             return None
         value = value.get(key)
@@ -74,6 +74,11 @@ def either_case(holder: Any, camel_case: str) -> Any:
     """A field of a protobuf message, which JSON may spell in camelCase or in snake_case."""
     fields = as_dict(holder)
     return fields[camel_case] if camel_case in fields else fields.get(_snake_case(camel_case))
+
+
+@lru_cache(maxsize=1024)
+def _keys_of(path: str) -> list[str]:
+    return path.split(".")
 
 
 @cache

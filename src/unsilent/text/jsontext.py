@@ -8,6 +8,7 @@ import msgspec
 
 MAX_DEPTH = 200
 """Of arrays and objects. It leaves room on Python's stack for any reader that walks a value."""
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def loads(text: str | bytes) -> Any:
@@ -44,4 +45,4 @@ def parsed(text: str | None) -> Any:
 
 
 def dumps(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return _ENCODER.encode(value)

@@ -16,7 +16,7 @@ from unsilent.protocols import Pool, share_server_facts
 from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str
 from unsilent.text.phrasing import counted
 
-__all__ = ["FORMAT_NAME", "is_unrecorded", "read_events", "recording_of"]
+__all__ = ["FORMAT_NAME", "as_one_run", "is_unrecorded", "read_events", "recording_of"]
 
 FORMAT_NAME = "unsilent"
 _SPAN_KINDS = ("span", "span-log")
@@ -25,8 +25,11 @@ _TAGS = ("user", "session", "request_id", "release")
 
 
 def recording_of(source: str, events: Sequence[Event], run: str) -> Recording:
-    """One run, whatever conversations and traces it holds."""
-    steps, problems = read_events(events)
+    return as_one_run(source, *read_events(events), run)
+
+
+def as_one_run(source: str, steps: Sequence[Step], problems: Sequence[str], run: str) -> Recording:
+    """Whatever conversations and traces the steps hold."""
     for step in steps:
         step.trace = run
     return Recording(source=source, format=FORMAT_NAME, steps=tuple(steps), problems=tuple(problems))

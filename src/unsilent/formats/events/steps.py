@@ -20,6 +20,11 @@ _NEVER_RETURNED = Gap(
     reason="the call had not returned when the recording ended",
     remedy="if the program has ended, it died or hung in this call",
 )
+_STILL_OPEN = Gap(
+    part="output",
+    reason="the call had no response yet when the recording ended",
+    remedy="check again once it has ended; if it stays open, the server hangs or the gateway was stopped",
+)
 _LEFT_OPEN = Gap(part="output", reason="the call had not returned when its process ended", remedy="")
 
 
@@ -45,6 +50,8 @@ def read_step(event: Event, pool: Pool) -> Step | None:
     if step.started and not step.ended and step.lane:
         step.outcome, step.left = "unfinished", read_time(head.get("left"))
         step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), _LEFT_OPEN if step.left else _NEVER_RETURNED)
+    elif kind == "http" and step.is_unanswered and event.bodies.keys().isdisjoint(("response", "stream")):
+        step.gaps = (*(gap for gap in step.gaps if gap.part == "input"), _STILL_OPEN)
     if own := tuple(_gaps(head)):
         step.gaps = (*own, *(gap for gap in step.gaps if all(gap.part != other.part for other in own)))
     return step

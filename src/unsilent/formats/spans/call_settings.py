@@ -33,11 +33,7 @@ _REQUEST_PREFIX = "gen_ai.request."
 
 def read_settings(span: Span, pool: Pool) -> Request:
     """A request with everything but its messages."""
-    given = {
-        name[len(_REQUEST_PREFIX) :]: value
-        for name, value in span.attributes.items()
-        if name.startswith(_REQUEST_PREFIX)
-    }
+    given = {name.removeprefix(_REQUEST_PREFIX): value for name, value in span.under(_REQUEST_PREFIX).items()}
     params = present(given | as_dict(span.structured("llm.invocation_parameters", "embedding.invocation_parameters")))
     # LangChain keeps the cap in its metadata, whatever the provider calls it.
     cap = as_count(as_dict(span.structured("metadata")).get("ls_max_tokens"))

@@ -24,7 +24,7 @@ def find_length_limits(spans: Sequence[Span]) -> dict[str | None, int]:
     longest: dict[str | None, list[_Value]] = {}
     for span in spans:
         top = longest.setdefault(span.trace, [])
-        for name, text in _texts(span):
+        for name, text in _texts(span, len(top[0][2]) if top else _SHORTEST_LIMIT):
             if top and len(text) > len(top[0][2]):
                 top.clear()
             if not top or len(text) == len(top[0][2]):
@@ -35,12 +35,12 @@ def find_length_limits(spans: Sequence[Span]) -> dict[str | None, int]:
     return {trace: length for trace, length in lengths.items() if length in proven}
 
 
-def _texts(span: Span) -> Iterator[tuple[str, str]]:
+def _texts(span: Span, shortest: int) -> Iterator[tuple[str, str]]:
     for attributes in (span.attributes, *(event.attributes for event in span.events)):
         for name, value in attributes.items():
             if not isinstance(value, str):
-                yield from ((f"{name}[]", text) for text in strings_in(value) if len(text) >= _SHORTEST_LIMIT)
-            elif len(value) >= _SHORTEST_LIMIT:
+                yield from ((f"{name}[]", text) for text in strings_in(value) if len(text) >= shortest)
+            elif len(value) >= shortest:
                 yield name, value
 
 

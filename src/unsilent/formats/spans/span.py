@@ -52,8 +52,14 @@ class Span(Struct, kw_only=True, eq=False):
     def structured(self, *names: str) -> Any:
         return structured(self.get(*names))
 
+    def under(self, prefix: str) -> Json:
+        """The attributes whose names start with it. A span may have hundreds, and most prefixes match none."""
+        if prefix not in "\n".join(self.attributes):
+            return {}
+        return {name: value for name, value in self.attributes.items() if name.startswith(prefix)}
+
     def indexed(self, prefix: str) -> dict[int, Json]:
-        return indexed(self.attributes, prefix)
+        return indexed(self.under(prefix), prefix)
 
     def from_events(self, events: list[Event]) -> "list[Span]":
         """Stand-ins for this span, of which only log events were recorded: one for each model call among them."""

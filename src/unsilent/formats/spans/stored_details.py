@@ -29,12 +29,15 @@ def bodies_of(attributes: Json, resource: Json, **rest: Any) -> dict[str, bytes]
     # Only a long body is shared, and every span of a process has the same resource.
     bodies = {DETAILS: b"", RESOURCE: _encoded(resource).ljust(MIN_BODY if resource else 0)}
     moved: dict[str, _Path] = {}
+    fractions: list[Any] = []
 
     def shortened(value: Any, path: _Path) -> Any:
         if isinstance(value, dict):
             return {key: shortened(item, [*path, key]) for key, item in value.items()}
         if isinstance(value, list) and value and not isinstance(value[0], float):
             return [shortened(item, [*path, index]) for index, item in enumerate(value)]
+        if value and isinstance(value, float | list):
+            fractions.append(value)
         if not isinstance(value, str) or len(value) < MIN_BODY:
             return value
         name = f"{len(bodies)}.{next(part for part in reversed(path) if isinstance(part, str))}"
@@ -55,7 +58,7 @@ def bodies_of(attributes: Json, resource: Json, **rest: Any) -> dict[str, bytes]
     details = {"messages": groups, **shortened(rest, []), "moved": moved}
     if len(groups) > 1 and _WHOLE_REQUEST in bodies and _MARK not in bodies[_WHOLE_REQUEST]:
         bodies[_WHOLE_REQUEST], details["refers"] = _with_references(bodies, attributes), True
-    bodies[DETAILS] = _encoded(details)
+    bodies[DETAILS] = _encoded(details) if fractions else _quickly_encoded(details)
     return bodies
 
 
@@ -68,7 +71,7 @@ def details_of(bodies: dict[str, bytes]) -> Json:
     moved = as_dict(details.get("moved"))
     for name, body in bodies.items():
         if name == _WHOLE_REQUEST and details.get("refers"):
-            body = _REFERENCE.sub(lambda found: _quoted(_text(bodies.get(found[1].decode(), b""))), body)
+            body = _REFERENCE.sub(lambda found: _quickly_encoded(_text(bodies.get(found[1].decode(), b""))), body)
         if name not in (DETAILS, RESOURCE):
             try:
                 *parents, last = moved.get(name) or ("attributes", name)
@@ -93,7 +96,7 @@ def _with_references(bodies: dict[str, bytes], attributes: Json) -> bytes:
     whole, parts, position, misses = bodies[_WHOLE_REQUEST], [], 0, 0
     for name in bodies:
         if name.startswith("llm.input_messages.") and misses < _MOST_MISSES:
-            reference, quoted = _MARK + name.encode("ascii", "replace") + b'"', _quoted(attributes[name])
+            reference, quoted = _MARK + name.encode("ascii", "replace") + b'"', _quickly_encoded(attributes[name])
             start = whole.find(quoted[:32], position)
             if start >= 0 and not whole.startswith(quoted, start):
                 start = whole.find(quoted, start)
@@ -105,11 +108,12 @@ def _with_references(bodies: dict[str, bytes], attributes: Json) -> bytes:
     return b"".join([*parts, whole[position:]])
 
 
-def _quoted(text: str) -> bytes:
+def _quickly_encoded(value: object) -> bytes:
+    """The same bytes as `_encoded`, for a value with no float in it."""
     try:
-        return msgspec.json.encode(text)
-    except UnicodeEncodeError:
-        return _encoded(text)
+        return msgspec.json.encode(value)
+    except (UnicodeEncodeError, OverflowError):
+        return _encoded(value)
 
 
 def _encoded(value: object) -> bytes:

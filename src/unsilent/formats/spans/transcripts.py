@@ -27,7 +27,4 @@ class Transcript(Struct, kw_only=True):
 
 
 def flattened(span: Span, prefix: str, groups: dict[int, Json], placed: list[Placed]) -> Transcript | None:
-    if not groups:
-        return None
-    values = {name: value for name, value in span.attributes.items() if name.startswith(prefix + ".")}
-    return Transcript(placed=placed, values=values, indices=list(groups))
+    return Transcript(placed=placed, values=span.under(prefix + "."), indices=list(groups)) if groups else None
