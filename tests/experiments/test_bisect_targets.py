@@ -122,7 +122,7 @@ def test_the_command_takes_a_function_and_records(tmp_path):
         (["scene.jsonl"], "give -- and the program's command"),
         (["scene.jsonl", "--", "python"], "cannot read scene.jsonl"),
         (["--base-url", "http://127.0.0.1", "scene.jsonl", "--", "python"], "--base-url is not for a program"),
-        (["--function", "absent:f"], "cannot import absent:f"),
+        (["--function", "absent:f"], "cannot load absent:f"),
         (["--function", "json:dumps", "--maximum", "0"], "the maximum must be"),
         (["--function", "json:dumps", "--records", "absent.json"], "cannot read absent.json"),
         (["--shrink", "last"], "name one thing to bisect"),

@@ -10,13 +10,13 @@ from typing import get_args
 import click
 from msgspec import to_builtins
 
-from unsilent.cli.output import emit
-from unsilent.cli.places import require_store
-from unsilent.cli.selecting import Refusal, settings_from, short_id, store_options
+from unsilent.cli.naming import short_id
+from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.places import require_store, settings_from, store_options
+from unsilent.cli.refusals import Refusal
 from unsilent.config import suggestion
 from unsilent.model import Settings
 from unsilent.monitor.alerts.history import History, Told, history_of
-from unsilent.report.jsonreport import json_document
 from unsilent.report.layout import aligned
 from unsilent.store import NoStore, StoreError, locate, open_store
 from unsilent.store.outbox import State
@@ -32,7 +32,7 @@ _NO_RECEIVER = "no receiver is configured; add [alerts.receivers.NAME] to unsile
 @click.option("--state", type=click.Choice(["waiting", "sent", "given-up"]), help="List only these.")
 @click.option("-n", "--limit", type=click.IntRange(1, 1000), default=10, metavar="N", help="N of each state, not 10.")
 @store_options
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def alerts(
     action: str | None,
     names: tuple[str, ...],
@@ -71,7 +71,7 @@ def _test(settings: Settings, names: Sequence[str], format_: str) -> None:
     problems = tried(settings.alerts, list(dict.fromkeys(names)) or known)
     if format_ == "json":
         tests = [{"receiver": name, "sent": not problem, "problem": problem} for name, problem in problems.items()]
-        emit(json_document({"tests": tests}), as_utf8=True)
+        emit_json({"tests": tests})
     else:
         emit("\n".join(f"{name}: {f'FAILED: {why}' if why else 'sent'}" for name, why in problems.items()))
     sys.exit(int(any(problems.values())))
@@ -90,7 +90,7 @@ def _list(place: Path | None, settings: Settings, states: list[State], limit: in
     except StoreError as error:
         raise Refusal(error) from None
     if format_ == "json":
-        emit(json_document(to_builtins(history)), as_utf8=True)
+        emit_json(to_builtins(history))
     else:
         emit("\n".join(_lines(history, runs)) if history.receivers else _NO_RECEIVER)
 

@@ -1,19 +1,19 @@
-"""Kinds of argument that several experiments take."""
+"""Kinds of argument that several commands take."""
 
 import os
+import pkgutil
 import re
 import sys
 from collections.abc import Callable
-from functools import reduce
-from importlib import import_module
 from typing import Any
 
 import click
 
-from unsilent.cli.selecting import Refusal
+from unsilent.cli.refusals import Refusal
 from unsilent.text.terminal import printable
 
 _LENGTH = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,3})?)([km]?)")
+_WATCHED = re.compile(r"([^=\s]+=)?[\w.]+:[\w.]+")
 _UNITS = {"": 1, "k": 1000, "m": 1_000_000}
 
 
@@ -33,15 +33,21 @@ class Tokens(click.IntRange):
         return super().convert(token_length(value) if is_short else value, param, ctx)
 
 
+def watched(context: click.Context, parameter: click.Parameter, entries: tuple[str, ...]) -> tuple[str, ...]:
+    if bad := [entry for entry in entries if not _WATCHED.fullmatch(entry)]:
+        raise click.BadParameter(f"{bad[0]!r} is not module:function, module:Class.method or tool=module:function")
+    return entries
+
+
 def function_named(name: str) -> Callable[..., Any]:
-    module, _, path = name.partition(":")
-    if not path:
+    """`app.py:main` is taken for `app:main`."""
+    if name.isidentifier():
         raise Refusal(f"name a function as MODULE:FUNCTION, not {name!r}")
     sys.path.insert(0, os.getcwd())
     try:
-        found: Any = reduce(getattr, path.split("."), import_module(module.removesuffix(".py")))
+        found: object = pkgutil.resolve_name(name.replace(".py:", ":"))
     except (Exception, SystemExit) as error:
         raise Refusal(f"cannot load {name}: {type(error).__name__}: {error}") from None
     if not callable(found):
-        raise Refusal(f"{name} is no function")
-    return found  # type: ignore[no-any-return]
+        raise Refusal(f"{name} is no function; expected MODULE:FUNCTION")
+    return found

@@ -11,24 +11,14 @@ from msgspec.structs import asdict, replace
 
 from unsilent.audit import AuditLog, Entry, bring_up_to_date, log_of, verify
 from unsilent.audit.entries import UNREADABLE
-from unsilent.cli.operating import refusing
-from unsilent.cli.output import columns_for_tables, emit
+from unsilent.cli.naming import LAST, LAST_COMMAND, named
+from unsilent.cli.output import columns_for_tables, emit, emit_json, tell
 from unsilent.cli.places import server_to_read
+from unsilent.cli.refusals import NoSuchRun, Refusal, refusing
 from unsilent.cli.remote_audit import RemoteLog
-from unsilent.cli.selecting import (
-    LAST,
-    LAST_COMMAND,
-    SELECTING,
-    Choice,
-    NoSuchRun,
-    Refusal,
-    named,
-    opened,
-    selection_options,
-    tell,
-)
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import opened
 from unsilent.remote import RemoteStore, Runs
-from unsilent.report.jsonreport import json_document
 from unsilent.report.layout import aligned, room_beside
 from unsilent.store import Selection, Store, StoreError, locate
 from unsilent.store.store import MIN_PREFIX
@@ -66,9 +56,7 @@ def audit(names: tuple[str, ...], choice: Choice, unapproved: bool, verifying: b
     if unapproved:
         calls = [call for call in calls if call.approval not in _ALLOWED and call.result != "not run"]
     if format_ == "json":
-        emit(
-            json_document({"calls": [{name: getattr(call, name) for name in _FIELDS} for call in calls]}), as_utf8=True
-        )
+        emit_json({"calls": [{name: getattr(call, name) for name in _FIELDS} for call in calls]})
     elif format_ == "csv":
         emit(_csv(calls), as_utf8=True)
     elif calls:
@@ -102,7 +90,7 @@ def _verify(log: AuditLog, format_: str) -> None:
         raise Refusal(f"there is no audit log yet ({log.place}); `unsilent audit` starts one")
     found = verify(log)
     if format_ == "json":
-        emit(json_document({"intact": not found.problems, **asdict(found)}), as_utf8=True)
+        emit_json({"intact": not found.problems, **asdict(found)})
     else:
         lines = [*found.problems, *(f"line {place:,} was cut short" for place in found.torn_lines)]
         ending = f"; the last hash is {found.last_hash}" if found.last_hash else ""

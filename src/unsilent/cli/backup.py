@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
-from unsilent.cli.operating import format_option
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import Choice, opened, settings_from, store_options, tell
-from unsilent.report.jsonreport import json_document
-from unsilent.store import Selection, list_projects
+from unsilent.cli.output import emit, emit_json, format_option, tell
+from unsilent.cli.places import store_options
+from unsilent.cli.selecting import choice_of
+from unsilent.cli.stores import opened
+from unsilent.store import list_projects
 from unsilent.store.backups import Backup, back_up
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.sizes import in_units
@@ -29,12 +29,12 @@ def backup(file: Path, store: Path | None, config: Path | None, format_: str) ->
     \b
       unsilent backup 2026-12-24.backup
     """
-    with opened(Choice(Selection(), store, settings_from(config))) as source:
+    with opened(choice_of(store, config)) as source:
         source.find("")  # sorts the last events into runs
         written = back_up(source, file)
         others = [name for name in list_projects(source.location) if name != source.location.project]
     if format_ == "json":
-        emit(json_document({"file": str(file), "other_projects": others, **asdict(written)}), as_utf8=True)
+        emit_json({"file": str(file), "other_projects": others, **asdict(written)})
     else:
         emit(printable(f"wrote and verified {file} ({in_units(written.bytes)}): {described(written)}"))
         if others:

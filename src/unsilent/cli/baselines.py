@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import tell
+from unsilent.cli.output import emit, tell
 from unsilent.report import Format, Report, TextReport, Threshold, for_sharing
 from unsilent.report.baseline import Comparison, Entry, entries_of, read_baseline, written_baseline
 from unsilent.text.phrasing import counted

@@ -1,7 +1,6 @@
 """`unsilent bisect`."""
 
 import os
-import pkgutil
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -11,10 +10,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from unsilent.cli.arguments import function_named, watched
 from unsilent.cli.endpoint_options import endpoint_options
+from unsilent.cli.naming import one_run
+from unsilent.cli.places import reading_options
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.run import watched
-from unsilent.cli.selecting import Choice, Refusal, one_run, reading, reading_options, settings_from
+from unsilent.cli.selecting import choice_of
+from unsilent.cli.stores import reading
 from unsilent.experiments import bisecting
 from unsilent.experiments.bisecting.shrinking import MAX_TRIALS
 from unsilent.experiments.engine import Endpoint
@@ -23,7 +26,6 @@ from unsilent.experiments.results import Result
 from unsilent.experiments.scenes import ReplayError, Scene, load_scene
 from unsilent.model import UnreadableInput
 from unsilent.protocols import read_request
-from unsilent.store import Selection
 from unsilent.text.decoding import decode
 from unsilent.text.jsontext import parsed
 
@@ -92,11 +94,11 @@ def _found(
     if given["shrink"]:
         _only("--shrink", "shrink", "server", "max_trials", "function", *of_engine)
         request = _failed_request(given["shrink"], given["store"], given["config"])
-        target = endpoint or _imported(given["function"])
+        target = endpoint or function_named(given["function"])
         return bisecting.shrink(request, target, max_trials=given["max_trials"], **options)
     _only("a function or an endpoint", "function", "by_answer", "records", *_SEARCH, *of_engine)
     records = _records(given["records"]) if given["records"] else None
-    target = endpoint or _imported(given["function"])
+    target = endpoint or function_named(given["function"])
     return bisecting.bisect(target, records, by_answer=given["by_answer"], **search, **options)
 
 
@@ -106,17 +108,6 @@ def _only(form: str, *names: str) -> None:
         is_given = context.get_parameter_source(each.name or "") is ParameterSource.COMMANDLINE
         if is_given and each.name not in (*names, *_EVERYWHERE):
             raise click.UsageError(f"{each.opts[0]} is not for {form}")
-
-
-def _imported(name: str) -> Callable[..., Any]:
-    sys.path.insert(0, os.getcwd())
-    try:
-        function: object = pkgutil.resolve_name(name)
-    except Exception as error:
-        raise Refusal(f"cannot import {name}: {type(error).__name__}: {error}") from None
-    if not callable(function):
-        raise Refusal(f"{name} is not a function; expected MODULE:NAME")
-    return function
 
 
 def _text_of(path: str) -> str:
@@ -144,7 +135,7 @@ def _failed_request(name: str, store: Path | None, config: Path | None) -> dict[
     if os.path.lexists(name):
         scene = load_scene(name)
     else:
-        choice = Choice(Selection(), store, settings_from(config))
+        choice = choice_of(store, config)
         with reading(choice) as runs:
             run = one_run(runs, name, choice)
             scene = Scene(name, {run.id: runs.events(run.id)})

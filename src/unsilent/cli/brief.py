@@ -4,13 +4,12 @@ import click
 from msgspec import to_builtins
 
 from unsilent.cli.opening import IN_A_FILE, open_runs
-from unsilent.cli.output import emit
+from unsilent.cli.output import emit, emit_json
 from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.diagnosis.memory import FILE, load_memory, recalled
 from unsilent.report import InputProblem
 from unsilent.report.brief import brief_of
 from unsilent.report.brief_markdown import render_brief
-from unsilent.report.jsonreport import json_document
 
 
 @click.command(epilog=f"{SELECTING}\n{IN_A_FILE}")
@@ -35,7 +34,7 @@ def brief(name: str | None, mask: bool, format_: str, choice: Choice) -> None:
     summary = brief_of(review.for_sharing() if mask else review)
     damaged = found.problems + [InputProblem(FILE, f"{FILE}: {memory.problem}")] * bool(memory.problem)
     if format_ == "json":
-        emit(json_document({**to_builtins(summary), "damaged": to_builtins(damaged)}), as_utf8=True)
+        emit_json({**to_builtins(summary), "damaged": to_builtins(damaged)})
     else:
         problems = [f"{problem.label.capitalize()}: {problem.reason}" for problem in damaged]
         emit(render_brief(summary, problems), as_utf8=True)

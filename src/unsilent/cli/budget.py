@@ -1,6 +1,5 @@
 """`unsilent budget`."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,7 +9,9 @@ from msgspec.structs import replace
 
 from unsilent.budget import DEFAULT_MARGIN, Budget, Subject, plan, read_subject, read_text, window_of, with_model
 from unsilent.cli.arguments import Tokens
-from unsilent.cli.output import emit
+from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.places import config_option
+from unsilent.cli.refusals import Refusal
 from unsilent.config import ConfigError, load_settings
 from unsilent.formats import Input
 from unsilent.model import Limit, Message, Request, Settings, ToolSpec, UnreadableInput
@@ -19,10 +20,6 @@ from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
 from unsilent.text.tokens import TokenizerUnavailable
-
-
-class BadInput(click.ClickException):
-    exit_code = 2
 
 
 @click.command()
@@ -41,8 +38,8 @@ class BadInput(click.ClickException):
     help="How much of the room for input to keep free.",
 )
 @click.option("--tokenizer", metavar="NAME", help="Count exactly: a name such as o200k_base, or a tokenizer.json.")
-@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
-@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@config_option
+@format_option
 def budget(
     file: str | None,
     window: int | None,
@@ -53,7 +50,7 @@ def budget(
     margin: int,
     tokenizer: str | None,
     config: Path | None,
-    output_format: str,
+    format_: str,
 ) -> None:
     """Say whether a request fits its window, and how many records do.
 
@@ -75,9 +72,9 @@ def budget(
             raise click.UsageError(f"the window{whose} is not known: give --window, or --model with a hosted model")
         result = plan(subject, limit, settings, margin=margin, tokenizer=tokenizer)
     except (ConfigError, TokenizerUnavailable) as error:
-        raise BadInput(printable(str(error))) from None
-    if output_format == "json":
-        emit(json.dumps({"schema": 1, **msgspec.to_builtins(result)}, indent=2), as_utf8=True)
+        raise Refusal(error) from None
+    if format_ == "json":
+        emit_json(msgspec.to_builtins(result))
     else:
         emit("\n".join(map(printable, _lines(result))))
     raise SystemExit(0 if result.fits else 1)
@@ -99,8 +96,8 @@ def _text(path: str) -> str:
         raise _unreadable(path, error) from None
 
 
-def _unreadable(path: str, problem: object) -> BadInput:
-    return BadInput(printable(f"{path}: {problem}"))
+def _unreadable(path: str, problem: object) -> Refusal:
+    return Refusal(f"{path}: {problem}")
 
 
 def _amended(request: Request, max_tokens: int | None, system: str | None, tools: str | None) -> Request:

@@ -42,7 +42,7 @@ def _rules() -> Iterator[tuple[str, str]]:
 
 def _runs(ctx: click.Context) -> Iterator[tuple[str, str]]:
     """Those of a local store only: a key press must not reach the network."""
-    from unsilent.cli.selecting import LAST, LAST_COMMAND, short_id
+    from unsilent.cli.naming import LAST, LAST_COMMAND, short_id
     from unsilent.config import ConfigError, load_settings
     from unsilent.remote.address import named_server
     from unsilent.store import Selection, StoreError, open_store

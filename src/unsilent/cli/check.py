@@ -18,21 +18,11 @@ from unsilent.checking.jobs import file_job, stored_job
 from unsilent.checking.workers import Done, Job, results, workers_for
 from unsilent.cli import baselines, pages
 from unsilent.cli.crashes import CRASH, report_crash
-from unsilent.cli.output import emit, progress, text_report
-from unsilent.cli.selecting import (
-    LAST,
-    LAST_COMMAND,
-    SELECTING,
-    Choice,
-    NoSuchRun,
-    Refusal,
-    described,
-    named,
-    none_found,
-    reading,
-    selection_options,
-    tell,
-)
+from unsilent.cli.naming import LAST, LAST_COMMAND, described, named, none_found
+from unsilent.cli.output import emit, progress, tell, text_report
+from unsilent.cli.refusals import NoSuchRun, Refusal
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import reading
 from unsilent.formats import find_inputs
 from unsilent.formats.inputs import STANDARD_INPUT
 from unsilent.remote import Runs

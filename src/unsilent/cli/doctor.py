@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from unsilent.cli.output import columns_for_tables, emit
-from unsilent.cli.places import project_option, store_option
+from unsilent.cli.output import columns_for_tables, emit, format_option
+from unsilent.cli.places import config_option, project_option, store_option
 from unsilent.doctor import APIS, Api, Check, check_endpoint, check_setup
 from unsilent.model import RedactSpec
+from unsilent.report.jsonreport import json_document
 from unsilent.text.redaction import Redactor
-from unsilent.text.terminal import inert_json, printable, wrapped
+from unsilent.text.terminal import printable, wrapped
 
 _INDENT = 15
 
@@ -33,10 +34,8 @@ _INDENT = 15
 @click.option("--python", metavar="FILE", help="The interpreter that your program runs in, if it is not this one.")
 @store_option
 @project_option
-@click.option(
-    "--config", type=click.Path(path_type=Path), metavar="FILE", help="Use this file, not the project's configuration."
-)
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@config_option
+@format_option
 def doctor(
     urls: tuple[str, ...],
     model: str | None,
@@ -68,7 +67,7 @@ def doctor(
     mask = Redactor(None, RedactSpec()).text
     if format_ == "json":
         checks = [{"of": of, **msgspec.to_builtins(check)} for of, found in groups.items() for check in found]
-        emit(inert_json(mask(msgspec.json.format(msgspec.json.encode({"checks": checks})).decode())), as_utf8=True)
+        emit(mask(json_document({"checks": checks})), as_utf8=True)
     else:
         blocks = ["\n".join([printable(of), *(_lines(check, mask) for check in found)]) for of, found in groups.items()]
         hint = [] if urls else ["to check an endpoint too: unsilent doctor --base-url URL --model NAME"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unsilent.cli.selecting import Refusal
+from unsilent.cli.refusals import Refusal
 from unsilent.config import ConfigError
 from unsilent.doctor import APIS
 from unsilent.experiments.engine import Endpoint, ExperimentError

@@ -5,9 +5,8 @@ import sys
 from itertools import groupby
 
 import click
-import msgspec
 
-from unsilent.cli.output import columns_for_tables, emit
+from unsilent.cli.output import columns_for_tables, emit, emit_json, format_option
 from unsilent.config import suggestion
 from unsilent.errors import ErrorKind, kind_of_error
 from unsilent.report.text import COLUMNS
@@ -31,7 +30,7 @@ _PLACES = {
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, metavar="[RULE | ERROR TEXT | -]")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def explain(words: tuple[str, ...], format_: str) -> None:
     """Say what a rule finds, or where to look for the cause of an error. With neither, list the rules.
 
@@ -61,11 +60,11 @@ def explain(words: tuple[str, ...], format_: str) -> None:
         )
 
 
-def _print(result: object) -> None:
+def _print(result: str | dict[str, object]) -> None:
     if isinstance(result, str):
         emit(result)
     else:
-        emit(msgspec.json.format(msgspec.json.encode(result)).decode(), as_utf8=True)
+        emit_json(result)
 
 
 def _listing(summaries: dict[str, str]) -> str:

@@ -1,18 +1,19 @@
 """`unsilent export`."""
 
 import re
-from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
 import click
 
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, one_run, reading, selection_options, short_id, tell
+from unsilent.cli.naming import one_run, short_id
+from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.saving import save, tell_what_is_masked
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import reading
 from unsilent.formats.blackbox import MAX_BYTES, black_box_lines
-from unsilent.report.jsonreport import json_document
 from unsilent.store.exporting import for_strangers
-from unsilent.text.files import write_whole
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
 
@@ -23,7 +24,7 @@ from unsilent.text.terminal import printable
 @click.option("-o", "--output", metavar="FILE", help="Gzipped if it ends in .gz; - for standard output.")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @click.option("--mask/--no-mask", default=True, show_default=True, help="Hide personal data and internal hosts.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def export(name: str | None, choice: Choice, output: str | None, force: bool, mask: bool, format_: str) -> None:
     """Write one run as a black-box file, to share or keep.
 
@@ -51,24 +52,8 @@ def export(name: str | None, choice: Choice, output: str | None, force: bool, ma
         save(path, lines, force)
     if format_ == "json":
         fields = {"run": run.id, "file": str(path), "steps": run.steps, "masked": about["masked"]}
-        emit(json_document(fields), as_utf8=True)
+        emit_json(fields)
         return
     place = "standard output" if output == "-" else path
     emit(printable(f"wrote run {short} ({counted(run.steps, 'step')}) to {place}"), err=output == "-")
-    tell(
-        "credentials, contact details, card and ID numbers and internal hosts are masked; names and other text are not"
-        if is_personal
-        else "credentials are masked; personal data is not"
-    )
-
-
-def save(path: Path, lines: Iterable[bytes], force: bool) -> None:
-    """Whole or not at all, and readable by its owner alone."""
-    try:
-        if path.exists() and not path.is_file():
-            raise Refusal(f"{path} is not a file; name one, or - for standard output")
-        write_whole(path, lines, replace=force)
-    except FileExistsError:
-        raise Refusal(f"{path} exists; --force replaces it") from None
-    except OSError as error:
-        raise Refusal(f"cannot write {path}: {error.strerror}") from None
+    tell_what_is_masked(is_personal)

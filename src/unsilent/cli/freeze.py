@@ -4,24 +4,14 @@ from pathlib import Path
 
 import click
 
-from unsilent.cli.export import save
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import (
-    LAST_COMMAND,
-    SELECTING,
-    Choice,
-    Refusal,
-    described,
-    named,
-    one_run,
-    reading,
-    selection_options,
-    short_id,
-    tell,
-)
+from unsilent.cli.naming import LAST_COMMAND, described, named, one_run, short_id
+from unsilent.cli.output import emit, emit_json, format_option, tell
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.saving import save, tell_what_is_masked
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import reading
 from unsilent.experiments.scenes.freezing import default_path, scene_of
 from unsilent.experiments.scenes.scene import ReplayError
-from unsilent.report.jsonreport import json_document
 from unsilent.store import Selection
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
@@ -33,7 +23,7 @@ from unsilent.text.terminal import printable
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="By default, scene-RUN.jsonl.")
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 @click.option("--mask/--no-mask", default=True, show_default=True, help="Hide personal data and internal hosts.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def freeze(name: str | None, choice: Choice, output: Path | None, force: bool, mask: bool, format_: str) -> None:
     """Write a run as a scene: one masked file, to commit and to replay.
 
@@ -60,7 +50,7 @@ def freeze(name: str | None, choice: Choice, output: Path | None, force: bool, m
     searches = sum(frozen.step.kind == "retrieval" for frozen in scene.steps)
     if format_ == "json":
         fields = {"runs": list(scene.runs), "file": str(path), "calls": calls, "tools": tools, "searches": searches}
-        emit(json_document(fields), as_utf8=True)
+        emit_json(fields)
         return
     held = [
         counted(calls, "model call"),
@@ -70,10 +60,6 @@ def freeze(name: str | None, choice: Choice, output: Path | None, force: bool, m
     emit(printable(f"froze {listed(held)} in {path}"))
     if not name:  # after a program that recorded nothing, the last run is another program's
         tell(f"it is run {which}")
-    tell(
-        "credentials, contact details, card and ID numbers and internal hosts are masked; names and other text are not"
-        if mask or choice.settings.redact.personal
-        else "credentials are masked; personal data is not"
-    )
+    tell_what_is_masked(mask or choice.settings.redact.personal)
     if others > 0 and not runs[0].marked:
         tell(f"its command made {counted(others, 'other run')}; `unsilent freeze {LAST_COMMAND}` takes them all")

@@ -13,13 +13,12 @@ from msgspec import Struct, to_builtins
 from unsilent.audit import catch_up_briefly
 from unsilent.cli.crashes import CRASH, report_crash
 from unsilent.cli.listing import run_fields, run_table
-from unsilent.cli.output import emit, progress
-from unsilent.cli.places import require_store
-from unsilent.cli.selecting import Refusal, settings_from, store_options, tell
+from unsilent.cli.output import emit, emit_json, format_option, progress, tell
+from unsilent.cli.places import require_store, settings_from, store_options
+from unsilent.cli.refusals import Refusal
 from unsilent.formats import Input, UnknownFormat, find_inputs
 from unsilent.model import UnreadableInput
 from unsilent.report import InputProblem
-from unsilent.report.jsonreport import json_document
 from unsilent.store import RunEntry, Store, StoreError, open_store
 from unsilent.store.importing import add_file, prepare
 from unsilent.text.phrasing import counted
@@ -40,7 +39,7 @@ class _Tally(Struct):
 @click.command("import")
 @click.argument("traces", nargs=-1, required=True, metavar="TRACE...")
 @store_options
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def import_(traces: tuple[str, ...], store: Path | None, config: Path | None, format_: str) -> None:
     """Add traces to the store, with their credentials masked.
 
@@ -69,7 +68,7 @@ def import_(traces: tuple[str, ...], store: Path | None, config: Path | None, fo
                     tally.unreadable.append(InputProblem(found.source, f"unsilent crashed on it: {error!r}"))
         runs = list(tally.runs.values())
         if format_ == "json":
-            emit(json_document(to_builtins(tally) | {"runs": [run_fields(run) for run in runs]}), as_utf8=True)
+            emit_json(to_builtins(tally) | {"runs": [run_fields(run) for run in runs]})
         else:
             if active := [run for run in reversed(runs) if run.active][:_RUNS_SHOWN]:
                 emit(run_table(writable(), active))

@@ -4,7 +4,8 @@ import click
 
 from unsilent.cli.opening import IN_A_FILE, open_runs
 from unsilent.cli.output import emit
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, selection_options
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.diagnosis.masking import masked
 from unsilent.diagnosis.memory import DamagedMemory, failures_of, memory_file, save
 from unsilent.text.terminal import printable

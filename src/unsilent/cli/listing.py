@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from unsilent.cli.naming import short_id
 from unsilent.cli.output import columns_for_tables
-from unsilent.cli.selecting import short_id
 from unsilent.remote import Runs
 from unsilent.report.layout import aligned, room_beside
 from unsilent.store import RunEntry

@@ -4,9 +4,11 @@ import click
 from msgspec.structs import replace
 
 from unsilent.cli.listing import run_fields, run_table
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import SELECTING, Choice, NoSuchRun, chosen, none_found, reading, selection_options, tell
-from unsilent.report.jsonreport import json_document
+from unsilent.cli.naming import chosen, none_found
+from unsilent.cli.output import emit, emit_json, format_option, tell
+from unsilent.cli.refusals import NoSuchRun
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import reading
 from unsilent.text.phrasing import counted
 
 
@@ -17,7 +19,7 @@ from unsilent.text.phrasing import counted
 @click.option(
     "-n", "--limit", type=click.IntRange(0), default=20, metavar="N", show_default=True, help="0 for no limit."
 )
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, format_: str) -> None:
     """List the stored runs, the newest first.
 
@@ -37,7 +39,7 @@ def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, for
             trials = sum(run.is_trial for run in found) - sum(run.is_trial for run in runs)
             if format_ == "json":
                 fields = {"runs": [run_fields(run) for run in shown], "more": None if more and is_search else more}
-                emit(json_document(fields | {"hidden": hidden}), as_utf8=True)
+                emit_json(fields | {"hidden": hidden})
                 return
             if shown:
                 emit(run_table(store, shown))
@@ -48,7 +50,7 @@ def ls(names: tuple[str, ...], choice: Choice, everything: bool, limit: int, for
             raise
         tell(error.message)
         if format_ == "json":
-            emit(json_document({"runs": [], "more": 0, "hidden": 0}), as_utf8=True)
+            emit_json({"runs": [], "more": 0, "hidden": 0})
         return
     if more:
         emit(f"{'there are more' if is_search else f'{more:,} more'}; -n 0 lists them")

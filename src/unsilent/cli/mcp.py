@@ -10,8 +10,9 @@ from pathlib import Path
 
 import click
 
-from unsilent.cli.places import server_to_read
-from unsilent.cli.selecting import Refusal, reading_options, settings_from, tell
+from unsilent.cli.output import tell
+from unsilent.cli.places import reading_options, server_to_read, settings_from
+from unsilent.cli.refusals import Refusal
 from unsilent.formats.inputs import STANDARD_INPUT
 from unsilent.store import StoreError
 from unsilent.store.windows import with_measured_windows

@@ -7,12 +7,10 @@ from collections.abc import Iterator
 import click
 from msgspec.structs import asdict
 
-from unsilent.cli.operating import format_option, refusing
-from unsilent.cli.output import emit
+from unsilent.cli.output import emit, emit_json, format_option, tell
 from unsilent.cli.places import refuse_server
-from unsilent.cli.selecting import tell
+from unsilent.cli.refusals import refusing
 from unsilent.model import Settings
-from unsilent.report.jsonreport import json_document
 from unsilent.store import Location, list_projects, locate, migrating, open_store
 from unsilent.store.migrating import Migration, Progress
 from unsilent.text.phrasing import counted, listed
@@ -48,7 +46,7 @@ def migrate(url: str | None, store: str | None, project: str | None, to_project:
             if format_ == "text":
                 emit("\n".join(map(printable, _told(done, source, target))))
     if format_ == "json":
-        emit(json_document({"same": is_same, "projects": copies}), as_utf8=True)
+        emit_json({"same": is_same, "projects": copies})
     elif is_same:
         emit("to use the copy, set UNSILENT_STORE to its URL")
     sys.exit(not is_same)

@@ -5,7 +5,10 @@ import os
 import click
 from msgspec import Struct
 
-from unsilent.cli.selecting import Choice, NoSuchRun, Refusal, one_run, reading, short_id
+from unsilent.cli.naming import one_run, short_id
+from unsilent.cli.refusals import NoSuchRun, Refusal
+from unsilent.cli.selecting import Choice
+from unsilent.cli.stores import reading
 from unsilent.formats import Input, read_event_log, read_recording
 from unsilent.formats.events import FORMAT_NAME, recording_of
 from unsilent.formats.inputs import STANDARD_INPUT

@@ -1,7 +1,6 @@
 """Writing to the terminal, whatever its encoding."""
 
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -9,8 +8,11 @@ from typing import Any, TypeVar
 
 import click
 
+from unsilent.cli.refusals import Refusal
 from unsilent.report.causes_text import CausesReport
+from unsilent.report.jsonreport import json_document
 from unsilent.report.text import COLUMNS, Paint, TextReport, plain
+from unsilent.text.terminal import printable
 
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
@@ -24,6 +26,10 @@ _USUAL_COLUMNS = 80
 _MANY_ITEMS = 20
 _Item = TypeVar("_Item")
 
+format_option = click.option(
+    "--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+
 
 def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
     """`as_utf8` is for formats that programs read. People get their console's encoding, with escapes for the rest."""
@@ -34,8 +40,19 @@ def emit(text: str, *, as_utf8: bool = False, err: bool = False) -> None:
     data = text.encode(encoding, "backslashreplace")
     try:
         click.echo(data if as_utf8 else data.decode(encoding), nl=False, err=err)
-    except BrokenPipeError:  # the reader has had enough, which changes nothing about the exit status
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader that has had enough, or a lost remark, changes nothing about the exit status.
+        if not err and not isinstance(error, BrokenPipeError):
+            raise Refusal(f"cannot write to standard output: {error.strerror}") from None
+
+
+def emit_json(fields: dict[str, object]) -> None:
+    emit(json_document(fields), as_utf8=True)
+
+
+def tell(text: str) -> None:
+    emit(printable(text), err=True)
 
 
 def text_report(verbose: bool = False, *, err: bool = False, by_cause: bool = False) -> TextReport:
@@ -47,6 +64,8 @@ def columns_for_tables(*, err: bool = False) -> int:
     stream = sys.stderr if err else sys.stdout
     if not stream.isatty():
         return COLUMNS
+    import shutil  # slow to import, and of no use in a pipe
+
     own = _USUAL_COLUMNS
     with suppress(OSError, ValueError):  # shutil asks only standard output, which may be a pipe
         own = os.get_terminal_size(stream.fileno()).columns or own

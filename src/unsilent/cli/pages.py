@@ -11,7 +11,7 @@ import click
 
 from unsilent.checking.concluding import conclude
 from unsilent.cli.opening import Opened
-from unsilent.cli.selecting import Refusal
+from unsilent.cli.refusals import Refusal
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.masking import masked
 from unsilent.formats import Input, read_event_log, read_recording
@@ -79,7 +79,7 @@ def of_report(
 
 
 def _page(report: Report, reviews_of: Callable[[str], Sequence[Review]], redact: RedactSpec, mask: bool) -> str:
-    # The views are slow to import, and `unsilent --help` imports every command.
+    # The views are slow to import, and the other formats do not need them.
     from unsilent.page.offline import run_page
     from unsilent.report.views import whole_run
 

@@ -1,4 +1,4 @@
-"""The options that say where runs are: a store, a project in it, or a server."""
+"""The options that say where runs are: a store, a project in it, or a server; and where the settings are."""
 
 import os
 from collections.abc import Callable
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from unsilent.config import ConfigError, load_settings
+from unsilent.model import Settings
 from unsilent.remote.address import READ_TOKEN_VARIABLE, SERVER_VARIABLE, Server, named_server
 from unsilent.store import StoreError
 from unsilent.store.location import PROJECT_VARIABLE, checked_project
@@ -16,14 +18,21 @@ _SERVER = "unsilent.server"
 _PATH = click.Path(path_type=Path)
 
 
-def place_options(command: _Command, *, reads: bool) -> _Command:
-    """The command gets `store` and `config`."""
+def store_options(command: _Command) -> _Command:
+    """For a command that writes to a store. It gets `store` and `config`."""
+    return store_option(project_option(refuse_server(config_option(command))))
+
+
+def reading_options(command: _Command) -> _Command:
+    """With --server too, which `server_to_read` goes by."""
     help = f"Read from this `unsilent serve`, with the token in {READ_TOKEN_VARIABLE}."
     server = click.option("--server", metavar="URL", help=help, expose_value=False, callback=_keep)
-    config = click.option(
-        "--config", type=_PATH, metavar="FILE", help="Use this file, not the project's configuration."
-    )
-    return store_option(project_option((server if reads else refuse_server)(config(command))))
+    return store_option(project_option(server(config_option(command))))
+
+
+def config_option(command: _Command) -> _Command:
+    help = "Use this file, not the project's configuration."
+    return click.option("--config", type=_PATH, metavar="FILE", help=help)(command)
 
 
 def refuse_server(command: _Command) -> _Command:
@@ -38,6 +47,13 @@ def store_option(command: _Command) -> _Command:
 def project_option(command: _Command) -> _Command:
     help = "Use this project of the store, not the default one."
     return click.option("--project", metavar="NAME", help=help, expose_value=False, callback=_use_project)(command)
+
+
+def settings_from(config: Path | None) -> Settings:
+    try:
+        return load_settings(config)
+    except ConfigError as error:
+        raise click.UsageError(printable(str(error))) from None
 
 
 def server_to_read(store: Path | None) -> Server | None:
@@ -62,7 +78,7 @@ def require_store(store: Path | str | None) -> None:
 def _needs_store(context: click.Context, because: str) -> click.UsageError:
     return click.UsageError(
         f"{because}: `{context.command.name}` works on a store itself, and not through a server; "
-        "name its folder or postgresql:// URL with --store"
+        "run it on the server's machine, or name the store's folder or postgresql:// URL with --store"
     )
 
 

@@ -7,8 +7,8 @@ import click
 
 from unsilent.cli.arguments import Tokens
 from unsilent.cli.endpoint_options import endpoint_options
+from unsilent.cli.places import store_options
 from unsilent.cli.result_options import result_options
-from unsilent.cli.selecting import store_options
 from unsilent.experiments import probing
 from unsilent.experiments.engine import Endpoint, Options
 from unsilent.experiments.results import Result

@@ -1,18 +1,16 @@
 """`unsilent project`."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 from msgspec.structs import asdict
 
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import Refusal
+from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.refusals import Refusal, refusing
 from unsilent.model import Settings
-from unsilent.report.jsonreport import json_document
-from unsilent.store import DEFAULT_PROJECT, Store, StoreError, Token, list_projects, open_store
+from unsilent.store import DEFAULT_PROJECT, Store, Token, list_projects, open_store
 from unsilent.store.location import checked_project
 from unsilent.store.tokens import Role
 from unsilent.text.local_time import local_time
@@ -22,9 +20,9 @@ _USES = {"write": "UNSILENT_TOKEN", "read": "UNSILENT_READ_TOKEN"}
 
 
 def _options(command: Callable[..., None]) -> Callable[..., None]:
-    formats = click.Choice(["text", "json"])
-    command = click.option("--format", "format_", type=formats, default="text", show_default=True)(command)
-    return click.option("--store", metavar="FOLDER|URL", help="Use this store, not the project's.")(command)
+    return click.option("--store", metavar="FOLDER|URL", help="Use this store, not the project's.")(
+        format_option(command)
+    )
 
 
 @click.group()
@@ -47,7 +45,7 @@ def add(name: str, store: str | None, format_: str) -> None:
     \b
       unsilent project add shop
     """
-    with _refusing():
+    with refusing():
         if checked_project(name) in list_projects(store) and name != DEFAULT_PROJECT:
             raise Refusal(f"the project {name} exists; for another token, see `unsilent project token --help`")
         with _holder(store) as holder:
@@ -69,7 +67,7 @@ def token(name: str, write: bool, read: bool, label: str, store: str | None, for
     """
     if write == read:
         raise click.UsageError("give either --write or --read")
-    with _refusing():
+    with refusing():
         if checked_project(name) not in (names := list_projects(store)) and name != DEFAULT_PROJECT:
             known = f"there is {', '.join(names)}" if names else "there is none"
             raise Refusal(f"no project is called {name}: {known}; make it with `unsilent project add {name}`")
@@ -85,7 +83,7 @@ def ls(store: str | None, format_: str) -> None:
     \b
       unsilent project ls --format json
     """
-    with _refusing():
+    with refusing():
         names, tokens = list_projects(store), list[Token]()
         if DEFAULT_PROJECT in names:
             with _holder(store, create=False) as holder:
@@ -93,7 +91,7 @@ def ls(store: str | None, format_: str) -> None:
     held = {name: [one for one in tokens if one.project == name] for name in names}
     if format_ == "json":
         projects = [{"name": name, "tokens": list(map(asdict, own))} for name, own in held.items()]
-        emit(json_document({"projects": projects}), as_utf8=True)
+        emit_json({"projects": projects})
         return
     for name, own in held.items():
         emit(name if own else f"{name} (no tokens)")
@@ -112,14 +110,17 @@ def revoke(id: str, store: str | None, format_: str) -> None:
     \b
       unsilent project revoke 3fa9c2d1
     """
-    with _refusing():
+    with refusing():
         exists = DEFAULT_PROJECT in list_projects(store)
         if exists:
             with _holder(store) as holder:
                 exists = holder.tokens.revoke(id)
     if not exists:  # what was given may be the secret itself, so it is not repeated
         raise Refusal("no token has this id; `unsilent project ls` lists the ids")
-    emit(json_document({"revoked": id}) if format_ == "json" else f"revoked {id}")
+    if format_ == "json":
+        emit_json({"revoked": id})
+    else:
+        emit(f"revoked {id}")
 
 
 def _make_tokens(holder: Store, name: str, roles: Sequence[Role], label: str, format_: str) -> None:
@@ -128,7 +129,7 @@ def _make_tokens(holder: Store, name: str, roles: Sequence[Role], label: str, fo
         secret = f"uns_{role[0]}_{secrets.token_hex(20)}"
         made.append(asdict(holder.tokens.add(secret, name, role, label)) | {"secret": secret})
     if format_ == "json":
-        emit(json_document({"tokens": made}), as_utf8=True)
+        emit_json({"tokens": made})
         return
     for one in made:
         emit(f"{_USES[one['role']]}={one['secret']}")
@@ -138,11 +139,3 @@ def _make_tokens(holder: Store, name: str, roles: Sequence[Role], label: str, fo
 def _holder(store: str | None, create: bool = True) -> Store:
     """The default project holds the tokens of all."""
     return open_store(store, Settings(), create, project=DEFAULT_PROJECT)
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except StoreError as error:
-        raise Refusal(printable(str(error))) from None

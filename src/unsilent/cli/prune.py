@@ -9,11 +9,11 @@ from msgspec.structs import asdict
 
 from unsilent import audit
 from unsilent.audit.retaining import retention_in
-from unsilent.cli.operating import format_option
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import Choice, Refusal, opened, settings_from, store_options, tell
-from unsilent.report.jsonreport import json_document
-from unsilent.store import Selection
+from unsilent.cli.output import emit, emit_json, format_option, tell
+from unsilent.cli.places import store_options
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.selecting import choice_of
+from unsilent.cli.stores import opened
 from unsilent.text.phrasing import counted
 from unsilent.text.sizes import in_units, read_age, read_size
 from unsilent.text.terminal import printable
@@ -45,20 +45,20 @@ def prune(
     \b
       unsilent prune --max-age 30d --max-size 20GB --yes
     """
-    settings = settings_from(config)
+    choice = choice_of(store, config)
     if not (max_age or max_size):
-        max_age, max_size = retention_in(settings)
+        max_age, max_size = retention_in(choice.settings)
     if not (max_age or max_size):
         raise click.UsageError("give --max-age or --max-size, or set them under [retention] in unsilent.toml")
-    with opened(Choice(Selection(), store, settings)) as pruned_store:
+    with opened(choice) as pruned_store:
         if not yes:
             if not (sys.stdin and sys.stdin.isatty()):
                 raise Refusal("nothing was removed; with no terminal to ask on, add --yes")
             question = f"remove the oldest runs of {pruned_store.location} ({in_units(pruned_store.size())}) for good?"
             click.confirm(printable(question), abort=True, err=True)
-        done = audit.prune(pruned_store, settings, max_age=max_age, max_bytes=max_size)
+        done = audit.prune(pruned_store, choice.settings, max_age=max_age, max_bytes=max_size)
     if format_ == "json":
-        emit(json_document(asdict(done)), as_utf8=True)
+        emit_json(asdict(done))
     else:
         sizes = f"{in_units(done.bytes_before)} before, {in_units(done.bytes_after)} now"
         sheets = f" and {counted(done.sheets, 'result')} of experiments" * bool(done.sheets)

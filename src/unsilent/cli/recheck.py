@@ -10,9 +10,11 @@ import click
 import msgspec
 
 from unsilent.cli.crashes import CRASH
-from unsilent.cli.output import emit, progress
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, changing_options, chosen, none_found, opened, short_id
-from unsilent.report.jsonreport import json_document
+from unsilent.cli.naming import chosen, none_found, short_id
+from unsilent.cli.output import emit, emit_json, format_option, progress
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.selecting import SELECTING, Choice, changing_options
+from unsilent.cli.stores import opened
 from unsilent.store import Store
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
@@ -28,7 +30,7 @@ _RUNS_SHOWN = 3
 @changing_options
 @click.option("--force", is_flag=True, help="Also the runs that were checked with these rules and settings.")
 @click.option("--cluster", metavar="ADDRESS", help="Check on this Dask scheduler's workers, as tcp://host:8786.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def recheck(names: tuple[str, ...], choice: Choice, force: bool, cluster: str | None, format_: str) -> None:
     """Apply today's rules to stored runs, and say what changed.
 
@@ -60,7 +62,7 @@ def recheck(names: tuple[str, ...], choice: Choice, force: bool, cluster: str | 
             raise Refusal(error) from None
         done = [by_run[run.id] for run in due]
         if format_ == "json":
-            emit(json_document(_fields(done, len(runs) - len(due))), as_utf8=True)
+            emit_json(_fields(done, len(runs) - len(due)))
         else:
             emit("\n".join(map(printable, [*_changes(store, done), _summary(done, len(runs) - len(due))])))
     sys.exit(CRASH if any(one.crashes for one in done) else 0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from unsilent.audit import AuditLog
-from unsilent.cli.selecting import tell
+from unsilent.cli.output import tell
 from unsilent.remote import RemoteStore
 
 

@@ -7,12 +7,13 @@ from typing import Any, get_args
 
 import click
 
+from unsilent.cli.arguments import watched
 from unsilent.cli.endpoint_options import endpoint_options, nested_fields
-from unsilent.cli.export import save
-from unsilent.cli.output import emit
+from unsilent.cli.output import emit, emit_json
+from unsilent.cli.places import store_options
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.run import watched
-from unsilent.cli.selecting import Refusal, store_options
+from unsilent.cli.saving import save
 from unsilent.experiments.engine import Endpoint, Options, Trial
 from unsilent.experiments.engine.bodies import request_for
 from unsilent.experiments.scenes.curl import KEY_VARIABLE, curl_command
@@ -177,6 +178,6 @@ def _curl(scene: Scene, step: int | None, endpoint: Endpoint | None, options: Op
 def _say(lines: Sequence[str], data: Json, is_json: bool, *, err: bool = False) -> None:
     """Where the program has standard output, we speak on standard error."""
     if is_json:
-        emit(json_document(data), as_utf8=True)
+        emit_json(data)
     else:
         emit("\n".join(map(printable, lines)), err=err)

@@ -6,10 +6,9 @@ import click
 from msgspec.structs import asdict
 
 from unsilent.cli.backup import described
-from unsilent.cli.operating import format_option, refusing
-from unsilent.cli.output import emit
+from unsilent.cli.output import emit, emit_json, format_option
 from unsilent.cli.places import project_option, refuse_server, require_store, store_option
-from unsilent.report.jsonreport import json_document
+from unsilent.cli.refusals import refusing
 from unsilent.store import backups, locate
 from unsilent.text.terminal import printable
 
@@ -34,6 +33,6 @@ def restore(file: Path, store: Path | None, only_verify: bool, format_: str) -> 
         target = None if only_verify else locate(store)
         found = backups.restore(file, target) if target else backups.verify(file)
     if format_ == "json":
-        emit(json_document({"file": str(file), "store": target and str(target), **asdict(found)}), as_utf8=True)
+        emit_json({"file": str(file), "store": target and str(target), **asdict(found)})
     else:
         emit(printable(f"{f'restored {file} to {target}' if target else f'{file} is whole'}: {described(found)}"))

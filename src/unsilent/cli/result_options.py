@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from unsilent.cli.output import columns_for_tables, emit, painter
-from unsilent.cli.selecting import Refusal
+from unsilent.cli.refusals import Refusal
 from unsilent.config import load_settings
 from unsilent.experiments.results import SUFFIXES, Result, as_file, suffix_of
 from unsilent.report.sheets.text import render_sheet

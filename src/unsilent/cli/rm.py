@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from unsilent.audit import bring_up_to_date, log_of
 from unsilent.cli.listing import run_fields, run_table
-from unsilent.cli.output import emit
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, changing_options, chosen, none_found, opened, tell
-from unsilent.report.jsonreport import json_document
+from unsilent.cli.naming import chosen, none_found
+from unsilent.cli.output import emit, emit_json, format_option, tell
+from unsilent.cli.refusals import Refusal
+from unsilent.cli.selecting import SELECTING, Choice, changing_options
+from unsilent.cli.stores import opened
 from unsilent.store import RunEntry, Store, StoreError
 from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
@@ -22,7 +24,7 @@ _RUNS_SHOWN = 20
 @changing_options
 @click.option("--all", "everything", is_flag=True, help="Every run in the store.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@format_option
 def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, format_: str) -> None:
     """Remove stored runs for good. Their high-risk calls stay in the audit log.
 
@@ -51,7 +53,7 @@ def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, form
             tell(none_found(store, choice))
     if format_ == "json":
         fields = {"removed": [run_fields(run) for run in runs], "removed_sheets": sheets, "kept_in_audit_log": kept}
-        emit(json_document(fields), as_utf8=True)
+        emit_json(fields)
     else:
         emit(f"removed {total}" + f", and the {counted(sheets, 'result')} of experiments on them" * bool(sheets))
         if kept:

@@ -10,9 +10,11 @@ from typing import NoReturn, get_args
 
 import click
 
+from unsilent.cli.arguments import watched
 from unsilent.cli.crashes import report_crash
-from unsilent.cli.places import project_option, store_option
-from unsilent.cli.telling import Teller, tell
+from unsilent.cli.output import emit, tell
+from unsilent.cli.places import config_option, project_option, store_option
+from unsilent.cli.telling import Teller
 from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
 from unsilent.recorder.environment import given_environment
@@ -27,13 +29,6 @@ from unsilent.store import StoreError
 from unsilent.text.terminal import printable
 
 FINDINGS, NOTHING_CHECKED, CANNOT_EXECUTE, NOT_FOUND = 1, 2, 126, 127
-_WATCHED = re.compile(r"([^=\s]+=)?[\w.]+:[\w.]+")
-
-
-def watched(context: click.Context, parameter: click.Parameter, entries: tuple[str, ...]) -> tuple[str, ...]:
-    if bad := [entry for entry in entries if not _WATCHED.fullmatch(entry)]:
-        raise click.BadParameter(f"{bad[0]!r} is not module:function, module:Class.method or tool=module:function")
-    return entries
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -60,7 +55,7 @@ def watched(context: click.Context, parameter: click.Parameter, entries: tuple[s
 @store_option
 @project_option
 @click.option("--server", metavar="URL", help="Send the recording to this `unsilent serve`, with UNSILENT_TOKEN.")
-@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
+@config_option
 @click.option("-v", "--verbose", is_flag=True, help="Show notes in full, and the evidence for each finding.")
 def run(
     command: tuple[str, ...],
@@ -181,4 +176,4 @@ def _sent_to_gateway(upstream: str, address: str, named: tuple[str, ...]) -> dic
 
 
 def _say(text: str, *details: str) -> None:
-    tell("\n".join([f"unsilent: {printable(text)}", *(f"  {printable(line)}" for line in details)]))
+    emit("\n".join([f"unsilent: {printable(text)}", *(f"  {printable(line)}" for line in details)]), err=True)

@@ -9,6 +9,8 @@ import click
 from msgspec.structs import replace
 
 from unsilent.cli.output import emit, text_report
+from unsilent.cli.places import config_option
+from unsilent.cli.refusals import Refusal
 from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
 from unsilent.report import Report
@@ -21,10 +23,6 @@ if TYPE_CHECKING:
     from unsilent.server.site import Site
 
 _TOKEN = re.compile(r"[!-~]{16,}")
-
-
-class _CannotServe(click.ClickException):
-    exit_code = 2
 
 
 @click.command()
@@ -67,7 +65,7 @@ class _CannotServe(click.ClickException):
 )
 @click.option("--store", metavar="FOLDER|URL", help="Use this store, not the project's.")
 @click.option("--project", metavar="NAME", help="The project of clients that have no token from the store.")
-@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
+@config_option
 def serve(
     upstreams: tuple[str, ...], store: str | None, project: str | None, config: Path | None, **given: Any
 ) -> None:
@@ -79,7 +77,7 @@ def serve(
 
     One port receives OTLP/HTTP at /v1/traces and /v1/logs, is a gateway to each upstream, and serves the page.
     """
-    # aiohttp is slow to import, and `unsilent --help` imports every command.
+    # aiohttp is slow to import, and neither --help nor completion needs it.
     from unsilent.server.listening import CannotListen
     from unsilent.server.options import Options
     from unsilent.server.upstreams import BadUpstream, parse_upstreams
@@ -91,7 +89,7 @@ def serve(
     except (BadUpstream, ConfigError) as error:
         raise click.UsageError(printable(str(error))) from None
     except (CannotListen, StoreError) as error:
-        raise _CannotServe(printable(str(error))) from None
+        raise Refusal(error) from None
 
 
 def _reject_mistakes(options: "Options") -> None:

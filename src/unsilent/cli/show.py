@@ -7,10 +7,9 @@ from msgspec import to_builtins
 
 from unsilent.cli import pages
 from unsilent.cli.opening import IN_A_FILE, Opened, open_runs
-from unsilent.cli.output import columns_for_tables, emit, painter
+from unsilent.cli.output import columns_for_tables, emit, emit_json, painter
 from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.model import Step
-from unsilent.report.jsonreport import json_document
 from unsilent.report.review import Review
 from unsilent.report.run_fields import run_fields
 from unsilent.report.run_text import Filter, RunText, run_list
@@ -73,7 +72,7 @@ def show(
     whole = None if step is None else _numbered(found.one(), step)
     if format_ == "json":
         runs = [run_fields(review, whole, only, with_claims=read) for review in found.runs]
-        emit(json_document({"runs": runs, "damaged": to_builtins(found.problems)}), as_utf8=True)
+        emit_json({"runs": runs, "damaged": to_builtins(found.problems)})
         return
     columns, paint = columns_for_tables(), painter()
     problems = [f"{paint(problem.label, 'warning')}: {printable(problem.reason)}" for problem in found.problems]

@@ -11,8 +11,9 @@ import click
 
 from unsilent.cli.arguments import function_named
 from unsilent.cli.endpoint_options import endpoint_options
+from unsilent.cli.places import store_options
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.selecting import Refusal, store_options
 from unsilent.experiments import smoking
 from unsilent.experiments.engine import Endpoint, Options
 from unsilent.experiments.record_files import read_records

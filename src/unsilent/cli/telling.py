@@ -1,8 +1,5 @@
 """Findings on standard error as runs end, and one summary of them all."""
 
-import os
-import sys
-
 from msgspec.structs import replace
 
 from unsilent.cli.output import emit, text_report
@@ -16,14 +13,6 @@ _ONLY_CALLS = (
     "no tool, search or other source of records was seen, so a cut made before a request is invisible;\n"
     "  if a function fetches data for the prompt, name it: --watch module:function"
 )
-
-
-def tell(text: str) -> None:
-    """Standard error may be a full disk or a terminal that has gone, and the exit status is still the program's."""
-    try:
-        emit(text, err=True)
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 class Teller:
@@ -59,7 +48,7 @@ class Teller:
                 run.findings or run.chains or run.skipped for run in self._runs.values()
             )
             closing = self._text.closing(self.whole) + f"\n{_ONLY_CALLS}" * is_blind
-            tell(f"\n{closing}" + f"\nto see what was recorded: {look}" * is_kept)
+            emit(f"\n{closing}" + f"\nto see what was recorded: {look}" * is_kept, err=True)
 
     def _keep(self, report: Report) -> None:
         self._damaged.damaged += report.damaged
@@ -73,7 +62,7 @@ class Teller:
 
     def _show(self, report: Report) -> None:
         for block in self._text.blocks(report):
-            tell(f"\n{block}")
+            emit(f"\n{block}", err=True)
 
 
 def _alarms(run: Diagnosis) -> Diagnosis:

@@ -16,17 +16,12 @@ from urllib.parse import urlencode
 
 import click
 
-from unsilent.cli.output import emit, progress
-from unsilent.cli.selecting import (
-    HOW_TO_RECORD,
-    Choice,
-    NoSuchRun,
-    Refusal,
-    one_run,
-    settings_from,
-    store_options,
-    tell,
-)
+from unsilent.cli.naming import one_run
+from unsilent.cli.output import emit, progress, tell
+from unsilent.cli.places import settings_from, store_options
+from unsilent.cli.refusals import NoSuchRun, Refusal
+from unsilent.cli.selecting import Choice
+from unsilent.cli.stores import HOW_TO_RECORD
 from unsilent.formats import UnknownFormat, find_inputs
 from unsilent.formats.inputs import STANDARD_INPUT
 from unsilent.model import Settings, UnreadableInput
@@ -150,7 +145,7 @@ def _stored(location: Location, settings: Settings, run: str | None, *, is_named
 
 
 def _serve(location: Location, settings: Settings, path: str, run: str | None, port: int, no_browser: bool) -> None:
-    # aiohttp is slow to import, and `unsilent --help` imports every command.
+    # aiohttp is slow to import, and neither --help nor completion needs it.
     from unsilent.server.listening import CannotListen
     from unsilent.server.options import Options
     from unsilent.server.site import open_site

@@ -7,8 +7,10 @@ import click
 
 from unsilent.cli.endpoint_options import endpoint_options
 from unsilent.cli.opening import IN_A_FILE, open_runs
+from unsilent.cli.output import tell
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, selection_options, tell
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.experiments.engine import Endpoint, Options
 from unsilent.experiments.results import Result
 from unsilent.experiments.rot.following import running

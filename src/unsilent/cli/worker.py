@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from unsilent.cli.output import emit
-from unsilent.cli.places import require_store
-from unsilent.cli.selecting import Refusal, settings_from, tell
+from unsilent.cli.output import emit, tell
+from unsilent.cli.places import config_option, require_store, settings_from
+from unsilent.cli.refusals import Refusal
 from unsilent.monitor.crew import crew
 from unsilent.monitor.plan import Plan
 from unsilent.server.notices import Notices
@@ -24,7 +24,7 @@ from unsilent.text.phrasing import counted
 )
 @click.option("--project", metavar="NAME", help="Only this project. By default all, new ones too.")
 @click.option("--store", metavar="FOLDER|URL", help="Use this store, not the project's.")
-@click.option("--config", type=click.Path(path_type=Path), help="Use this file, not the project's configuration.")
+@config_option
 @click.option("--prometheus-rules", is_flag=True, help="Only print the alert rules for Prometheus.")
 def worker(jobs: int, project: str | None, store: str | None, config: Path | None, prometheus_rules: bool) -> None:
     """Check stored runs as they arrive, until stopped.

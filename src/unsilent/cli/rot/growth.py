@@ -6,9 +6,12 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from unsilent.cli.naming import chosen, none_found
 from unsilent.cli.opening import IN_A_FILE, open_runs
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.selecting import SELECTING, Choice, Refusal, chosen, none_found, reading, selection_options
+from unsilent.cli.selecting import SELECTING, Choice, selection_options
+from unsilent.cli.stores import reading
 from unsilent.doctor import APIS
 from unsilent.experiments.engine import Endpoint, ExperimentError
 from unsilent.experiments.results import Result

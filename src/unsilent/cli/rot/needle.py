@@ -10,16 +10,18 @@ import click
 
 from unsilent.cli.arguments import token_length
 from unsilent.cli.endpoint_options import endpoint_options
-from unsilent.cli.places import server_to_read
+from unsilent.cli.places import reading_options, server_to_read
+from unsilent.cli.refusals import Refusal
 from unsilent.cli.result_options import result_options
-from unsilent.cli.selecting import Choice, Refusal, reading, reading_options, settings_from
+from unsilent.cli.selecting import choice_of
+from unsilent.cli.stores import reading
 from unsilent.experiments.engine import Endpoint, Options
 from unsilent.experiments.results import Result
 from unsilent.experiments.rot import needles
 from unsilent.experiments.rot.needles import plan
 from unsilent.experiments.rot.needles.phrasebook import Language
 from unsilent.experiments.rot.needles.recorded import Elsewhere
-from unsilent.store import Selection, StoreError
+from unsilent.store import StoreError
 from unsilent.text.terminal import printable
 
 
@@ -92,7 +94,7 @@ def needle(
     try:
         with ExitStack() as stack:
             if choices["filler"] and server_to_read(store):
-                runs = stack.enter_context(reading(Choice(Selection(), store, settings_from(config))))
+                runs = stack.enter_context(reading(choice_of(store, config)))
                 choices["filler"] = [Elsewhere(name, runs) for name in choices["filler"]]
             result = needles.needle(endpoint, **choices, **options)
     except (ValueError, StoreError) as error:
