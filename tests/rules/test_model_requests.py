@@ -179,3 +179,15 @@ def test_a_call_that_the_program_died_waiting_for():
 def test_a_call_that_the_user_interrupted_is_no_failure():
     stopped = event("http", method="POST", url=URL, request=answered()["request"], error={"type": "KeyboardInterrupt"})
     assert not [f for f in checked(call("Hello"), stopped).findings if f.family == "provider"]
+
+
+def test_a_call_that_is_open_at_the_gateway_is_not_blamed_on_the_log():
+    def reasons(**fields):
+        opened = event("http", lane=None, ended=None, method="POST", url=URL, request=answered()["request"], **fields)
+        return [(skip.reason, skip.help) for skip in checked(opened).runs[0].skipped]
+
+    [(reason, advice)] = reasons()
+    assert reason == "the call had no response yet when the recording ended"
+    assert advice.startswith("check again once it has ended")
+    [(_, advice)] = reasons(response="<Response [200]>")
+    assert advice.startswith("log the whole body")
