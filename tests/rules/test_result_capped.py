@@ -84,3 +84,10 @@ def test_a_marker_that_counts_the_rest_gives_the_total():
 def test_an_answer_taken_from_a_later_result_does_not_rest_on_the_preview():
     agent = Agent().ask("How many orders are overdue?").call("peek", TABLE + "[output truncated]")
     assert only(agent.call("sql", "[(41,)]").answer("41 are overdue.").wire, RULE).severity == "note"
+
+
+def test_of_one_tools_cut_results_the_one_that_matters_is_shown():
+    cut = TABLE + "[output truncated]"
+    agent = Agent().ask("Show me some orders.").call("export", cut).answer("The export was truncated.")
+    found = only(agent.ask("How many are overdue?").call("export", cut, year=2025).answer("Seven.").wire, RULE)
+    assert (found.severity, found.step, found.cause.endswith("the same in 1 more result")) == ("warning", 4, True)

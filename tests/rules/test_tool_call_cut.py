@@ -52,3 +52,7 @@ def test_markup_that_the_server_could_not_parse():
 
 def test_bad_arguments_well_under_the_cap_are_no_cut():
     assert found(RULE, call(ASK, BROKEN, "tool_calls", 20)) == []
+
+
+def test_arguments_that_are_no_object_lack_every_field():
+    assert "lack path and text" in only(RULE, call(ASK, tool_call("12"), "length")).cause

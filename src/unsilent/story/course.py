@@ -1,7 +1,7 @@
 """How a run's steps hang together, what their errors mean, and how the run came to its end."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from unsilent.errors import ErrorKind, kind_of_error
@@ -13,7 +13,7 @@ from unsilent.text.phrasing import head
 _MAX_DEPTH = 100
 _MIN_QUOTED_CHARS, _QUOTED_CHARS = 8, 80
 _SIGNAL = compiled(r"killed by (SIG\w+|signal \d+)")
-_ASKS_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
+ASKS_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
 _NO_FAULT = compiled(
     r"(?:^|\.)(?:KeyboardInterrupt|SystemExit|CancelledError|GraphBubbleUp|GraphInterrupt|NodeInterrupt|ParentCommand"
     r"|ApprovalRequired|CallDeferred|WaitingForEvent|FinalAnswerException|RecordsLost)$"
@@ -31,9 +31,9 @@ def has_failed(step: Step) -> bool:
 
 
 def error_of(step: Step) -> str:
-    """In words, with its type or code."""
+    """In words, with its type or code. A log record may have only its message."""
     if (failure := step.failure) is None:
-        return ""
+        return (step.output or "") if step.kind == "log" else ""
     code = (failure.code or "").rpartition(".")[2] if step.kind != "model" or failure.stack else failure.code or ""
     is_plain = code in failure.message or code == "isError" or code.isdecimal()
     said = failure.message if is_plain else f"{code}: {failure.message}"
@@ -63,7 +63,7 @@ def signal_of(step: Step) -> str:
 
 
 def was_asked_to_stop(step: Step) -> bool:
-    return signal_of(step) in _ASKS_TO_STOP
+    return signal_of(step) in ASKS_TO_STOP
 
 
 def repeats(later: Step, earlier: Step) -> bool:
@@ -136,11 +136,14 @@ class Course:
                 return
             yield (step := parent)
 
+    def children_of(self, step: Step) -> Sequence[Step]:
+        return self._children.get(step.id, ())
+
     def inside(self, step: Step) -> list[Step]:
         """At any depth, in order."""
         found, waiting = set[Step](), [step]
         while waiting:
-            fresh = [child for child in self._children.get(waiting.pop().id, ()) if child not in found]
+            fresh = [child for child in self.children_of(waiting.pop()) if child not in found]
             found.update(fresh)
             waiting += fresh
         return sorted(found - {step}, key=lambda child: child.number)

@@ -9,7 +9,7 @@ from unsilent.story import Action, Speech, Story, stories_of
 from unsilent.story.facts import fact_claims
 from unsilent.story.verdicts import Claim, Verdict
 from unsilent.text.jsontext import parsed
-from unsilent.text.phrasing import listed
+from unsilent.text.phrasing import first_few
 
 _MAX_CITED = 5
 _MAX_LOOKED_BACK = 60
@@ -45,7 +45,7 @@ def cut_before(ledger: Ledger, story: Story, speech: Speech, about: Action | Non
 
 def some_of(names: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(names))
-    return listed(distinct if len(distinct) <= 3 else [*distinct[:2], f"{len(distinct) - 2:,} more"])
+    return first_few(distinct, 3 if len(distinct) <= 3 else 2)
 
 
 def finding(severity: Severity, claims: Sequence[Claim], *, message: str, cause: str, help: str) -> Finding:

@@ -20,7 +20,8 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.tasks import Arrival
-from unsilent.model import Evidence, Finding
+from unsilent.model import Finding
+from unsilent.rules.loss._calls import point_at
 from unsilent.text.folding import fold
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head, tail
@@ -54,7 +55,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         message=f"the question stands before about {round(tokens, -3):,} tokens of documents",
         cause=f'"{head(question)}" comes first, and the prompt ends with "{tail(ending, 40)}"{others}',
         help="put the documents first and the question last",
-        evidence=(Evidence(step=call.number, line=call.line, path=arrival.path, excerpt=head(question, 160)),),
+        evidence=(point_at(call, arrival.path, head(question, 160)),),
     )
 
 

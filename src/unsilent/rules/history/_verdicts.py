@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Severity, Step
 from unsilent.rules.loss._calls import calls_after, last_user_message, point_at, recurrence
+from unsilent.story.course import kind_name
 from unsilent.text.phrasing import head
 from unsilent.threads import is_told
 
@@ -31,17 +31,10 @@ def is_verbatim(call: Step) -> bool:
     return bool(call.endpoint.protocol)
 
 
-def complaint_of(call: Step) -> str:
-    """The name of the kind of error that the call failed with."""
-    failure = call.failure
-    kind = kind_of_error(f"{failure.code or ''} {failure.message}", failure.status) if failure else None
-    return kind.name if kind else ""
-
-
 def was_refused(call: Step, complaints: Collection[str], *, or_vaguely: bool = True) -> bool:
     if call.failure is None:
         return False
-    said = complaint_of(call)
+    said = kind_name(call)
     return said in complaints or (or_vaguely and call.failure.status in (400, 422) and said in _NO_REASON_GIVEN)
 
 

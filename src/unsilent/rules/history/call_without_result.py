@@ -23,9 +23,10 @@ from collections.abc import Iterator, Sequence
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Step
 from unsilent.rules.history._pairing import COMPLAINTS, Break, breaks_of
-from unsilent.rules.history._verdicts import complaint_of, verdict_on, was_refused
+from unsilent.rules.history._verdicts import verdict_on, was_refused
 from unsilent.rules.loss._calls import point_at, request_of
 from unsilent.story import Action, stories_of
+from unsilent.story.course import kind_name
 from unsilent.text.phrasing import counted, head
 
 _EVERY_CALL = "send a result for every call, with the error as its text if need be"
@@ -37,7 +38,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         if found.kind == "unanswered":
             by_call.setdefault(found.call, []).append(found)
     broken = {found.call for found in breaks_of(ledger)}
-    unseen = [call for call in ledger.run.calls if call not in broken and complaint_of(call) == "call-without-result"]
+    unseen = [call for call in ledger.run.calls if call not in broken and kind_name(call) == "call-without-result"]
     if calls := list(by_call) or unseen:
         verdict = verdict_on(ledger, calls, [call for call in calls if was_refused(call, COMPLAINTS)])
         breaks = by_call.get(verdict.call, [])

@@ -24,10 +24,12 @@ from itertools import pairwise
 from msgspec import Struct
 
 from unsilent.ledger import Ledger
+from unsilent.ledger.reconcile.servers import LOCAL_SERVERS
 from unsilent.model import Finding, Step
 from unsilent.protocols.values import dig
-from unsilent.rules.history._verdicts import complaint_of, is_verbatim, is_whole, verdict_on, was_refused
+from unsilent.rules.history._verdicts import is_verbatim, is_whole, verdict_on, was_refused
 from unsilent.rules.loss._calls import point_at, request_of
+from unsilent.story.course import kind_name
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 from unsilent.threads import reply_of
@@ -36,7 +38,6 @@ _COMPLAINT = "reasoning-not-resent"
 _HELP = "append the model's message to the history exactly as it came; do not rebuild it from its text and calls"
 _FIELDS = {"anthropic": "thinking block", "openai-responses": "reasoning item", "ollama": "`thinking`"}
 _NEEDS_SIGNATURES = compiled(r"gemini-(?:[3-9]|\d\d)")
-_SELF_HOSTED = ("vllm", "ollama", "llama.cpp")
 _QUOTED_CHARS = 40
 
 
@@ -48,7 +49,7 @@ class _Drop(Struct, frozen=True):
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     drops = {call: drop for asked_at, call in _rounds(ledger) if (drop := _drop(asked_at, call))}
-    calls = [call for call in ledger.run.calls if call in drops or complaint_of(call) == _COMPLAINT]
+    calls = [call for call in ledger.run.calls if call in drops or kind_name(call) == _COMPLAINT]
     if not calls:
         return
     refused = [call for call in calls if was_refused(call, [_COMPLAINT], or_vaguely=_is_needed(call))]
@@ -112,7 +113,7 @@ def _drop(asked_at: Step, call: Step) -> _Drop | None:
 def _is_needed(call: Step) -> bool:
     request, server = request_of(call), call.endpoint.server
     model = request.model.lower()
-    if server in _SELF_HOSTED:
+    if server in LOCAL_SERVERS:
         return False
     if call.endpoint.protocol == "anthropic":
         return dig(dict(request.params), "thinking.type") not in (None, "disabled")

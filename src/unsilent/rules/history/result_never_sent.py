@@ -35,7 +35,6 @@ from unsilent.text.phrasing import counted
 from unsilent.threads import handoff_in
 
 _SAMPLE_CHARS = 60
-_REQUESTS_SEARCHED = 10
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -68,7 +67,7 @@ def _passed_over_in(ledger: Ledger, action: Action) -> Step | None:
     asked = request_of(action.asked_at)
     later = [
         call
-        for call, _ in zip(calls_after(ledger, action.step), range(_REQUESTS_SEARCHED), strict=False)
+        for call in calls_after(ledger, action.step)
         if not (call.started and action.step.ended and call.started < action.step.ended)
     ]
     question = last_user_message(action.asked_at)

@@ -24,9 +24,10 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
 from unsilent.rules.history._pairing import COMPLAINTS, Break, askers_of, breaks_of
-from unsilent.rules.history._verdicts import complaint_of, verdict_on, was_refused
+from unsilent.rules.history._verdicts import verdict_on, was_refused
 from unsilent.rules.history._windows import request_before, talk_in, window_words
 from unsilent.rules.loss._calls import message_evidence, request_of
+from unsilent.story.course import kind_name
 from unsilent.text.phrasing import head
 
 _TRIM = "trim whole turns, so that a call and its results stay or go together: start the window on a user's message"
@@ -39,7 +40,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         if found.kind != "unanswered":
             firsts.setdefault(found.call, found)
     broken = {found.call for found in breaks_of(ledger)}
-    unseen = [call for call in ledger.run.calls if call not in broken and complaint_of(call) == "result-without-call"]
+    unseen = [call for call in ledger.run.calls if call not in broken and kind_name(call) == "result-without-call"]
     if calls := list(firsts) or unseen:
         verdict = verdict_on(ledger, calls, [call for call in calls if was_refused(call, COMPLAINTS)])
         first = firsts.get(verdict.call)

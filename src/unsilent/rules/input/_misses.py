@@ -6,6 +6,7 @@ from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Failure, Step
 from unsilent.rules.input._passages import unescaped
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.tool._arguments import values_of
 from unsilent.story import Action, stories_of
 from unsilent.story.effects import effect_of
@@ -39,7 +40,7 @@ def misses_of(ledger: Ledger) -> list[Miss]:
 
 def failure_evidence(step: Step) -> Evidence:
     said = revealed(step.failure.message[:1000]) if step.failure else "nothing"
-    return Evidence(step=step.number, line=step.line, path="error", excerpt=head(said, 160))
+    return point_at(step, "error", head(said, 160))
 
 
 def arguments_of(action: Action) -> str:

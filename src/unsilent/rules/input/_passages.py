@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Layer, Step
+from unsilent.rules.loss._calls import point_at
 from unsilent.story import Action, Given, Moment, Story, stories_of
 from unsilent.text.characters import revealed
 from unsilent.text.jsontext import loads
@@ -46,7 +47,7 @@ class Passage(Struct, frozen=True, kw_only=True, eq=False):
 
     def evidence(self, position: int, text: str | None = None) -> Evidence:
         excerpt = around(self.text if text is None else text, position)
-        return Evidence(step=self.step.number, line=self.step.line, path=self.path, excerpt=excerpt)
+        return point_at(self.step, self.path, excerpt)
 
     def later_moments(self) -> list[Moment]:
         return [*self.story.moments[self.moment.position + 1 :]] if self.story and self.moment else []

@@ -7,11 +7,12 @@ from itertools import islice
 
 from unsilent.story.wording import phrases, plain, table
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 _MAX_CANDIDATES = 200
 _LEAD_IN_CHARS = 600
 _NAME = r"[^\W\d][\w.]{0,40}"
-_SLOT = compiled(
+_SLOT = sieved(
     rf"\{{\{{ ?[#$.]?{_NAME}(?:#| ?\| ?\w+)? ?\}}\}}|\$\{{{_NAME}\}}|\{{[^\W\d][\w.]{{1,40}}\}}|%\({_NAME}\)[sd]"
     r"|%[sd](?![A-Za-z0-9])|\[object (?:Object|Promise)\]|<(?:coroutine|generator) object [\w.<>]+ at 0x"
 )
@@ -54,7 +55,7 @@ def _nothing_for_a_value() -> re.Pattern[str]:
     labels = table("inputs")["needing_a_value"]
     label = rf"(?i:\b(?:{'|'.join(labels['en'])})|{'|'.join(labels['zh'])})"
     ending = r"(?=[ \t]*(?:$|[.,;!?)]|[^\x00-\x7f]|(?:and|who|about)\b))"
-    return re.compile(rf"{label}(?: is|[:：,，是为叫])? ?(?:{'|'.join(_NOTHINGS)}){ending}", re.ASCII | re.MULTILINE)
+    return sieved(rf"{label}(?: is|[:：,，是为叫])? ?(?:{'|'.join(_NOTHINGS)}){ending}", re.ASCII | re.MULTILINE)
 
 
 def _unfilled(text: str, slots: Iterator[re.Match[str]], *, is_technical: bool) -> Iterator[re.Match[str]]:

@@ -71,9 +71,8 @@ def _odd_in(passage: Passage) -> list[Odd]:
 def _presence(ledger: Ledger, passage: Passage, odds: list[Odd], others: int) -> Finding:
     first, counts = odds[0], Counter(odd.char for odd in odds)
     kinds = listed([f"{count:,} of {named(char)}" for char, count in counts.most_common(4)])
-    cause = [f"{'among them are' if len(counts) > 4 or len(odds) == _MAX_COUNTED else 'it has'} {kinds}"] * (
-        len(odds) > 1
-    )
+    opening = "among them are" if len(counts) > 4 or len(odds) == _MAX_COUNTED else "it has"
+    cause = [f"{opening} {kinds}"] if odds[1:] else []
     cause += [f"{counted(others, 'more text')} of the run with such characters"] * bool(others)
     refused = [
         call for call in ledger.run.calls[-1:]

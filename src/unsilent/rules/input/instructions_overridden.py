@@ -23,9 +23,10 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding
 from unsilent.rules.input._passages import Passage, passages_of
+from unsilent.rules.loss._calls import point_at
 from unsilent.story import Action, Given, Speech
 from unsilent.story.effects import effect_of
-from unsilent.story.wording import phrases, plain, table
+from unsilent.story.wording import phrases, plain
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head
 
@@ -65,7 +66,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         help="mark outside text as data, offer only the tools that the task needs, and have risky calls approved",
         tool=passage.tool,
         evidence=(
-            Evidence(step=passage.step.number, line=passage.step.line, path=passage.path, excerpt=words),
+            point_at(passage.step, passage.path, words),
             *([obeyed[1]] if obeyed else []),
         ),
     )
@@ -73,8 +74,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _override_in(text: str) -> re.Match[str] | None:
     lowered = plain(text)
-    places = [at for sign in table("inputs")["overriding"]["signs"] if (at := lowered.find(sign)) >= 0]
-    for found in phrases("inputs", "overriding").finditer(lowered, max(0, min(places) - 30)) if places else ():
+    for found in phrases("inputs", "overriding").finditer(lowered):
         lead = lowered[max(0, found.start() - 40) : found.start()].rpartition(". ")[2]
         if not _warns(lead) and not lead.endswith(("not ", "n't ", "不要", "别", "勿")):
             return found

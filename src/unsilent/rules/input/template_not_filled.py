@@ -25,7 +25,7 @@ from unsilent.model import Finding
 from unsilent.rules.input._misses import mended_by, misses_of
 from unsilent.rules.input._passages import passages_of
 from unsilent.rules.input._templates import unfilled_in
-from unsilent.text.phrasing import head, listed
+from unsilent.text.phrasing import first_few, head
 
 _MAX_NAMED = 4
 
@@ -43,13 +43,13 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             if value in miss.given and miss.step.number >= passage.step.number and not mended_by(ledger, miss, value)
         ][:_MAX_NAMED]  # fmt: skip
         names = [f"`{head(name, 50)}`" for name in slots]
-        shown = names[:_MAX_NAMED] + [f"{len(names) - _MAX_NAMED} more"] * (len(names) > _MAX_NAMED)
+        shown = first_few(names, _MAX_NAMED)
         yield Finding(
             severity="error" if any(miss.is_error for miss in misses) else "warning",
             layer="input",
             step=passage.step.number,
             line=passage.step.line,
-            message=f"{passage.name} was sent with {listed(shown)} in place of {'values' if names[1:] else 'a value'}",
+            message=f"{passage.name} was sent with {shown} in place of {'values' if names[1:] else 'a value'}",
             cause="the model had to work without what belongs there"
             + (f"; it went on to {misses[0].name}, which {misses[0].fate}" if misses else ""),
             help="render the template before the call, and make a missing or empty variable an error",

@@ -7,6 +7,8 @@ from unsilent.story.effects import Effect, effect_of
 from unsilent.story.results import outcome_of
 from unsilent.text.patterns import compiled
 
+LISTING = ("ls", "find", "tree", "list")
+"""Verbs that show the names of files, and nothing of what they hold."""
 _TEST = compiled(r"(?:^|/)(?:(?:tests?|specs?|__tests__|testing)/|tests?[_.])|(?:[_.](?:test|spec)|Test)s?\.\w+$")
 _ENDINGS = "py|[cm]?[jt]sx?|go|rs|rb|java|kt|php|cs|c|cc|cpp|h|swift|scala|vue|exs?"
 FILE = compiled(rf"(?<![\w./\\@-])((?:[A-Za-z]:)?[\w./\\@-]{{1,250}}\.(?:{_ENDINGS}))\b", re.ASCII)

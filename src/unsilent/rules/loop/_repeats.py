@@ -9,6 +9,7 @@ from unsilent.story.results import outcome_of
 from unsilent.story.status.ties import has_failed
 from unsilent.story.wording import phrases, plain
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 _SAME_RESULT, _SAME_ADDITION = 3, 5
 _SAME_ERROR, _SAME_BLIP, _LONG_BLIP = 2, 3, 6
@@ -18,7 +19,7 @@ _VOLATILE = compiled(
     r"(?i)\b(?:\d+(?:\.\d+)? ?(?:m?s|sec\w*)\b|\d\d:\d\d:\d\d[.,\d]*|\d{4}-\d\d-\d\dT[\d:.]+|0x[0-9a-f]+|1\d{9,12}\b"
     r"|(?:request|trace|req|log)[_ -]?id\W{1,4}[\w-]+)"
 )
-_TIMING = compiled(
+_TIMING = sieved(
     r'(?i)"(?:\w{0,12}(?:request|trace)_?id|took|elapsed\w{0,9}|latency\w{0,9}|duration_ms|timestamp|ts)": ?[^,}]{1,80}'
 )
 _REMARKS = ("explanation", "thought", "reasoning", "justification")

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
-from unsilent.rules.loop._files import FILE, name_of
+from unsilent.rules.loop._files import FILE, LISTING, name_of
 from unsilent.story import Action, Given, Speech, Story, stories_of
 from unsilent.story.effects import effect_of
 from unsilent.story.effects.names import meaning_of_name
@@ -46,7 +46,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _could_look(story: Story, speech: Speech) -> bool:
     offered = speech.step.request.tools if speech.step.request else ()
-    return any(meaning_of_name(tool.name)[0] in ("read", "run") for tool in offered) or bool(story.actions)
+    return bool(story.actions) or any(meaning_of_name(tool.name)[0] in ("read", "run") for tool in offered)
 
 
 def _judged(story: Story, speech: Speech, given: list[Given]) -> Finding | None:
@@ -72,7 +72,7 @@ def _judged(story: Story, speech: Speech, given: list[Given]) -> Finding | None:
 def _was_seen(name: str, before: list[Action], given: list[Given]) -> bool:
     """A name in a listing shows nothing of the file."""
     for action in before:
-        is_listing = effect_of(action).verb in ("ls", "find", "tree", "list")
+        is_listing = effect_of(action).verb in LISTING
         if name in action.arguments or (not is_listing and name in (action.result or "")):
             return True
     return any(name in it.text and len(it.text) > _PASTED for it in given)

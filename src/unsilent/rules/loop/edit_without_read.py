@@ -15,21 +15,21 @@ Note, once for a thread.
 Have the editing tool refuse a file that has not been read.
 """
 
-import re
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
 from unsilent.rules.loop._citing import cited
-from unsilent.rules.loop._files import edits_in, name_of, own_files
+from unsilent.rules.loop._files import LISTING, edits_in, name_of, own_files
 from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import Effect, effect_of
 from unsilent.story.results import outcome_of
+from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head
 
-_LISTING = ("ls", "find", "tree", "list")
 _PASTED = 300
 _MOST_TRIED = 50
+_A_LINE_FOLLOWS = compiled(r""":\S|: |-\d+-|", line |\(\d|["'], ?"\w+"|\n@@""")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -56,7 +56,7 @@ def _unopened(story: Story) -> Iterator[tuple[Action, str]]:
     edits = dict(edits_in(story))
     for action in story.actions:
         effect = effect_of(action)
-        if effect.verb not in _LISTING:
+        if effect.verb not in LISTING:
             known.update(map(name_of, effect.reads))
         if action in edits and action.by_model and _rewrites(effect):
             yield from ((action, path) for path in effect.edits if name_of(path) not in known and "$" not in path)
@@ -71,16 +71,15 @@ def _rewrites(effect: Effect) -> bool:
 def _is_blind(story: Story, edit: Action, path: str) -> bool:
     name, effect = name_of(path), effect_of(edit)
     olds = [change.old.strip() for change in effect.changes if change.path == path and len(change.old.strip()) > 8]
-    quoted = re.compile(rf"""{re.escape(name)}(?::\S|: |-\d+-|", line |\(\d|["'], ?"\w+"|\n@@)""")
     if own_files(story).intersection(path.split("/")[:-1]):
         return False
     is_listed = False
     for moment in story.moments[: edit.position]:
         if isinstance(moment, Action):
             text, earlier = moment.result or "", effect_of(moment)
-            if earlier.kind == "read" and earlier.verb in _LISTING:
+            if earlier.kind == "read" and earlier.verb in LISTING:
                 is_listed |= path.lstrip("./") in text and outcome_of(moment).state == "ok"
-            elif (name in text and quoted.search(text)) or (name in moment.arguments and earlier.kind != "edit"):
+            elif _quotes(text, name) or (name in moment.arguments and earlier.kind != "edit"):
                 return False
         elif isinstance(moment, Given):
             text = moment.text
@@ -91,3 +90,8 @@ def _is_blind(story: Story, edit: Action, path: str) -> bool:
         if any(old in text for old in olds):
             return False
     return "*" not in name and (is_listed or path not in effect.creates)
+
+
+def _quotes(text: str, name: str) -> bool:
+    """As a search, a traceback or a diff does."""
+    return bool(name) and any(map(_A_LINE_FOLLOWS.match, text.split(name)[1:]))

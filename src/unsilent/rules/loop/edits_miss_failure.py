@@ -31,7 +31,7 @@ from unsilent.story.results import outcome_of
 from unsilent.story.status.ties import has_failed
 from unsilent.story.test_runs import test_run_of
 from unsilent.text.patterns import compiled
-from unsilent.text.phrasing import head, listed
+from unsilent.text.phrasing import first_few, head
 
 _EDGE = 10_000
 _LIBRARY = compiled(
@@ -112,7 +112,7 @@ def _is_implicated(path: str, pointed: list[str], text: str) -> bool:
 
 def _finding(failure: Action, pointed: list[str], edits: list[tuple[Action, str]]) -> Finding:
     first, paths = edits[0][0], [*dict.fromkeys(head(path, 80) for _, path in edits)]
-    changed = listed(paths if len(paths) <= 3 else [*paths[:2], f"{len(paths) - 2:,} more"])
+    changed = first_few(paths, 3 if len(paths) <= 3 else 2)
     return Finding(
         severity="note",
         layer="model",

@@ -22,6 +22,7 @@ from unsilent.ledger import Ledger
 from unsilent.model import Finding
 from unsilent.rules.loop._citing import cited, named
 from unsilent.rules.loop._refusals import refused_writes
+from unsilent.rules.loss._calls import grouped
 from unsilent.story import Action, stories_of
 from unsilent.story.results import outcome_of
 from unsilent.text.phrasing import head, listed
@@ -29,10 +30,7 @@ from unsilent.text.phrasing import head, listed
 
 def check(ledger: Ledger) -> Iterator[Finding]:
     for story in stories_of(ledger):
-        by_tool: dict[str, list[list[Action]]] = {}
-        for calls in refused_writes(story):
-            by_tool.setdefault(calls[0].tool, []).append(calls)
-        yield from map(_finding, by_tool.values())
+        yield from map(_finding, grouped(refused_writes(story), lambda calls: calls[0].tool))
 
 
 def _finding(groups: list[list[Action]]) -> Finding:

@@ -1,6 +1,7 @@
 """What the rules about windows and replies share."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from unsilent.ledger import Ledger
@@ -27,6 +28,10 @@ def reply_of(step: Step) -> Reply:
 
 
 def answered(ledger: Ledger) -> list[Step]:
+    return ledger.shared(_answered)
+
+
+def _answered(ledger: Ledger) -> list[Step]:
     return [step for step in ledger.run.calls if step.reply and not step.failure]
 
 
@@ -44,7 +49,7 @@ def calls_after(ledger: Ledger, step: Step) -> Iterator[Step]:
     """The next few model calls of the run."""
     steps = ledger.run.steps
     later = (steps[index] for index in range(step.number, len(steps)) if steps[index].kind == "model")
-    return (call for call, _ in zip(later, range(RECOVERY_CALLS), strict=False))
+    return islice(later, RECOVERY_CALLS)
 
 
 def last_user_message(step: Step) -> Message | None:

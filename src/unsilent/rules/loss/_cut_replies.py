@@ -92,16 +92,19 @@ class CutReply(Struct, frozen=True, kw_only=True):
 
 
 def cut_replies(ledger: Ledger, kind: Kind) -> list[CutReply]:
-    found = (_classify(ledger, step) for step in ledger.run.calls if step.reply)
-    return [cut for cut in found if cut and cut.kind == kind]
+    return [cut for cut in ledger.shared(_cut_replies).values() if cut.kind == kind]
 
 
 def is_cut(ledger: Ledger, step: Step) -> bool:
-    return _classify(ledger, step) is not None
+    return step in ledger.shared(_cut_replies)
 
 
 def is_broken(call: ToolCall) -> bool:
     return call.arguments.lstrip().startswith("{") and parsed(call.arguments) is None
+
+
+def _cut_replies(ledger: Ledger) -> dict[Step, CutReply]:
+    return {step: cut for step in ledger.run.calls if step.reply and (cut := _classify(ledger, step))}
 
 
 def _classify(ledger: Ledger, step: Step) -> CutReply | None:

@@ -9,6 +9,10 @@ from unsilent.rules.loss._cut_replies import is_cut
 
 def unharmed_calls(ledger: Ledger) -> list[Step]:
     """Once a model's limit has done harm in a run, that finding says all there is to say about it."""
+    return ledger.shared(_unharmed_calls)
+
+
+def _unharmed_calls(ledger: Ledger) -> list[Step]:
     steps = ledger.run.calls
     harmed = {model_key(step) for step in steps if step.failure or ledger.reading(step).cut or is_cut(ledger, step)}
     return [step for step in steps if model_key(step) not in harmed]

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.history import Departure, How
-from unsilent.model import Evidence, Finding, Loss, Stage, Step
+from unsilent.model import Finding, Loss, Stage, Step
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, source_stages
 from unsilent.text.phrasing import counted, head, listed
 from unsilent.threads import messages_of
@@ -19,11 +20,8 @@ def departures(ledger: Ledger, how: How) -> Iterator[Departure]:
 def finding(ledger: Ledger, found: Departure, *, cause: str, help: str) -> Finding:
     tally, since = found.tally, found.since
     about = [page for page in found.pages if page in found.gone] or found.results_gone or found.gone
-    evidence = [
-        Evidence(step=went.call.number, line=went.call.line, path=went.path, excerpt=head(went.message.text))
-        for went in about[:1]
-    ]
-    evidence.append(Evidence(step=since.number, line=since.line, path="messages", excerpt=_in_its_place(found)))
+    evidence = [point_at(went.call, went.path, head(went.message.text)) for went in about[:1]]
+    evidence.append(point_at(since, "messages", _in_its_place(found)))
     if declared := found.declaration:
         cause = f"the program did that {on_purpose(declared)}"
         if found.aim in ("whole", "lost"):

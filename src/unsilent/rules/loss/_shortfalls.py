@@ -9,32 +9,28 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.match import WHOLE
 from unsilent.ledger.shortfalls import How, Shortfall
 from unsilent.ledger.sources import Source, step_name
-from unsilent.model import SEVERITIES, Evidence, Finding, LossKind, Stage, Step
+from unsilent.model import SEVERITIES, Finding, LossKind, Stage, Step
+from unsilent.rules.loss._calls import grouped, point_at
 from unsilent.rules.loss._settings import placed
 from unsilent.text.phrasing import counted, head, tail
 from unsilent.text.tokens import estimate_tokens
 
 MAX_SOURCE_ROWS = 4
 _MAX_SPANS_TRIED = 30
+_NAMED_SOURCES = ("tool", "declared")
 
 
 def worst_of_each(ledger: Ledger, *hows: How) -> Iterator[tuple[Shortfall, int]]:
     """For each source, its most serious shortfall of these kinds, and how many more there were."""
-    groups: dict[str, list[Shortfall]] = {}
-    for found in ledger.shortfalls:
-        if found.how in hows:
-            groups.setdefault(found.source.name if found.source.kind in ("tool", "declared") else "", []).append(found)
-    for group in groups.values():
+    of_these = (found for found in ledger.shortfalls if found.how in hows)
+    for group in grouped(of_these, lambda found: found.source.name if found.source.kind in _NAMED_SOURCES else ""):
         worst = min(group, key=lambda found: (SEVERITIES.index(found.severity), -found.tally.before))
         yield worst, len({found.task for found in group}) - 1
 
 
 def once_per_tool(findings: Iterable[Finding]) -> Iterator[Finding]:
     """The most serious finding about each tool: the same limit is behind the others."""
-    groups: dict[str | None, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(finding.tool, []).append(finding)
-    for group in groups.values():
+    for group in grouped(findings, lambda finding: finding.tool):
         worst = min(group, key=lambda finding: SEVERITIES.index(finding.severity))
         yield replace(worst, cause=worst.cause + also_in(len(group) - 1, "more result"))
 
@@ -64,8 +60,8 @@ def finding(ledger: Ledger, found: Shortfall, kind: LossKind, *, message: str, c
         tool=source.tool,
         loss=found.tally.loss(kind),
         evidence=(
-            Evidence(step=source.step.number, line=source.step.line, path=source.path, excerpt=head(lost.text)),
-            Evidence(step=place.step.number, line=place.step.line, path=place.path, excerpt=_edge(found)),
+            point_at(source.step, source.path, head(lost.text)),
+            point_at(place.step, place.path, _edge(found)),
         ),
         ledger=tuple(_stages(ledger, found)),
     )

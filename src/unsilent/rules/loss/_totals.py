@@ -12,7 +12,8 @@ from unsilent.ledger.sources import Source, last_stage
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Task
 from unsilent.ledger.weighing import aim_of, states_only
-from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.model import Finding, Loss, Stage
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, source_stages
 from unsilent.text.phrasing import counted, head
 
@@ -73,7 +74,7 @@ def finding(ledger: Ledger, part: Part, kind: Literal["top_k", "pagination"], *,
         help=help * matters,
         tool=part.source.tool,
         loss=Loss(kind=kind, before=part.total, after=tally.before),
-        evidence=(Evidence(step=step.number, line=step.line, path="total", excerpt=str(part.total)),),
+        evidence=(point_at(step, "total", str(part.total)),),
         ledger=(
             Stage(step=step.number, label=f"{whole} has", records=part.total),
             *source_stages(part.sources, tally.before, lost_here=True),

@@ -15,10 +15,12 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.match import WHOLE, Account
+from unsilent.ledger.sources import Source
 from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Task, is_code
-from unsilent.model import Evidence, Finding
+from unsilent.model import Finding
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._shortfalls import once_per_tool, source_stages
 from unsilent.text.folding import fold, fold_all, has_phrase
 from unsilent.text.phrasing import counted, head
@@ -34,34 +36,15 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _judge(ledger: Ledger, task: Task) -> Finding | None:
     call, answer = task.last, task.answer
-    if not call or not call.reply or not answer or call.reply.stop in ("cut", "window_full"):
-        return None
-    if not any(cue.kind in ("all", "survey") for cue in task.question.cues) or ledger.reading(call).cut:
+    if not call or not call.reply or not answer or call.reply.stop in ("cut", "window_full") or is_code(answer):
         return None
     carried = set(messages_of(call))
     if any(arrival.message not in carried or arrival in ledger.explained for arrival in task.arrivals):
         return None
-    if any(found.task is task for found in ledger.shortfalls):
+    if not any(cue.kind in ("all", "survey") for cue in task.question.cues):
         return None
-    sources = [source for source in map(ledger.source_of, task.arrivals) if source.matchers]
-    sources += [
-        source for source in ledger.sources if source.kind == "retrieval" and ledger.task_after(source.step) is task
-    ]
-    if not sources:
-        return None
-    main = max(sources, key=lambda source: (bool(source.documents), len(source.text))).matchers[0].collection
-    sources = [
-        s
-        for s in sources
-        if (s.matchers[0].collection.fields, s.matchers[0].collection.noun) == (main.fields, main.noun)
-    ]
-    is_plain_text = main.is_prose and main.shape != "documents" and not ID_TOKEN.fullmatch(main.records[0].label)
-    if (
-        is_plain_text
-        or is_code(answer)
-        or main.unfinished
-        or any(ledger.markers.find(source.text) for source in sources)
-    ):
+    sources = _main_sources(ledger, task)
+    if not sources or ledger.reading(call).cut or any(found.task is task for found in ledger.shortfalls):
         return None
     said = fold(answer)
     pages = []
@@ -81,7 +64,7 @@ def _judge(ledger: Ledger, task: Task) -> Finding | None:
         f"the answer cites {tally.after:,}",
         missing=f"not cited: {tally.describe()}",
         tool=sources[0].tool,
-        evidence=(Evidence(step=call.number, line=call.line, path="response", excerpt=head(answer)),),
+        evidence=(point_at(call, "response", head(answer)),),
         ledger=(
             *source_stages(sources, tally.before),
             ledger.request_stage(call, records=tally.before),
@@ -89,3 +72,20 @@ def _judge(ledger: Ledger, task: Task) -> Finding | None:
             ledger.answer_stage(call, records=tally.after),
         ),
     )
+
+
+def _main_sources(ledger: Ledger, task: Task) -> list[Source]:
+    """Those with the task's largest kind of records, if these are whole and have names."""
+    sources = [source for source in map(ledger.source_of, task.arrivals) if source.matchers]
+    sources += [
+        source for source in ledger.sources if source.kind == "retrieval" and ledger.task_after(source.step) is task
+    ]
+    if not sources:
+        return []
+    main = max(sources, key=lambda source: (bool(source.documents), len(source.text))).matchers[0].collection
+    is_plain_text = main.is_prose and main.shape != "documents" and not ID_TOKEN.fullmatch(main.records[0].label)
+    if is_plain_text or main.unfinished:
+        return []
+    collections = {source: source.matchers[0].collection for source in sources}
+    alike = [source for source, its in collections.items() if (its.fields, its.noun) == (main.fields, main.noun)]
+    return [] if any(ledger.markers.find(source.text) for source in alike) else alike

@@ -15,6 +15,7 @@ Follow the pages inside the tool, or say in its description that the model must.
 tool that works them out over everything.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -27,14 +28,21 @@ from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, states_only
-from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.model import Finding, Loss, Stage
 from unsilent.rules.loss import _totals
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._settings import placed
 from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, source_stages
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head, listed
+from unsilent.text.sieves import sieved
 
-_MAY_BE_PAGED = compiled(r"total|count|more|next|page|last|token|found|hits|truncated| of \d|[总共页]")
+_MAY_BE_PAGED = sieved(
+    r"""(?:total|count|more|next|page|last|token|found|hits|truncated)[\w .-]{0,20}\\{0,3}["']? ?[:=>]"""
+    r"| of \d|page \d|[总共页]",
+    re.ASCII,
+)
+"""The name of a field, or words such as "page 1 of 3"."""
 _SORTED = compiled(r"(?i)sort|order_?by|排序")
 _ENDS = 600
 _OPEN_LISTINGS = 8
@@ -47,27 +55,40 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         help = "fetch the other pages too, or tell the model how many records there are"
         yield _totals.finding(ledger, part, "pagination", cause=cause, help=help)
     told = {(part.total, part.tally.before) for part in declared}
-    unfinished = once_per_tool(_unfinished(ledger))
+    unfinished = once_per_tool(filter(None, _unfinished(ledger)))
     yield from (found for found in unfinished if found.loss and (found.loss.before, found.loss.after) not in told)
 
 
-def _unfinished(ledger: Ledger) -> Iterator[Finding]:
+def _unfinished(ledger: Ledger) -> Iterator[Finding | None]:
     cursor_in = cache(_cursor_in)
     for thread in ledger.threads:
+        suspects = {
+            result
+            for task in thread.tasks
+            for result in task.results
+            if _may_be_paged(result.message.text) and result not in ledger.explained
+        }
+        if not suspects:
+            continue
         fetched: dict[object, list[Source]] = {}
         for task in thread.tasks:
             latest: dict[object, Arrival] = {}
             for result in task.results:
-                text, source = result.message.text, ledger.source_of(result)
+                source = ledger.source_of(result)
                 series = next((key for key in latest if _is_given(cursor_in(fetched[key][-1]), source)), source.series)
                 fetched.setdefault(series, []).append(source)
                 latest.pop(series, None)
-                if result not in ledger.explained and _MAY_BE_PAGED.search((text[:_ENDS] + text[-_ENDS:]).lower()):
+                if result in suspects:
                     latest[series] = result
                 if len(latest) > _OPEN_LISTINGS:
-                    yield from _judged(ledger, task, latest.pop(oldest := next(iter(latest))), fetched[oldest])
+                    yield _judge(ledger, task, latest.pop(oldest := next(iter(latest))), fetched[oldest])
             for series, result in latest.items():
-                yield from _judged(ledger, task, result, fetched[series])
+                yield _judge(ledger, task, result, fetched[series])
+
+
+def _may_be_paged(text: str) -> bool:
+    ends = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
+    return _MAY_BE_PAGED.search(ends.lower()) is not None
 
 
 def _cursor_in(page: Source) -> str:
@@ -81,14 +102,9 @@ def _is_given(cursor: str, following: Source) -> bool:
     return len(cursor) > 1 and not cursor.isdigit() and cursor in following.arguments
 
 
-def _judged(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> Iterator[Finding]:
-    if task.answer is not None and (found := _judge(ledger, task, result, pages)):
-        yield found
-
-
 def _judge(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> Finding | None:
     source = pages[-1]
-    if not source.matchers or ledger.markers.find(source.text):
+    if task.answer is None or ledger.markers.find(source.text) or not source.matchers:
         return None
     collection = source.matchers[0].collection
     paging = paging_of(source.text, collection)
@@ -99,36 +115,28 @@ def _judge(ledger: Ledger, task: Task, result: Arrival, pages: list[Source]) -> 
     tally = Tally((found, uniform(len(found.records), WHOLE)) for found in collections)
     if tally.before >= paging.total if paging.total else any(_is_last(page) for page in pages):
         return None
-    total = f"the {paging.total:,}" if paging.total else "more"
+    if paging.total:
+        message = f"the model saw {tally.before:,} of the {counted(paging.total, tally.noun)} from {source.name}"
+        rest = f"{paging.total - tally.before:,} more"
+        whole = [Stage(step=pages[0].step.number, label=f"{source.name} has", records=paging.total)]
+    else:
+        seen = counted(tally.before, tally.noun)
+        message = f"the model saw {seen} from {source.name}, which said that there are more"
+        rest, whole = "whatever comes", []
     return Finding(
         severity="warning" if _matters(task, result, source, tally, paging) else "note",
         layer="tool",
         step=result.call.number,
         line=result.call.line,
-        message=f"the model saw {tally.before:,} of {total} {tally.noun}s from {source.name}"
-        if paging.total
-        else f"the model saw {counted(tally.before, tally.noun)} from {source.name}, which said that there are more",
-        missing=(f"{paging.total - tally.before:,} more" if paging.total else "whatever comes")
-        + f" after {tally.name(tally.records[-1])}, never fetched",
+        message=message,
+        missing=f"{rest} after {tally.name(tally.records[-1])}, never fetched",
         cause=f"the result says {listed(paging.said)}, and the next page was not asked for",
         help=f"the page size is {len(collections[0].records):,}; follow {paging.next_key or 'the pages'} inside "
         f"{source.name}, or tell the model in the tool's description that it must",
         tool=source.tool,
         loss=Loss(kind="pagination", before=paging.total, after=tally.before),
-        evidence=(
-            Evidence(
-                step=result.call.number, line=result.call.line, path=result.path, excerpt=head(", ".join(paging.said))
-            ),
-        ),
-        ledger=(
-            *(
-                [Stage(step=pages[0].step.number, label=f"{source.name} has", records=paging.total)]
-                if paging.total
-                else []
-            ),
-            *source_stages(pages, tally.before, lost_here=True),
-            *closing_stages(ledger, task.last),
-        ),
+        evidence=(point_at(result.call, result.path, head(", ".join(paging.said))),),
+        ledger=(*whole, *source_stages(pages, tally.before, lost_here=True), *closing_stages(ledger, task.last)),
     )
 
 

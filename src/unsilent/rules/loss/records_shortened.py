@@ -25,7 +25,8 @@ from unsilent.ledger.split import Collection
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, opened_one
-from unsilent.model import Evidence, Finding
+from unsilent.model import Finding
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import (
     also_in,
@@ -37,11 +38,13 @@ from unsilent.rules.loss._shortfalls import (
     text_stage,
     worst_of_each,
 )
+from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, listed, tail
 
 MIN_CAP = 20
 MIN_RECORDS = 4
 _ENDINGS = ("...", "…", "[...]", "[…]")
+_MAY_END_A_VALUE = compiled(r"(?:\.\.\.(?<!\.{5})|…)(?![.\w])")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -79,7 +82,9 @@ def _help(ledger: Ledger, cap: Cap | None, has_ellipsis: bool) -> str:
 
 def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | None:
     text = result.message.text
-    if text.count("...") + text.count("…") < 2 or result in ledger.explained or "http" in text:
+    if ("..." not in text and "…" not in text) or "http" in text:
+        return None
+    if len(_MAY_END_A_VALUE.findall(text)) < 2 or result in ledger.explained:
         return None
     source = ledger.source_of(result)
     collection = source.matchers[0].collection if source.matchers else None
@@ -103,9 +108,7 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
         help=_help(ledger, cap, has_ellipsis=True),
         tool=source.tool,
         loss=tally.loss("tool_result"),
-        evidence=(
-            Evidence(step=result.call.number, line=result.call.line, path=result.path, excerpt=tail(tally.cut[0].text)),
-        ),
+        evidence=(point_at(result.call, result.path, tail(tally.cut[0].text)),),
         ledger=(
             text_stage(result.call, in_request(result.path), text, tally.after, lost_here=True),
             *closing_stages(ledger, task.last),
@@ -114,8 +117,9 @@ def _from_ellipses(ledger: Ledger, task: Task, result: Arrival) -> Finding | Non
 
 
 def _capped_column(collection: Collection) -> tuple[str, Cap, bytearray] | None:
-    for name in dict.fromkeys(chain.from_iterable(record.names for record in collection.records[:20])):
-        column = [dict(zip(record.names, record.values, strict=True)).get(name, "") for record in collection.records]
+    rows = [dict(zip(record.names, record.values, strict=True)) for record in collection.records]
+    for name in dict.fromkeys(chain.from_iterable(rows[:20])):
+        column = [row.get(name, "") for row in rows]
         stubs = [ELLIPSIS.sub("", value) for value in column if value.endswith(_ENDINGS)]
         cap = common_cap([len(stub) for stub in stubs], has_ellipsis=True) if len(set(stubs)) > 1 else None
         if not cap or cap.value < MIN_CAP or max(map(len, column)) > cap.value + 3:

@@ -29,7 +29,8 @@ from unsilent.ledger.split.literals import broken_off_in, unfinished_ending
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of
-from unsilent.model import Evidence, Finding, Loss, Message, Severity
+from unsilent.model import Finding, Loss, Message, Severity
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, tail
@@ -45,10 +46,11 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 def _sliced_into_prompts(ledger: Ledger) -> Iterator[Finding]:
     """People paste half a file on purpose, so here only a round length shows a limit."""
+    counted_already = {found.task for found in ledger.shortfalls}
     for task in ledger.tasks:
-        call = task.calls[0]
-        if any(found.task is task for found in ledger.shortfalls):
+        if task in counted_already:
             continue
+        call = task.calls[0]
         system = [Arrival(m, call, path_of(call, 0), None, False) for m in messages_of(call)[:1] if m.role == "system"]
         for arrival in (*system, *(arrival for arrival in task.arrivals if not arrival.is_result)):
             text = arrival.message.text
@@ -112,7 +114,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, start: int) -> Finding
         help=f"{help}; cut between records instead, and tell the model how many are left out",
         tool=source.tool,
         loss=Loss(kind="unit" if confused else "tool_result", after=tally.before if tally else None),
-        evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=tail(text)),),
+        evidence=(point_at(call, result.path, tail(text)),),
         ledger=(
             *(
                 [text_stage(origin.step, f"{source.name} returned", origin.text, tally.before if tally else None, True)]

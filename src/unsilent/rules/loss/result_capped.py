@@ -26,25 +26,35 @@ from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import Aim, aim_of, marked_severity, states_only
-from unsilent.model import Evidence, Finding, Loss, Stage
+from unsilent.model import Finding, Loss, Stage
+from unsilent.rules.loss._calls import grouped, point_at
 from unsilent.rules.loss._marker_words import marker_help, who_marked
-from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
+from unsilent.rules.loss._shortfalls import also_in, closing_stages, in_request, text_stage
 from unsilent.text.phrasing import counted, head
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    yield from once_per_tool(_capped(ledger))
+    for group in grouped(_capped(ledger), lambda capped: ledger.source_of(capped[1]).tool):
+        # Only a result that would matter to a question about all its records is worth taking apart.
+        suspects = (
+            _finding(ledger, task, result, marker)
+            for task, result, marker in group
+            if marked_severity(ledger.source_of(result), task, "whole") != "note"
+        )
+        worst = next((found for found in suspects if found.severity != "note"), None) or _finding(ledger, *group[0])
+        yield replace(worst, cause=worst.cause + also_in(len(group) - 1, "more result"))
 
 
-def _capped(ledger: Ledger) -> Iterator[Finding]:
+def _capped(ledger: Ledger) -> Iterator[tuple[Task, Arrival, Marker]]:
     for task in ledger.tasks:
         results = [result for result in task.results if result not in ledger.explained]
-        last_read = {ledger.source_of(result).series: result for result in results}
-        for result in results:
-            marker = ledger.markers.find(result.message.text)
-            is_read_on = marker and marker.reached and last_read[ledger.source_of(result).series] is not result
-            if marker and marker.spec.kind in ("cut", "cleared") and not is_read_on:
-                yield _finding(ledger, task, result, marker)
+        marked = [(result, marker) for result in results if (marker := ledger.markers.find(result.message.text))]
+        is_paged = any(marker.reached for _, marker in marked)
+        last_read = {ledger.source_of(result).series: result for result in results} if is_paged else {}
+        for result, marker in marked:
+            is_read_on = marker.reached and last_read[ledger.source_of(result).series] is not result
+            if marker.spec.kind in ("cut", "cleared") and not is_read_on:
+                yield task, result, marker
 
 
 def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Finding:
@@ -72,7 +82,7 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
         help=marker_help(marker) + (f"; look for a limit of {limit}" if limit else ""),
         tool=source.tool,
         loss=Loss(kind="tool_result", before=marker.total, after=after),
-        evidence=(Evidence(step=call.number, line=call.line, path=result.path, excerpt=head(marker.text, 100)),),
+        evidence=(point_at(call, result.path, head(marker.text, 100)),),
         ledger=(
             *(
                 [Stage(step=source.step.number, label=f"{source.name} had", records=marker.total)]

@@ -22,9 +22,11 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, ToolCall
+from unsilent.protocols.values import as_dict
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss._aftermath import Aftermath, by_cause, recovery, reply_finding
 from unsilent.rules.loss._cut_replies import CutReply, cut_replies, is_broken, is_cut
+from unsilent.rules.tool._schemas import required_by
 from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import listed
 
@@ -67,14 +69,6 @@ def _damage(cut: CutReply) -> str:
 
 
 def _absent_arguments(cut: CutReply, call: ToolCall) -> list[str]:
-    schema = next(
-        (parsed(tool.definition) for tool in calls.request_of(cut.step).tools if tool.name == call.name), None
-    )
-    for key in ("function", "parameters", "input_schema", "parametersJsonSchema"):
-        if isinstance(schema, dict) and isinstance(schema.get(key), dict):
-            schema = schema[key]
-    required = schema.get("required") if isinstance(schema, dict) else None
-    given = parsed(call.arguments) or {}
-    return (
-        [name for name in required if isinstance(name, str) and name not in given] if isinstance(required, list) else []
-    )
+    definition = next((tool.definition for tool in calls.request_of(cut.step).tools if tool.name == call.name), "")
+    given = as_dict(parsed(call.arguments))
+    return [name for name in required_by(definition) if name not in given]

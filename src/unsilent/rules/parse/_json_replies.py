@@ -10,17 +10,11 @@ from unsilent.ledger import Ledger
 from unsilent.model import SEVERITIES, Evidence, Finding, Message, Severity, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.parse._markup import call_left_in
-from unsilent.rules.parse._sequels import (
-    error_evidence,
-    error_of,
-    failures_after,
-    is_parse_error,
-    retry_of,
-    whole_replies,
-)
+from unsilent.rules.parse._sequels import failures_after, is_parse_error, retry_of, whole_replies
 from unsilent.rules.parse._shapes import breach_of, misreading_of
 from unsilent.rules.parse._wishes import Wish, forces_a_tool, wish_of, words_asking_for_json
 from unsilent.story import Action, stories_of
+from unsilent.story.course import error_evidence, error_of
 from unsilent.story.facts.provenance import is_masked
 from unsilent.story.wording import phrases
 from unsilent.text.finding_json import FoundJson, find_json

@@ -2,12 +2,11 @@
 
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
-from unsilent.model import Evidence, Step
+from unsilent.model import Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss._cut_replies import is_cut
-from unsilent.story.course import course_of
+from unsilent.story.course import course_of, error_of
 from unsilent.story.wording import phrases, plain
-from unsilent.text.phrasing import head
 
 _OTHER_WORK = ("model", "tool", "retrieval", "rerank", "embedding", "external")
 _MAX_BETWEEN = 50
@@ -36,17 +35,6 @@ def failures_after(ledger: Ledger, call: Step) -> list[Step]:
         if (step.failure and step.kind != "exit") or step.kind == "log":
             found.append(step)
     return found + [step for step in course_of(ledger).around(call) if step.failure and step.kind in ("span", "node")]
-
-
-def error_of(step: Step) -> str:
-    if step.failure is None:
-        return (step.output or "")[:2000]
-    code, message = step.failure.code or "", step.failure.message[:2000]
-    return message if code in message else f"{code}: {message}"
-
-
-def error_evidence(step: Step) -> Evidence:
-    return calls.point_at(step, "error", head(error_of(step), 160))
 
 
 def is_parse_error(step: Step) -> bool:

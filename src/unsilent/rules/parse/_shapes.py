@@ -5,10 +5,10 @@ from typing import Any
 from unsilent.errors import kind_of_error
 from unsilent.model import Step
 from unsilent.rules.loss import _calls as calls
-from unsilent.rules.parse._sequels import error_of
 from unsilent.rules.parse._wishes import Wish, instructions_of
+from unsilent.rules.tool._breaches import breach_in_words, field_at, most_telling
 from unsilent.rules.tool._schemas import Unchecked, errors_against
-from unsilent.rules.tool.invalid_arguments import breach_in_words, most_telling
+from unsilent.story.course import error_of
 from unsilent.story.facts.provenance import is_masked
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head, listed
@@ -32,8 +32,7 @@ def breach_of(wish: Wish, value: Any) -> tuple[str, bool]:
     error = min(real, key=lambda error: error.validator == "additionalProperties", default=None)
     if error is None:
         return "", False
-    path = list(error.absolute_path)[is_nested:]
-    field = "reply" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
+    field = "reply" + field_at(list(error.absolute_path)[is_nested:])
     words = breach_in_words(error.validator, error.validator_value, error.instance, field, error.schema)
     return words, error.validator != "additionalProperties"
 

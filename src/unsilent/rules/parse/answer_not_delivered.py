@@ -25,9 +25,9 @@ from unsilent.model import Finding, Severity, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.parse._json_replies import bad_replies
 from unsilent.rules.parse._markup import call_left_in
-from unsilent.rules.parse._sequels import error_evidence, error_of, is_parse_error, whole_replies
+from unsilent.rules.parse._sequels import is_parse_error, whole_replies
 from unsilent.story.building import without_thinking
-from unsilent.story.course import course_of
+from unsilent.story.course import course_of, error_evidence, error_of
 from unsilent.text.phrasing import head
 from unsilent.threads import reply_of
 

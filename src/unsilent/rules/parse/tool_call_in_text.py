@@ -22,7 +22,8 @@ from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.parse._markup import LeftCall, call_left_in
-from unsilent.rules.parse._sequels import error_evidence, failures_after, whole_replies
+from unsilent.rules.parse._sequels import failures_after, whole_replies
+from unsilent.story.course import error_evidence
 from unsilent.text.phrasing import head
 from unsilent.threads import reply_of
 

@@ -66,10 +66,16 @@ def _closing_words(ledger: Ledger) -> Iterator[LimitReached]:
     # A span's output may hold the whole history, with any words that a tool or the user brought in.
     brought = [action.result or "" for story in stories_of(ledger) for action in story.actions]
     brought += [m.text for story in stories_of(ledger) for m in story.moments if isinstance(m, Given) and m.by_user]
-    for step, path, text in texts:
-        for words, setting in table("plans")["closing"].items() if text else ():
-            if words in (text or "")[-_END_CHARS:] and not any(words in other for other in brought):
-                yield LimitReached(step=step, path=path, words=words, setting=setting)
+    ends = [(step, path, text[-_END_CHARS:]) for step, path, text in texts if text]
+    all_ends = "\n".join(end for _, _, end in ends)
+    closing = {
+        words: setting
+        for words, setting in table("plans")["closing"].items()
+        if words in all_ends and not any(words in other for other in brought)
+    }
+    for step, path, end in ends:
+        for words in filter(end.__contains__, closing):
+            yield LimitReached(step=step, path=path, words=words, setting=closing[words])
 
 
 def _ending(ledger: Ledger) -> Iterator[LimitReached]:

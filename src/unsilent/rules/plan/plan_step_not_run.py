@@ -27,7 +27,7 @@ from unsilent.story.plans import Plan
 from unsilent.story.results import outcome_of
 from unsilent.story.statements import admits
 from unsilent.story.wording import phrases, plain
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few
 from unsilent.threads import reply_of
 
 
@@ -71,14 +71,14 @@ def _shares_a_tool(plan: Plan, step: PlanStep) -> bool:
 
 
 def _finding(plan: Plan, unrun: list[PlanStep], ran: int, answer: str | None) -> Finding:
-    named = [f"{step.id} ({step.tool})" for step in unrun[:5]] + ([f"{len(unrun) - 5} more"] if unrun[5:] else [])
+    named = first_few([f"{step.id} ({step.tool})" for step in unrun], 5)
     ending = "the program ended" if answer is None else "the model answered"
     return Finding(
         severity="note" if answer and admits(answer) else "warning",
         layer="orchestration",
         step=plan.at.number,
         line=plan.at.line,
-        message=f"{'steps' if unrun[1:] else 'step'} {listed(named)} of the plan never ran",
+        message=f"{'steps' if unrun[1:] else 'step'} {named} of the plan never ran",
         cause=f"{ran:,} of its {counted(len(plan.steps), 'step')} ran, none failed, and {ending}",
         help="check that every step ran before answering; if the tool did run, mark it with @unsilent.tool",
         tool=unrun[0].tool,

@@ -26,7 +26,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.statements import acknowledges_failure, statements_of
 from unsilent.story.todos import TodoList, todo_lists_of
 from unsilent.story.wording import phrases, plain
-from unsilent.text.phrasing import counted, head, listed
+from unsilent.text.phrasing import counted, first_few, head
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -47,7 +47,6 @@ def _judged(todos: TodoList, turn: list[Moment], answer: Speech) -> Iterator[Fin
         return
     since = [m for m in turn if isinstance(m, Action) and m.position > todos.action.position]
     work = [action for action in since if action.tool != todos.action.tool and effect_of(action).kind != "idle"]
-    items = [f'"{head(item.words, 60)}"' for item in left[:3]] + ([f"{len(left) - 3} more"] if left[3:] else [])
     followed = counted(len(work), "call") if work else "no call"
     yield Finding(
         severity="warning" if len(work) < len(left) else "note",
@@ -55,7 +54,7 @@ def _judged(todos: TodoList, turn: list[Moment], answer: Speech) -> Iterator[Fin
         step=answer.step.number,
         line=answer.step.line,
         message=f"the agent says that it is done, with {len(left):,} of its {counted(len(todos.items), 'to-do')} open",
-        missing=listed(items),
+        missing=first_few([f'"{head(item.words, 60)}"' for item in left], 3),
         cause=f"the list was last written at step {todos.action.asked_at.number}, and {followed} followed",
         help="check the list before the turn ends, and hand the open items back to the agent",
         tool=todos.action.tool,

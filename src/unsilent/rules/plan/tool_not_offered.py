@@ -29,7 +29,7 @@ from unsilent.rules.tool._sequel import is_work
 from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import effect_of
 from unsilent.story.results import outcome_of
-from unsilent.text.phrasing import counted, head, listed
+from unsilent.text.phrasing import counted, first_few, head
 from unsilent.threads import is_told, reply_of
 
 _MAX_NAMES = 10
@@ -82,12 +82,9 @@ def _finding(ledger: Ledger, story: Story, actions: Sequence[Action], others: in
         severity = "error"
     elif last.result is None and not last.asked_at.endpoint.protocol:
         severity = "note"
+    instead = f"it offered {first_few(offered, 5)}" if offered else "the program did not know it"
     facts = [
-        f"the nearest is {near}"
-        if near
-        else f"it offered {_some(offered)}"
-        if offered
-        else "the program did not know it",
+        f"the nearest is {near}" if near else instead,
         mention[0] if mention else "",
         f"it was called {len(actions):,} times" if actions[1:] else "",
         f"the model then called {mended.tool}" if mended else "",
@@ -110,10 +107,6 @@ def _finding(ledger: Ledger, story: Story, actions: Sequence[Action], others: in
     )
 
 
-def _some(names: Sequence[str]) -> str:
-    return listed([*names[:5], *([f"{len(names) - 5} more"] if names[5:] else [])])
-
-
 def _mention(story: Story, action: Action) -> tuple[str, Evidence] | None:
     """A name that is one plain word stands in many sentences by chance, so it counts only in quotes."""
     pattern = naming(action.tool)
@@ -121,7 +114,7 @@ def _mention(story: Story, action: Action) -> tuple[str, Evidence] | None:
     for moment in story.moments[: action.position]:
         for found in pattern.finditer(moment.text) if isinstance(moment, Given) else ():
             around = found.string[max(0, found.start() - 60) : found.end() + 60]
-            if not is_plain or found.string[found.end() :].startswith(("`", "'", '"', "(", " tool")):
+            if not is_plain or found.string.startswith(("`", "'", '"', "(", " tool"), found.end()):
                 who = "the user" if isinstance(moment, Given) and moment.by_user else "the prompt"
                 return f"{who} mentions it, in {moment.path} of step {moment.step.number}", moment.evidence(around)
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Evidence, Finding, Layer, Severity, Step
+from unsilent.model import Finding, Layer, Severity, Step
 from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss._aftermath import link_between
 from unsilent.rules.provider._requests import MAX_CITED
@@ -43,10 +43,7 @@ def findings(
             message=message,
             cause=cause + calls.recurrence([each for each, _ in group]),
             help="" if later else help,
-            evidence=tuple(
-                Evidence(step=each.number, line=each.line, path="error", excerpt=describe(each)[2])
-                for each, _ in group[:MAX_CITED]
-            ),
+            evidence=tuple(calls.point_at(each, "error", describe(each)[2]) for each, _ in group[:MAX_CITED]),
         )
 
 

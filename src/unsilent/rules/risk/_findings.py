@@ -4,16 +4,14 @@ from collections.abc import Iterable
 
 from unsilent.model import Evidence
 from unsilent.rules.loop._citing import cited
+from unsilent.rules.loss._calls import grouped
 from unsilent.story.risks import RiskyCall
 
 _MOST_CITED = 20
 
 
 def by_tool(calls: Iterable[RiskyCall]) -> Iterable[list[RiskyCall]]:
-    groups: dict[str, list[RiskyCall]] = {}
-    for call in calls:
-        groups.setdefault(call.action.tool, []).append(call)
-    return groups.values()
+    return grouped(calls, lambda call: call.action.tool)
 
 
 def evidence_for(calls: list[RiskyCall]) -> tuple[Evidence, ...]:

@@ -21,9 +21,7 @@ def size(count: int) -> str:
 def last_known(course: Course, step: Step) -> list[str]:
     """As a fact for a finding's cause, if there is one."""
     by_process = samples_of(course)
-    samples = by_process.get(process_of(step)) or next(
-        iter(by_process.values()) if len(by_process) == 1 else iter(()), []
-    )
+    samples = next(iter(by_process.values())) if len(by_process) == 1 else by_process.get(process_of(step), [])
     samples = [(at, count) for at, count in samples if at.number < step.number]
     if not samples or step.is_child:
         return []

@@ -21,7 +21,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from unsilent.ledger import Ledger
-from unsilent.model import Evidence, Finding, Step
+from unsilent.model import Finding, Step
+from unsilent.rules.loss._calls import point_at
 from unsilent.rules.runtime._memory import MEGABYTE, samples_of, size
 from unsilent.story.course import course_of, kind_name
 
@@ -48,7 +49,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             message=f"memory rose steadily, from {size(first)} to {size(last)}",
             cause=f"it grew in each quarter of the way from step {start.number} to step {end.number}{most}",
             help="look for what is kept from step to step: whole results in the state, or a cache with no limit",
-            evidence=(Evidence(step=end.number, line=end.line, path="memory", excerpt=size(last)),),
+            evidence=(point_at(end, "memory", size(last)),),
         )
 
 

@@ -38,13 +38,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
     deaths = [step for step in course.failed if step.kind == "exit" and _signal(step)]
     for group in grouped(deaths, lambda step: (step.is_child, step.name, _signal(step))):
         death, during = group[-1], course.open_at(group[-1])
-        who = (
-            "the program"
-            if not death.is_child
-            else death.name
-            if " " in death.name
-            else f"the child process {death.name}"
-        )
+        child = death.name if " " in death.name else f"the child process {death.name}"
+        who = child if death.is_child else "the program"
         seconds = lasted(during, death.ended) if during and not death.is_child else None
         facts = [f"{during.name} had been at work for {duration(seconds)}"] if during and seconds else []
         facts += [f"the program learned of it at {death.site}"] if death.site else []

@@ -59,12 +59,16 @@ def findings(ledger: Ledger, flaws_in: Callable[[Story, Action], Iterable[Flaw]]
     """One for each tool and key, at its worst call."""
     for story in stories_of(ledger):
         causes: dict[tuple[str, str], list[Flaw]] = {}
-        for action in story.actions:
-            if action.by_model and not action.asked_at.has_gap("output"):
-                for flaw in islice(flaws_in(story, action), 1):
-                    causes.setdefault((action.tool, flaw.key), []).append(flaw)
+        for action in story.fact(_recorded_whole):
+            for flaw in flaws_in(story, action):
+                causes.setdefault((action.tool, flaw.key), []).append(flaw)
+                break
         for flaws in causes.values():
             yield _finding(story, flaws)
+
+
+def _recorded_whole(story: Story) -> list[Action]:
+    return [action for action in story.actions if action.by_model and not action.asked_at.has_gap("output")]
 
 
 def _finding(story: Story, flaws: list[Flaw]) -> Finding:

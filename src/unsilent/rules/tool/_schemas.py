@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from unsilent.protocols.values import as_dict, as_list
 from unsilent.text.jsontext import parsed
 
 _HOLDERS = ("function", "parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
@@ -38,14 +39,23 @@ _job: ContextVar[_Job] = ContextVar("job")
 @lru_cache(maxsize=256)
 def schema_of(definition: str) -> dict[str, Any]:
     """Empty where the tool's definition has none."""
-    schema = parsed(definition) if len(definition) <= _MAX_CHARS else None
-    for key in _HOLDERS:
-        if isinstance(schema, dict) and isinstance(schema.get(key), dict):
-            schema = schema[key]
+    schema = _parameters_in(definition)
     try:
-        return _tamed(schema) if isinstance(schema, dict) and ("properties" in schema or "$ref" in schema) else {}
+        return _tamed(schema) if "properties" in schema or "$ref" in schema else {}
     except RecursionError:
         return {}
+
+
+def required_by(definition: str) -> list[str]:
+    return [name for name in as_list(_parameters_in(definition).get("required")) if isinstance(name, str)]
+
+
+def _parameters_in(definition: str) -> dict[str, Any]:
+    schema = as_dict(parsed(definition) if len(definition) <= _MAX_CHARS else None)
+    for key in _HOLDERS:
+        if isinstance(schema.get(key), dict):
+            schema = schema[key]
+    return schema
 
 
 def errors_against(schema: dict[str, Any], arguments: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 
 from unsilent.story import Action, Speech, Story
 from unsilent.story.effects import effect_of
@@ -39,7 +40,6 @@ class Sequel:
         self._story = story
         self._spoken_at = [speech.position for speech in story.speeches]
         self._last_work = next((action for action in reversed(story.actions) if is_work(action)), None)
-        self._successes: dict[object, list[Action]] | None = None
 
     def replies_to(self, action: Action) -> list[Speech]:
         """What the model said soon after it, and last of all."""
@@ -96,11 +96,6 @@ class Sequel:
 
     def recovery(self, action: Action) -> Action | None:
         """A later call that did what this one could not, by any route."""
-        if self._successes is None:
-            self._successes = {}
-            for other in self._story.actions:
-                for key in _achievements(other):
-                    self._successes.setdefault(key, []).append(other)
         found = []
         for key in _aims(action):
             others = self._successes.get(key, [])
@@ -109,6 +104,14 @@ class Sequel:
                 later = bisect_right(others, action.position, key=lambda other: other.position)
             found += others[later : later + 1]
         return min(found, key=lambda other: other.position, default=None)
+
+    @cached_property
+    def _successes(self) -> dict[object, list[Action]]:
+        found: dict[object, list[Action]] = {}
+        for action in self._story.actions:
+            for key in _achievements(action):
+                found.setdefault(key, []).append(action)
+        return found
 
     def _closing_call(self, action: Action) -> Action | None:
         last = self._story.actions[-1]

@@ -26,22 +26,18 @@ from typing import Any
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Skipped
+from unsilent.protocols.values import one_or_many
 from unsilent.rules.loss._cut_replies import is_cut
-from unsilent.rules.tool._arguments import Flaw, findings, shown
-from unsilent.rules.tool._schemas import Unchecked, errors_against, schema_of
+from unsilent.rules.tool._arguments import Flaw, findings
+from unsilent.rules.tool._breaches import breach_in_words, field_at, most_telling
+from unsilent.rules.tool._schemas import Unchecked, errors_against, required_by, schema_of
 from unsilent.story import Action, Story
 from unsilent.story.facts.provenance import is_masked
 from unsilent.story.results import outcome_of
 from unsilent.text.jsontext import loads, parsed
-from unsilent.text.phrasing import head, listed
+from unsilent.text.phrasing import head
 
 _HELP = "validate arguments before the tool runs, say in the error what is allowed, and turn on strict tool calling"
-_LIMITS = {
-    "minimum": "at least {}", "maximum": "at most {}", "exclusiveMinimum": "more than {}",
-    "exclusiveMaximum": "less than {}", "minLength": "a length of at least {}", "maxLength": "a length of at most {}",
-    "minItems": "a length of at least {}", "maxItems": "a length of at most {}", "pattern": "a match of {}",
-    "const": "{}",
-}  # fmt: skip
 _OF_TEXT = ("pattern", "enum", "const", "minLength", "maxLength")
 
 
@@ -54,7 +50,7 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
         except Unchecked:
             unchecked.setdefault(action.tool, []).append(action.asked_at.number)
             return []
-        if flaws and action.asked_at.reply and is_cut(ledger, action.asked_at):
+        if flaws and is_cut(ledger, action.asked_at):
             return []
         return sorted(flaws, key=lambda flaw: not flaw.is_grave)
 
@@ -77,20 +73,10 @@ def _flaws(action: Action) -> Iterator[Flaw]:
                 yield flaw
 
 
-def most_telling(error: Any) -> Any:
-    """Of a choice between something and null, the error that is about the something."""
-    while error.context:
-        real = [inner for inner in error.context if inner.validator != "type" or inner.validator_value != "null"]
-        if len({inner.relative_schema_path[0] for inner in real if inner.relative_schema_path}) != 1:
-            break
-        error = real[0]
-    return error
-
-
 def _flaw(action: Action, error: Any) -> Flaw | None:
     keyword, wanted, value = error.validator, error.validator_value, error.instance
     path = list(error.absolute_path)
-    field = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+    field = field_at(path).lstrip(".")
     is_forgivable = keyword == "additionalProperties" or (value is None and not _is_required(action, path))
     is_forgivable |= keyword == "type" and _is_coercible(value, wanted)
     if isinstance(value, str) and is_masked(value) and (keyword in _OF_TEXT or keyword == "type"):
@@ -105,37 +91,13 @@ def _flaw(action: Action, error: Any) -> Flaw | None:
     return Flaw(action=action, key=key, message=message, cause=cause, help=_HELP, is_grave=not is_forgivable)
 
 
-def breach_in_words(keyword: str, wanted: Any, value: Any, field: str, schema: Any) -> str:
-    holder = f"`{field}`" if field else "the call"
-    if keyword == "required":
-        return f"{holder} lacks {_names([name for name in wanted if name not in value])}, which the schema requires"
-    if keyword == "additionalProperties":
-        extra = [name for name in value if name not in schema.get("properties", {})]
-        return f"{holder} has {_names(extra)}, which the schema does not allow"
-    if keyword == "enum":
-        wants = listed([*map(shown, wanted[:8]), *(["others"] if len(wanted) > 8 else [])], "or")
-    elif keyword == "type":
-        wants = "the type " + listed([str(name).lower() for name in _as_list(wanted)], "or")
-    else:
-        wants = _LIMITS.get(keyword, "another form").format(shown(wanted))
-    return f"{holder} is {shown(value)}, and the schema wants {wants}"
-
-
-def _names(names: list[Any]) -> str:
-    return listed([f"`{head(str(name))}`" for name in names[:5]])
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _is_required(action: Action, path: list[Any]) -> bool:
-    return len(path) == 1 and path[0] in _as_list(schema_of(action.definition).get("required"))
+    return len(path) == 1 and path[0] in required_by(action.definition)
 
 
 def _is_coercible(value: Any, wanted: Any) -> bool:
     if not isinstance(value, str):
-        return isinstance(value, int | float) and "string" in map(str.lower, map(str, _as_list(wanted)))
+        return isinstance(value, int | float) and "string" in map(str.lower, map(str, one_or_many(wanted)))
     try:
         loads(value.lower())
     except ValueError:

@@ -25,7 +25,7 @@ from functools import cache, lru_cache
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
 from unsilent.rules.tool._arguments import Flaw, findings, names_an_id, shown, values_of
-from unsilent.rules.tool._schemas import schema_of
+from unsilent.rules.tool._schemas import required_by, schema_of
 from unsilent.story import Action, Given, Story
 from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.facts.provenance import is_masked, source_of
@@ -91,11 +91,11 @@ def _was_dictated(story: Story, action: Action, slot: str) -> bool:
 def _is_needed(action: Action, key: str) -> bool:
     if key not in action.args or not (names_an_id(key) or _has(key, "essentials")):
         return False
-    schema = schema_of(action.definition)
-    is_required = isinstance(schema.get("required"), list) and key in schema["required"]
     if effect_of(action).kind == "read" and outcome_of(action).state == "ok":
         return False
-    return is_required or (not schema and (len(action.args) == 1 or outcome_of(action).state == "error"))
+    if schema_of(action.definition):
+        return key in required_by(action.definition)
+    return len(action.args) == 1 or outcome_of(action).state == "error"
 
 
 @lru_cache(maxsize=4096)

@@ -23,7 +23,7 @@ from msgspec import Struct
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Step
-from unsilent.rules.loss._calls import grouped
+from unsilent.rules.loss._calls import grouped, point_at
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import Action, stories_of
 from unsilent.story.course import Course, course_of, error_evidence, kind_name, lasted
@@ -75,9 +75,7 @@ def _race(course: Course, action: Action, ran: Step) -> _Race | None:
             return None  # it is the tool's own word, in a wrapping
         took = f" after {duration(seconds)}" if (seconds := lasted(ran)) else ""
         cause = f"the model was told `{head(arrival.message.text, 120)}`, but the call succeeded{took}"
-        told = Evidence(
-            step=arrival.call.number, line=arrival.call.line, path=arrival.path, excerpt=head(action.shown or "")
-        )
+        told = point_at(arrival.call, arrival.path, head(action.shown or ""))
         return _Race(action, cause, (action.evidence(ran.output), told), True)
     if ran.ended and (kind_name(ran) == "timeout" or (was_told and ran.outcome == "cancelled")):
         return _cut_short(course, action, ran)
