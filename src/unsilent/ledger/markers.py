@@ -12,6 +12,7 @@ from unsilent.model import MarkerSpec
 from unsilent.text.data_files import read_data
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import Sieve
 
 PLACEHOLDERS = "{number}, {any}, {reached}, {total:rows|lines} or {limit:characters|bytes|tokens|lines}"
 _PLACEHOLDER = compiled(r"\{(number|any|reached|total|limit)(?::(rows|lines|characters|bytes|tokens))?\}")
@@ -60,10 +61,10 @@ class _Known:
     def __init__(self, spec: MarkerSpec, pattern: str = "") -> None:
         self.spec = spec
         self._pattern = pattern
-        self._longest_literal = max(_PLACEHOLDER.split(spec.text)[::3], key=len)
+        self.longest_literal = max(_PLACEHOLDER.split(spec.text)[::3], key=len)
 
     def find(self, text: str) -> Marker | None:
-        if self._longest_literal not in text or not all(part in text for part in self.spec.also):
+        if self.longest_literal not in text or not all(part in text for part in self.spec.also):
             return None
         if self._pattern and not re.search(self._pattern, text):
             return None
@@ -87,19 +88,23 @@ class _Known:
 
 class MarkerTable:
     def __init__(self, extra: Sequence[MarkerSpec] = ()) -> None:
-        self._known = [*map(_Known, extra), *_built_in()]
+        self._extra = list(map(_Known, extra))
         self._found: dict[str, Marker | None] = {}
 
     def find(self, text: str) -> Marker | None:
         if text not in self._found:
-            self._found[text] = next(filter(None, map(self.find_in_plain_text, _outside_records(text))), None)
+            # With no escapes, what a string holds stands in the JSON around it too.
+            is_clear = not self._extra and "\\" not in text and not _sieve().passed(text)
+            parts = () if is_clear else _outside_records(text)
+            self._found[text] = next(filter(None, map(self.find_in_plain_text, parts)), None)
         return self._found[text]
 
     def find_in_plain_text(self, text: str) -> Marker | None:
-        for known in self._known:
+        built_in, passed = _built_in(), sorted(_sieve().passed(text))
+        for known in (*self._extra, *(built_in[place] for place in passed if place < len(built_in))):
             if marker := known.find(text):
                 return marker
-        return _homemade(text)
+        return _homemade(text) if len(built_in) in passed else None
 
 
 def unknown_placeholders(text: str) -> list[str]:
@@ -111,6 +116,12 @@ def _built_in() -> list[_Known]:
     entries = read_data("markers.toml")["markers"]
     patterns = [entry.pop("pattern", "") for entry in entries]
     return list(map(_Known, msgspec.convert(entries, list[MarkerSpec]), patterns))
+
+
+@cache
+def _sieve() -> Sieve:
+    """Each built-in marker, then the words of a program's own."""
+    return Sieve([*(re.escape(known.longest_literal) for known in _built_in()), _CUT_WORD.pattern])
 
 
 def _outside_records(text: str) -> Iterator[str]:

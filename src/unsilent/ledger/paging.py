@@ -1,6 +1,5 @@
 """What a result says about the pages that follow it."""
 
-import re
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
@@ -15,6 +14,7 @@ _TOTAL = compiled(
     r"total(count|results?|hits|items|records|rows|elements|size|num|entries|matches)|(num|nb)(found|hits)|recordcount"
     r"|odatacount|总数|总条数|总记录数|总量"
 )
+_NOT_A_LETTER = compiled(r"[\W_]")
 _BARE_TOTAL = compiled(r"total|count")
 _MORE = compiled(r"has(more|next)(page|data|results)?|more|is_?truncated|truncated|还有更多|有下一页|是否还有")
 _LAST = compiled(r"is(last|end|done)(page)?|last|done")
@@ -58,7 +58,7 @@ def paging_of(text: str, collection: Collection) -> Paging:
 
 
 def _from_fields(collection: Collection) -> Paging:
-    fields = {re.sub(r"[\W_]", "", str(key)).lower(): (key, value) for key, value in collection.envelope.items()}
+    fields = {_NOT_A_LETTER.sub("", str(key)).lower(): (key, value) for key, value in collection.envelope.items()}
     total = more = page = pages = None
     said, next_key, next_value = [], "", ""
     for plain, (key, value) in fields.items():

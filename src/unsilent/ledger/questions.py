@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -14,6 +14,7 @@ from unsilent.ledger.split import Record, split_records
 from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.text.folding import fold, fold_all, has_phrase
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import Sieve, sieved
 from unsilent.text.words import HAN, content_words
 
 MAX_QUESTION_CHARS = 600
@@ -61,7 +62,7 @@ _CUES: dict[CueKind, re.Pattern[str]] = {
         r"|有没有|是否有|分布|趋势|异常|核对|排查"
     ),
 }
-_A_PART = compiled(
+_A_PART = sieved(
     r"\b(?:(?:first|last|latest|newest|recent) (?:\d+|few|two|three|five|ten|page)\b(?! " + _UNITS + ")"
     r"|a few|a couple|an? (?:example|sample)|most recent|(?:the|my) (?:latest|newest)|page (?:1|one)\b)"
     r"|前[几两三五十\d]+[个条项篇]|最[新近]的?[一几两三五\d]+[个条笔篇单]|随便|举个?例|第[一1]页"
@@ -75,22 +76,27 @@ _EARLIER_TURNS = compiled(
 )
 _TAKEN_TOGETHER = compiled(r"\b(?:both|everything)\b|全年|[两三四五六七八九十\d](?:个月|次|个季度)")
 _POINTS_BACK = compiled(r"\b(?:these|those|them|above|that list)\b|这些|那些|上面|上述|以上|刚才|它们|他们")
-_LABELLED = compiled(
+_LABELLED = sieved(
     r"(?im)(?:^[ \t#*]{0,8}(?:(?:user(?:'s)? )?(?:question|query)|new task|(?:用户的?)?问题|提问)\**[ ]?[:：]\**"
     r"|<question>|<query>)"
     r"\s*(\S[^\n]{0,600})"
 )
 _SENTENCES = compiled(r"(?<=[.!?])\s+|(?<=[。！？])")
 _PROPER_NAME = compiled(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
-_ANY_RECORDS = content_words(
-    "documents docs records reports results files entries items rows articles sources notes "
-    "文档 文件 记录 报告 资料 结果 条目"
+_ANY_RECORDS = frozenset(
+    {"document", "doc", "record", "report", "result", "file", "entry", "item", "row", "article", "source", "note"}
+    | {"文档", "文件", "记录", "报告", "资料", "结果", "条目"}
 )
-_ADMITS_A_PART = compiled(
+_ADMITS_A_PART = sieved(
     r"(?i)\b(?:truncated|cut off|incomplete|partial(?:ly)?|only (?:the first|see|saw|part|the top|the last)|first page"
     r"|first \d+ (?:\w+ )?(?:of|out of)|more (?:pages|results)|next page|no longer (?:have|see))\b"
     r"|截断|不完整|只(?:看到|显示|返回|拿到|能看)|仅(?:显示|返回|包含)|第一页|下一页|还有更多|部分(?:数据|结果|记录)"
 )
+
+
+@cache
+def _cue_sieve() -> Sieve:
+    return Sieve([pattern.pattern for pattern in _CUES.values()])
 
 
 class Cue(Struct, frozen=True):
@@ -111,14 +117,16 @@ class Question:
     @cached_property
     def cues(self) -> list[Cue]:
         """The words that ask about a whole: all, how many, the highest, a summary."""
-        if _A_PART.search(self._lower) or _THANKS.fullmatch(self._lower):
+        passed = _cue_sieve().passed(self._lower)
+        possible = [entry for place, entry in enumerate(_CUES.items()) if place in passed]
+        found = [(kind, cue) for kind, pattern in possible for cue in pattern.finditer(self._lower)]
+        if not found or _A_PART.search(self._lower) or _THANKS.fullmatch(self._lower):
             return []
-        found = [(kind, cue) for kind, pattern in _CUES.items() for cue in pattern.finditer(self._lower)]
         return [Cue(kind, self._nouns(cue)) for kind, cue in found]
 
     def _nouns(self, cue: re.Match[str]) -> frozenset[str]:
         after = re.split(r"[,.?!，。？！]", self._lower[cue.end() :], maxsplit=1)[0]
-        if HAN.match(cue[0]):
+        if not cue[0].isascii():
             # "门店一共有多少家": with nothing after the measure word, the noun came first.
             return content_words(after[:6]) or content_words(self._lower[: cue.start()][-8:])
         phrase = re.split(r"(?<=\w) (?:to|for|at|on|in|about|with|do|does|can|should|is|are|were|that)\b", after)[0]
@@ -159,7 +167,7 @@ class Question:
 
     def _named_in_prose(self, records: Sequence[Record]) -> list[Record]:
         terms = fold_all([*ID_TOKEN.findall(self.text), *_PROPER_NAME.findall(self.text)])
-        runs = re.findall(f"{HAN.pattern}{{3,}}", self.text)
+        runs = [] if self.text.isascii() else re.findall(f"{HAN.pattern}{{3,}}", self.text)
         titles = {run[start : start + 3].encode() for run in runs for start in range(len(run) - 2)}
         if not terms and not titles:
             return []
@@ -231,9 +239,8 @@ def question_in(message: str, documents: Documents | None = None) -> str:
     ends = "\n".join(map(_without_data, ends.split("\n"))) if "[{" in ends else ends
     for document in documents.standing_in(ends) if documents else ():
         ends = ends.replace(document, "\n").replace(document[:200], "\n")
-    data = {
-        record.text.strip() for found in split_records(ends)[:1] if _is_data(found.records) for record in found.records
-    }
+    listed = split_records(ends)[:1] if "\n" in ends.strip() else []
+    data = {record.text.strip() for found in listed if _is_data(found.records) for record in found.records}
     lines = [line for line in map(str.strip, ends.split("\n")) if line and line.lstrip("-* ") not in data]
     prose = [line for line in lines if line[0] not in '[]{}|<"']
     if sum(map(len, prose)) > MAX_QUESTION_CHARS:

@@ -18,9 +18,7 @@ from unsilent.threads import is_indexing
 MAX_COLLECTIONS = 4
 MIN_SHARE = 0.05
 """A collection smaller than this share of its text is a detail of the envelope."""
-_PAGING_WORDS = frozenset(
-    {"page", "offset", "cursor", "start", "skip", "after", "token", "limit", "size", "next", "continuation", "batch"}
-)
+_PAGING_WORD = compiled(r"page|offset|cursor|start|skip|after|token|limit|size|next|continuation|batch")
 _DECORATION = compiled(r"^execute_task |\.(?:_?a?retrieve|_?postprocess_nodes|run|task|workflow)$")
 
 Kind = Literal["tool", "retrieval", "rerank", "index", "message", "declared", "input", "output"]
@@ -129,9 +127,8 @@ def _name_by_key(collection: Collection, step: Step) -> None:
 
 
 def _turns_pages(argument: str) -> bool:
-    return "页" in argument or (
-        any(word in argument.lower() for word in _PAGING_WORDS) and "date" not in argument.lower()
-    )
+    name = argument.lower()
+    return "页" in name or (_PAGING_WORD.search(name) is not None and "date" not in name)
 
 
 def recorded_sources(run: Run, results: Sequence[Arrival]) -> list[Source]:
@@ -186,7 +183,7 @@ def _claim(step: Step, unclaimed: dict[str | None, list[Arrival]]) -> Arrival | 
             candidates.append(arrival)
         by_id = [arrival for arrival in candidates if step.call_id and arrival.message.call_id == step.call_id]
         if fitting := by_id or (candidates if name in names else []):
-            best = max(fitting, key=lambda arrival: _likeness(step, arrival))
+            best = fitting[0] if len(fitting) == 1 else max(fitting, key=lambda arrival: _likeness(step, arrival))
             waiting.remove(best)
             return best
     return None

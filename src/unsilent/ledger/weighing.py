@@ -82,16 +82,20 @@ def marked_severity(source: Source, task: Task, aim: Aim) -> Severity:
     later = [result for result in later if not source.arrival or result.call is not source.arrival.call]
     if not source.arrival:
         later = later[1:]  # the first is the output that carried it
-    # An agent that has been through many texts does not rest its answer on the last.
-    main = source.matchers[0].collection if source.matchers else None
-    is_data = main is not None and main.shape in _DATA and 5 * main.size > len(source.text)
-    is_browsing = len(task.results) > _MANY_RESULTS and not is_data
     if not later:
-        return "note" if is_browsing else "warning"
+        return "note" if _is_browsing(task, source) else "warning"
     looked_again = any(result.tool in (source.tool, None) or _follows_up(result, source) for result in later)
     figures = set(numbers_in(task.answer))
     looked_again |= bool(figures) and any(figures <= set(numbers_in(result.message.text[:500])) for result in later)
     return "warning" if aim in ("whole", "lost") and not looked_again else "note"
+
+
+def _is_browsing(task: Task, source: Source) -> bool:
+    """An agent that has been through many texts does not rest its answer on the last."""
+    if len(task.results) <= _MANY_RESULTS:
+        return False
+    main = source.matchers[0].collection if source.matchers else None
+    return not (main and main.shape in _DATA and 5 * main.size > len(source.text))
 
 
 def opened_one(task: Task, after: Step, tally: Tally) -> bool:

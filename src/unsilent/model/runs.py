@@ -139,7 +139,7 @@ class Step(Struct, kw_only=True, eq=False):
     """Their names, where a function gave them."""
 
     def has_gap(self, part: Literal["input", "output"]) -> bool:
-        return any(gap.part == part for gap in self.gaps)
+        return bool(self.gaps) and any(gap.part == part for gap in self.gaps)
 
     @property
     def is_unanswered(self) -> bool:

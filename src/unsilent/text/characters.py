@@ -22,7 +22,7 @@ _SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _TAGS = "\U000e0000-\U000e007f"
 _ZERO_WIDTH = f"\xad\u034f\u180e\u200b-\u200d\u2060-\u2064\u3164\ufeff\uffa0{_SELECTORS}{_TAGS}"
 _SUSPECT = compiled(f"[{_CONTROLS}{_MARKS}{_ZERO_WIDTH}\ud800-\udfff]")
-_ASCII_CONTROLS = dict.fromkeys([*range(9), 11, *range(14, 32), 127])
+_ASCII_CONTROLS = bytes([*range(9), 11, *range(14, 32), 127])
 _MARK = compiled(f"[{_MARKS}]")
 _SELECTOR = compiled(f"[{_SELECTORS}]")
 
@@ -56,7 +56,7 @@ def odd_characters(text: str, *, printed: bool = False) -> list[Odd]:
 
 def each_odd(text: str, *, printed: bool = False) -> Iterator[Odd]:
     """`odd_characters`, for a caller that may stop early."""
-    if text.isascii() and len(text.translate(_ASCII_CONTROLS)) == len(text):
+    if text.isascii() and len(text.encode().translate(None, _ASCII_CONTROLS)) == len(text):
         return
     start = 0
     while found := _SUSPECT.search(text, start):

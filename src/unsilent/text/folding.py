@@ -30,10 +30,11 @@ _IS_WORD_BYTE = bytes(byte < 128 and chr(byte).isalnum() for byte in range(256))
 def unescape(text: str) -> str:
     """Undo JSON, Python and HTML escapes, however many times they were applied."""
     if "\\" in text:
-        text = _BACKSLASHES.sub(r"\\", text)
+        text = _BACKSLASHES.sub(r"\\", text) if "\\\\" in text else text
         text = text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t")
-        text = _UTF16_ESCAPES.sub(_decode_utf16, text)
-        text = _CODE_ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16) or 32), text)
+        text = _UTF16_ESCAPES.sub(_decode_utf16, text) if "\\u" in text else text
+        if "\\x" in text or "\\U" in text:
+            text = _CODE_ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16) or 32), text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
     return text
@@ -46,7 +47,7 @@ def _decode_utf16(escapes: re.Match[str]) -> str:
 
 def fold(text: str) -> bytes:
     """Lower-case words with one space between them, also before Chinese, as UTF-8, which is quick to search."""
-    return _fold(text.replace(_SEPARATOR, " ")).strip()
+    return _fold(text.replace(_SEPARATOR, " "))
 
 
 def fold_all(texts: Sequence[str]) -> list[bytes]:
@@ -65,9 +66,7 @@ def _fold(text: str) -> bytes:
     words = text.encode("utf-8", "surrogatepass").translate(_TO_WORDS)
     if is_wide:
         words = _WORD_BEFORE_WIDE.sub(rb"\1 ", words)
-    while b"  " in words:
-        words = words.replace(b"   ", b" ").replace(b"  ", b" ")
-    return words
+    return b" ".join(words.split())
 
 
 def stands_alone(text: bytes, start: int, end: int) -> bool:

@@ -22,7 +22,7 @@ _GLUE = frozenset(_COMMON.split())
 
 def content_words(text: str) -> frozenset[str]:
     words = {_singular(word) for word in map(str.lower, _WORD.findall(text)) if len(word) > 2 and word not in _GLUE}
-    for run in _HAN_RUN.findall(_HAN_GLUE.sub(" ", text)):
+    for run in () if text.isascii() else _HAN_RUN.findall(_HAN_GLUE.sub(" ", text)):
         words.update(run[start : start + 2] for start in range(len(run) - 1))
     return frozenset(words - _GLUE)
 

@@ -72,6 +72,13 @@ class RequestCounter:
         return count + Count(most=estimate(thinking).most) if thinking else count
 
 
+class CeilingCounter(RequestCounter):
+    """No tokenizer spends more than one token on a byte."""
+
+    def text(self, text: str) -> Count:
+        return Count(likely=len(text) if text.isascii() else len(text.encode("utf-8", "replace")))
+
+
 def split_thinking(message: Message) -> tuple[str, str]:
     """A message's text without its thinking, and the thinking."""
     inline = _INLINE_THINKING.match(message.text) if message.role == "assistant" else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from unsilent.ledger.reconcile import servers
-from unsilent.ledger.reconcile.counting import RequestCounter
+from unsilent.ledger.reconcile.counting import CeilingCounter, RequestCounter
 from unsilent.ledger.reconcile.judging import Judge
 from unsilent.ledger.reconcile.reading import AGREES, DISAGREES, Known, Verdict
 from unsilent.ledger.reconcile.servers import request_of
@@ -15,6 +15,8 @@ from unsilent.text.tokens import by_model, exact_counter, tokenizer_for
 _LOWEST_PLAIN_SHARE = 0.85
 """Of the estimate. The exact count would have to be a fifth over the estimate, to disagree with a report this high."""
 _TEMPLATE_TOKENS = 150
+_MOST_CALIBRATED = 3
+"""Tokens for a byte: a calibration follows whatever the server reports, up to about this."""
 
 
 class Series:
@@ -23,6 +25,7 @@ class Series:
         self._first, self._previous = calls[0], previous
         model = request_of(self._first).model
         self._tokenizers = settings.tokenizers
+        self._ceiling = CeilingCounter()
         self._configured = by_model(settings.tokenizers, model)
         if self._configured:
             exact_counter(self._configured)  # a wrong name is an error, whether or not this run needs it
@@ -40,6 +43,9 @@ class Series:
         return not self._is_implied or self._estimate_leaves_doubt
 
     def may_reach(self, step: Step, tokens: float) -> bool:
+        ceiling = self._ceiling.request(request_of(step)).likely
+        if (ceiling if self._tokenizer else _MOST_CALIBRATED * ceiling) < tokens:
+            return False
         return not self._is_implied or self._rough.verdict(step).count.most >= _LOWEST_PLAIN_SHARE * tokens
 
     @cached_property

@@ -47,10 +47,11 @@ def _split(text: str, nesting: int) -> list[Collection]:
         except ValueError:
             pass
     text = _without_line_numbers(text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n"))
-    text = _BLANK_LINES.sub("\n\n", text)
+    text = _BLANK_LINES.sub("\n\n", text) if "\n\n\n" in text else text
     best: list[Collection] = []
     for splitter in (_literals, _markup, _yaml, _tables):
-        found = splitter(text, nested)
+        if not (found := splitter(text, nested)):
+            continue
         if _covers(found, text, 0.35):
             return _largest_first(found)
         best = max(best, found, key=_extent)
@@ -62,7 +63,7 @@ def _split(text: str, nesting: int) -> list[Collection]:
 def _without_line_numbers(text: str) -> str:
     """File viewers number each line from 1. A column of ids that does so has a header above it."""
     opening = text[:4000]
-    if not any(mark in opening for mark in ("1\t", "1→", "1  ")):
+    if "1\t" not in opening and "1→" not in opening and "1  " not in opening:
         return text
     numbers, first = _LINE_NUMBER.findall(opening), _LINE_NUMBER.search(opening)
     if numbers[:3] != ["1", "2", "3"] or not first or text[: first.start()][-2:] not in ("", "\n", "\n\n", ":\n"):
@@ -71,7 +72,8 @@ def _without_line_numbers(text: str) -> str:
 
 
 def _literals(text: str, nested: SplitText) -> list[Collection]:
-    values = [literal.value for literal in find_literals(text)]
+    if not (values := [literal.value for literal in find_literals(text)]):
+        return []
     # JSON Lines, one block per record, and what follows a cut in the middle of an array.
     objects = [value for value in values if isinstance(value, dict) and not isinstance(value, OpenDict)]
     rows = [value for value in values if type(value) is list and not isinstance(value[0], dict | list)]

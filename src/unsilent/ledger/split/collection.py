@@ -1,7 +1,9 @@
 """Records, and the names by which a report calls them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from msgspec import Struct
@@ -24,7 +26,18 @@ class Record(Struct, eq=False, gc=False):
     """A field inside a nested list repeats its name."""
     values: tuple[str, ...]
     raw: Any
-    label: str = ""
+    _labels: "_Labels | None" = None
+    _position: int = 0
+
+    @property
+    def label(self) -> str:
+        """Empty until its collection is labelled."""
+        return self._labels.texts[self._position] if self._labels else ""
+
+    @label.setter
+    def label(self, text: str) -> None:
+        if self._labels:
+            self._labels.texts[self._position] = text
 
     @property
     def text(self) -> str:
@@ -62,18 +75,32 @@ def text_record(text: str) -> Record:
 
 
 def collect(records: list[Record], shape: str, **details: Any) -> Collection:
-    size = sum(sum(map(len, record.values)) + len(record.values) for record in records)
+    values = list(chain.from_iterable([record.values for record in records]))
+    size = sum(map(len, values)) + len(values)
     return Collection(records=records, shape=shape, size=size, **details)
 
 
 def label(collection: Collection) -> Collection:
-    """Give each record a name of its own."""
-    records = collection.records
-    labels = _text_labels([record.values[0] for record in records]) if collection.is_prose else _field_labels(records)
-    uses = Counter(labels)
-    for position, (record, text) in enumerate(zip(records, labels, strict=True), 1):
-        record.label = text if uses[text] == 1 and text else f"{text} (#{position})".lstrip()
+    """Give each record a name of its own. Few are ever named, so the names wait until one is asked for."""
+    labels = _Labels(collection.records)
+    for position, record in enumerate(collection.records):
+        record._labels, record._position = labels, position
     return collection
+
+
+class _Labels:
+    def __init__(self, records: Sequence[Record]) -> None:
+        # Not the records themselves: the garbage collector does not see them, so a cycle would never be freed.
+        self._names, self._values = [record.names for record in records], [record.values for record in records]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        if self._names[0] == (TEXT,):
+            labels = _text_labels([values[0] for values in self._values])
+        else:
+            labels = _field_labels(list(map(Record, self._names, self._values, repeat(None))))
+        uses = Counter(labels)
+        return [text if uses[text] == 1 and text else f"{text} (#{n})".lstrip() for n, text in enumerate(labels, 1)]
 
 
 def _field_labels(records: Sequence[Record]) -> list[str]:
@@ -100,15 +127,25 @@ def _row_label(cells: Mapping[str, str], names: Sequence[str]) -> str:
 
 
 def _text_labels(texts: Sequence[str]) -> list[str]:
-    found = filter(None, (ID_TOKEN.search(text[:60]) for text in texts))
-    ids = [token[0] for token in found if token.start() < 8 or not token[0].isdigit()]  # later numbers are amounts
-    if len(set(ids)) == len(texts):
-        return ids
-    for columns in (LABEL_COLUMNS // 2, LABEL_COLUMNS):
-        openings = [_short(text, columns) for text in texts]
-        if len(set(openings)) == len(texts):
-            break
-    return openings
+    return (
+        _if_distinct(map(_id_in, texts))
+        or _if_distinct(_short(text, LABEL_COLUMNS // 2) for text in texts)
+        or list(map(_short, texts))
+    )
+
+
+def _id_in(text: str) -> str | None:
+    token = ID_TOKEN.search(text, 0, 60)
+    return token[0] if token and (token.start() < 8 or not token[0].isdigit()) else None  # later numbers are amounts
+
+
+def _if_distinct(labels: Iterable[str | None]) -> list[str]:
+    seen: dict[str, None] = {}
+    for text in labels:
+        if text is None or text in seen:
+            return []
+        seen[text] = None
+    return list(seen)
 
 
 def _short(text: str, columns: int = LABEL_COLUMNS) -> str:

@@ -33,7 +33,7 @@ _NUMBER = compiled(r"[-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|\.\.\.|nan|inf|NaN|Infi
 _JSON = json.JSONDecoder(strict=False)
 _QUICK_JSON_TRIES = 8
 _DATA_OPENING = compiled(
-    r"""(?:^|(?<=[:：])|(?<=: ))(?:\[\s*){0,3}(?:[{\[(]\s*["']|\[[A-Z]\w{0,60}\(|\[[\[(]?-?\d+,)""", re.M
+    r"""(?=[\[{(])(?:^|(?<=[:：])|(?<=: ))(?:\[\s*){0,3}(?:[{\[(]\s*["']|\[[A-Z]\w{0,60}\(|\[[\[(]?-?\d+,)""", re.M
 )
 _BROKEN_TOKEN = compiled(r"""\s*(?:[bru]?["'][^\n]*(?:\n\s*)?|[-+…]\s*)?""")
 _MAX_PREAMBLE = 200
@@ -145,8 +145,8 @@ def _string(quoted: str) -> str:
 
 def unfinished_ending(text: str) -> int | None:
     """Where the literal starts, if `text` is little else and ends before the literal does."""
-    opening = _DATA_OPENING.search(text, 0, _MAX_PREAMBLE)
-    if not opening or len(text) < _MIN_UNFINISHED or parsed(text[opening.start() :]) is not None:
+    opening = _DATA_OPENING.search(text, 0, _MAX_PREAMBLE) if len(text) >= _MIN_UNFINISHED else None
+    if not opening or parsed(text[opening.start() :]) is not None:
         return None
     unfinished = next((found for found in find_literals(text[opening.start() :]) if found.unfinished), None)
     return opening.start() if unfinished and _BROKEN_TOKEN.fullmatch(text, opening.start() + unfinished.end) else None

@@ -32,7 +32,7 @@ class _Element(Struct):
 
 def read_markup(text: str) -> tuple[Any, str]:
     """The value, and `xml` or `html`. The value is None where there are no elements."""
-    if text.count("</") + text.count("/>") < 1:
+    if "</" not in text and "/>" not in text:
         return None, ""
     is_html = bool(_HTML_ONLY.search(text))
     stack = [_Element("", closed=True)]

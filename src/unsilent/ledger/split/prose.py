@@ -1,15 +1,16 @@
 """Plain text as records: sections, list items, paragraphs, lines or, failing those, sentences."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from unsilent.ledger.split.collection import Collection, Record, collect, text_record
 from unsilent.text.patterns import compiled
 
 MIN_ITEMS = 3
+_MAX_FRAME = 6
 _LEADER = compiled(r"( {0,8})(#{1,6}(?= )|[-*•+](?= )|\d{1,6}(?:[.)](?= )|、)|[\[(（【]\d{1,6}[\])）】]) *")
+_DIGITS = compiled(r"\d+")
 _BREAK = compiled(r"\n[ \t\r]*(?:(?:-{3,}|={3,}|\*{3,})[ \t\r]*)?\n\s*")
 _FIELD = compiled(r"\s*(?:[-*] )?\**([^\W\d][\w ()/.-]{0,30}?)\**(?:: |：| ?= ?)\**\s*(.*)")
 _INLINE_FIELDS = compiled(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=])|; | \| | (?=\w{1,30}=\S)")
@@ -43,8 +44,10 @@ def split_prose(text: str) -> Collection | None:
 
 def _led_items(lines: Sequence[str]) -> list[str]:
     """Items that open with a heading, a bullet or a number, each with the lines under it."""
-    leaders = [_LEADER.match(line) for line in lines]
-    kinds = [(len(leader[1]), re.sub(r"\d+", "9", leader[2])) if leader else None for leader in leaders]
+    leaders = list(map(_LEADER.match, lines))
+    if not any(leaders):
+        return []
+    kinds = [(len(leader[1]), _DIGITS.sub("9", leader[2])) if leader else None for leader in leaders]
     counts = Counter(kind for kind in kinds if kind)
     repeated = [kind for kind, count in counts.items() if count >= MIN_ITEMS or count == len(lines)]
     if not repeated:
@@ -76,10 +79,11 @@ def _blocks_of_fields(lines: list[str]) -> list[str]:
 
 def _without_frame(items: list[str]) -> list[str]:
     """Drop a title, a footer or a marker from items that otherwise open alike."""
-    shapes = [_opening_shape(item) for item in items]
-    usual, count = Counter(shapes).most_common(1)[0]
-    if count >= max(MIN_ITEMS, 0.7 * len(items), len(items) - 6) and "9" in usual:
-        return [item for item, shape in zip(items, shapes, strict=True) if shape == usual]
+    if any("9" in _opening_shape(item) for item in items[: _MAX_FRAME + 1]):
+        shapes = list(map(_opening_shape, items))
+        usual, count = Counter(shapes).most_common(1)[0]
+        if count >= max(MIN_ITEMS, 0.7 * len(items), len(items) - _MAX_FRAME) and "9" in usual:
+            return [item for item, shape in zip(items, shapes, strict=True) if shape == usual]
     lengths = sorted(map(len, items[1:-1]))
     cells = {len(item.split()) for item in items[1:-1][:50]}
 
@@ -97,6 +101,8 @@ def _without_frame(items: list[str]) -> list[str]:
 
 def _opening_shape(item: str) -> str:
     word = _OPENING_WORD.search(item)
+    if word and word[0].isascii() and word[0].isalnum():
+        return "a" if word[0].isalpha() else "9"
     return _RUNS.sub(lambda run: "a" if run[0].isalpha() else "9", word[0])[:3] if word else ""
 
 
@@ -112,12 +118,13 @@ def with_fields(items: list[str]) -> list[Record]:
     failures = 0
     for item in items:
         parts = item.split("\n") if "\n" in item else _INLINE_FIELDS.split(item)
-        fields = [_FIELD.match(part) for part in parts]
-        titled = [("title", parts[0])] if not fields[0] else []
-        pairs = titled + [(field[1].strip(), field[2].strip()) for field in fields if field]
-        if len(pairs) == len(parts) > 1:
-            records.append(Record(tuple(name for name, _ in pairs), tuple(value for _, value in pairs), item))
+        fields = list(takewhile(bool, map(_FIELD.match, parts[1:])))
+        if fields and len(fields) == len(parts) - 1:
+            first = _FIELD.match(parts[0])
+            pairs = [(field[1].strip(), field[2].strip()) for field in (first, *fields) if field]
+            names, values = zip(*(pairs if first else [("title", parts[0]), *pairs]), strict=True)
+            records.append(Record(names, values, item))
         elif (failures := failures + 1) > 2:
             return []
-    names = Counter(record.names for record in records).most_common(1)
-    return records if names and names[0][1] >= max(min(2, len(items)), 0.7 * len(items)) else []
+    usual = Counter(record.names for record in records).most_common(1)
+    return records if usual and usual[0][1] >= max(min(2, len(items)), 0.7 * len(items)) else []

@@ -3,13 +3,15 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby, pairwise
 
 from unsilent.ledger.split.collection import Collection, Record, collect
 from unsilent.text.patterns import compiled
 
 _RULE = compiled(r"[\s|+:=~\u2500-\u257f-]*")
-_BAR = compiled(r"[|│┃║](?<!\\.)")
+_BARS = "|│┃║"
+_BAR = compiled(rf"[{_BARS}](?<!\\.)")
 _WIDE_GAP = compiled(r"\s\s+")
 _NUMERIC = compiled(r"[-+$¥€£]?[.,:/ %-]*\d[\d.,:/ %-]*")
 _DIGITS = compiled(r"\d+")
@@ -21,13 +23,14 @@ _SAMPLE = 30
 
 Row = tuple[list[str], str]
 """The cells, and the text that they came from."""
+_NO_ROW: Row = ([], "")
 
 
 def find_tables(text: str) -> list[Collection]:
     if "\n" not in text:
         return []
     lines = text.split("\n")
-    candidates = [_drawn(lines)] if _BAR.search(text) else []
+    candidates = [_drawn(lines)] if any(bar in text for bar in _BARS) else []
     candidates += [_delimited(text, delimiter) for delimiter in "\t,;" if text.count(delimiter) > 1]
     tables = max(map(list, candidates), key=_cell_count, default=[])
     if 2 * sum(len(table.records) for table in tables) < len(lines):
@@ -45,16 +48,19 @@ def is_header(first: Sequence[str], body: Sequence[Sequence[str]], needs_contras
     names = [cell for cell in first if cell]
     if len(set(names)) < len(names) or any(len(cell) > _MAX_HEADER_CHARS or ": " in cell for cell in first):
         return False
-    contrast = likeness = 0
+    has_contrast = False
     for cell, column in zip(first, zip(*body[:_SAMPLE], strict=False), strict=False):
-        pattern = _DIGITS.sub("9", cell)
+        pattern = _pattern(cell)
         if not cell and not any(column):
             continue  # a separator at the end of every line
-        if _NUMERIC.fullmatch(cell) or cell in column or pattern in (_DIGITS.sub("9", below) for below in column):
-            likeness += 1
-        elif pattern == cell and any(_DIGITS.search(below) for below in column):
-            contrast += 1
-    return not likeness and (contrast > 0 or not needs_contrast)
+        if _NUMERIC.fullmatch(cell) or cell in column or ("9" in pattern and pattern in map(_pattern, column)):
+            return False
+        has_contrast = has_contrast or (pattern == cell and _DIGITS.search("".join(column)) is not None)
+    return has_contrast or not needs_contrast
+
+
+def _pattern(cell: str) -> str:
+    return _DIGITS.sub("9", cell)
 
 
 def _drawn(lines: Sequence[str]) -> Iterator[Collection]:
@@ -62,7 +68,7 @@ def _drawn(lines: Sequence[str]) -> Iterator[Collection]:
     headers: set[str] = set()
     for line in lines:
         bare = line.strip()
-        if len(bare) > 2 and _RULE.fullmatch(bare) and any(mark in bare for mark in "-=─═━"):
+        if len(bare) > 2 and not bare[0].isalnum() and _RULE.fullmatch(bare) and any(mark in bare for mark in "-=─═━"):
             if rows and rows[-1][0] and (len(rows) == 1 or len(rows[-2][0]) != len(rows[-1][0])):
                 headers.add(rows[-1][1])
             continue
@@ -77,24 +83,25 @@ def _drawn(lines: Sequence[str]) -> Iterator[Collection]:
 
 def _delimited(text: str, delimiter: str) -> Iterator[Collection]:
     rows: list[Row] = []
-    try:
+    spacing = 0
+    with suppress(csv.Error):  # a cell past the module's size limit: the rows before it still count
         for cells in csv.reader(io.StringIO(text.replace("\x00", " "), newline=""), delimiter=delimiter):
-            if any(cells) or not cells:
-                rows.append((cells if len(cells) > 1 else [], delimiter.join(cells)))
-    except csv.Error:  # a cell past the module's size limit: the rows before it still count
-        pass
+            if len(cells) > 1 and any(cells):
+                rows.append((list(map(str.strip, cells)), delimiter.join(cells)))
+                spacing += 1 if all(cell[:1] == " " for cell in cells[1:]) else -1
+            elif not cells or cells[0]:
+                rows.append(_NO_ROW)
     # Prose has commas too, but with a space after them, and no header.
-    spaced = sum(all(cell[:1] == " " for cell in cells[1:]) for cells, _ in rows if cells)
-    is_prose = 2 * spaced > sum(bool(cells) for cells, _ in rows)
-    return _tables([([cell.strip() for cell in cells], line) for cells, line in rows], set(), needs_header=is_prose)
+    return _tables(rows, set(), needs_header=spacing > 0)
 
 
 def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
     rows: list[Row] = []
     headers: set[str] = set()
     for line in lines:
-        if not _RULE.fullmatch(line) or not line.strip():
-            cells = _WIDE_GAP.split(line.strip())
+        bare = line.strip()
+        if not bare or bare[0].isalnum() or not _RULE.fullmatch(bare):
+            cells = _WIDE_GAP.split(bare) if "  " in bare or not bare.isprintable() else []
             rows.append((cells if len(cells) > 1 else [], line))
         elif rows and len(line.split()) == len(rows[-1][0]) and (len(rows) == 1 or not rows[-2][0]):
             headers.add(rows[-1][1])
@@ -105,9 +112,11 @@ def _aligned(lines: Sequence[str]) -> Iterator[Collection]:
         and len({len(cells) for cells, _ in rows[1:_SAMPLE] if cells}) != 1
     ):
         rows = [(line.split(), line) for _, line in rows]
+    if not any(cells for cells, _ in rows):
+        return iter(())
     for position, ((above, line), (below, _)) in enumerate(pairwise(rows)):
         # pandas prints an index, and no name above it.
-        if line[:1] == " " and below and (position == 0 or not rows[position - 1][0]):
+        if below and line[:1] == " " and (position == 0 or not rows[position - 1][0]):
             names = above if len(above) == len(below) - 1 else line.split()
             if len(names) == len(below) - 1:
                 rows[position] = (["", *names], line)
@@ -130,8 +139,12 @@ def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) 
     tables: dict[tuple[str, ...], list[Record]] = {}
     latest: dict[int, tuple[str, ...]] = {}
     for columns, group in groupby(rows, key=lambda row: len(row[0])):
-        if not (block := _without_captions(list(group)) if 0 < columns <= _MAX_COLUMNS else []):
+        if not 0 < columns <= _MAX_COLUMNS:
             continue
+        block = list(group)
+        if len(block) == 1 and columns not in latest and block[0][1] not in headers:
+            continue
+        block = _without_captions(block)
         first, body = block[0][0], [cells for cells, _ in block[1 : _SAMPLE + 1]]
         needs_contrast = needs_header or columns in latest
         if block[0][1] in headers or (body and is_header(first, body, needs_contrast)):

@@ -15,7 +15,10 @@ _TOP_KEY = compiled(rf"^{_KEY}(?:\s|$)", re.MULTILINE)
 
 def read_yaml(text: str) -> Iterator[Any]:
     """The value read from the first key on, then from the first nested block on, in case prose led up to it."""
-    blocks = [found.start() for pattern in (_LIST_OF_OBJECTS, _NESTED_MAP) if (found := pattern.search(text))]
+    patterns = [_LIST_OF_OBJECTS] * ("- " in text and "\n  " in text) + [_NESTED_MAP] * (
+        ":\n " in text or ":\r\n " in text
+    )
+    blocks = [found.start() for pattern in patterns if (found := pattern.search(text))]
     if blocks:
         key = _TOP_KEY.search(text, 0, min(blocks))
         for start in sorted({*blocks, *([key.start()] if key else [])}):
