@@ -17,6 +17,7 @@ from unsilent.text.sieves import Sieve, sieved
         (r"[\u3400-\u9fff]\u4e2d\\u0041", 0, r"文中\u0041"),
         (r"[]^$(]\$\Z", 0, "^$"),
         (r"error.here", re.IGNORECASE | re.DOTALL, "ERROR\nHere"),
+        (r"\Aa\d{6,9}?b{2}", 0, "a1234567bb"),
         (r"a.b", 0, "a\ud800b"),
     ],
 )

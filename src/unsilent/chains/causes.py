@@ -55,7 +55,7 @@ def cause_of(scene: Scene, trouble: Trouble) -> Cause | None:
 
 def _failed_inside(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
     """The step inside it whose error it repeats; else the last thing that it did, if that failed."""
-    inside = [step for step in scene.children.get(trouble.step, ()) if step.kind != "log"]
+    inside = [step for step in scene.children_of(trouble.step) if step.kind != "log"]
     if trouble.step not in scene.at or scene.at[trouble.step] is not trouble:
         return
     failed = [scene.at[step] for step in reversed(inside) if step in scene.at and not scene.was_redone(scene.at[step])]
@@ -200,7 +200,7 @@ def _came_back_empty(scene: Scene, trouble: Trouble) -> Iterator[Cause]:
         return
     if not before or effect_of(lookup := before[-1]).kind != "read":
         return
-    inside = scene.children.get(lookup.ran, []) if lookup.ran else []
+    inside = scene.children_of(lookup.ran) if lookup.ran else ()
     if outcome_of(lookup).state == "empty" and inside and (failed := scene.at.get(inside[-1])):
         yield Cause(failed, "order", is_shown=False)
     elif (result := (lookup.result or "").strip()) in _NOT_A_VALUE:

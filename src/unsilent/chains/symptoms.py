@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from unsilent.chains.causes import flaws_of_last_reply
 from unsilent.chains.troubles import Scene, Trouble, found_by
 from unsilent.story import Speech
-from unsilent.story.course import course_of
+from unsilent.story.course import ASKS_TO_STOP, course_of
 from unsilent.story.results import outcome_of
 from unsilent.story.statements import acknowledges_failure
 from unsilent.text.phrasing import head
 
-_ASKED_TO_STOP = ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE")
 _LAST_CALLS = 6
 _ON_PURPOSE = ("cancelled", "abandoned", "paused")
 _NO_ANSWER = (
@@ -31,7 +30,7 @@ def symptoms_of(scene: Scene) -> Iterator[Trouble]:
         if step.kind == "exit":
             how = step.failure.message if step.failure else ""
             was_interrupted = any(scene.hung(each.step) or not how.endswith("SIGINT") for each in open_steps)
-            is_routine = how.endswith(_ASKED_TO_STOP) and not was_interrupted
+            is_routine = how.endswith(ASKS_TO_STOP) and not was_interrupted
             # A status alone may be a failed test or a linter's verdict.
             is_bare = step.remark and all(scene.is_over(other) for other in scene.troubles if other is not trouble)
             if not (is_routine or (is_bare and not flaws_of_last_reply(scene, step))):
@@ -76,9 +75,8 @@ def _answers_that_give_up(scene: Scene) -> Iterator[Trouble]:
     for story in scene.stories:
         answer = story.moments[-1] if story.moments else None
         if isinstance(answer, Speech) and not answer.with_calls and story.actions and acknowledges_failure(answer):
-            undone = [t for t in scene.left_undone(answer.turn) if t.action in story.actions]
             # A long run of work with a slip somewhere in it is not given up on because of that slip.
-            recent = [t for t in undone if t.action in story.actions[-_LAST_CALLS:]]
+            recent = [t for t in scene.left_undone(answer.turn) if t.action in story.actions[-_LAST_CALLS:]]
             if because := next((t for t in recent if not scene.is_over(t)), next(iter(recent), None)):
                 message = f'the answer gives up: "{head(answer.text)}"'
                 yield Trouble(step=answer.step, layer="output", message=message, because=because)

@@ -66,18 +66,10 @@ class Scene:
     def __init__(self, ledger: Ledger, findings: Sequence[Finding]) -> None:
         self.ledger, self.findings, self.steps = ledger, findings, ledger.run.steps
         self.stories = stories_of(ledger)
-        self._by_id = {step.id: step for step in self.steps}
         self.actions = [action for story in self.stories for action in story.actions]
         self.calls = ledger.run.calls
-        self.ancestors = course_of(ledger).around
-
-    @cached_property
-    def children(self) -> dict[Step, list[Step]]:
-        found: dict[Step, list[Step]] = {}
-        for step in self.steps:
-            if parent := self._by_id.get(step.parent or ""):
-                found.setdefault(parent, []).append(step)
-        return found
+        course = course_of(ledger)
+        self.ancestors, self.children_of = course.around, course.children_of
 
     def tool_around(self, step: Step) -> Step | None:
         return next((outer for outer in self.ancestors(step) if outer.kind in ("tool", "retrieval")), None)
@@ -143,19 +135,13 @@ class Scene:
     def _of_step(self, step: Step, action: Action | None) -> Trouble:
         name = "the model call" if step.kind == "model" else "the program" if step.kind == "exit" else step.name
         if (failure := step.failure) is None:
-            words = (
-                "never returned"
-                if (is_open := step.outcome in ("unfinished", "cancelled"))
-                else "got a reply that just ends"
-            )
+            is_open = step.outcome in ("unfinished", "cancelled")
+            words = "never returned" if is_open else "got a reply that just ends"
             kind = None if is_open else kind_of_error("stream ended before")
             layer = layer_of(step, kind, self.ancestors(step), self.steps)
             return Trouble(step=step, layer=layer, message=f"{name} {words}", kind=kind, action=action)
-        said = (
-            failure.message
-            if not failure.code or failure.code in failure.message
-            else f"{failure.code}: {failure.message}"
-        )
+        is_plain = not failure.code or failure.code in failure.message
+        said = failure.message if is_plain else f"{failure.code}: {failure.message}"
         status = f" with {failure.status}" if (failure.status or 0) >= 400 and str(failure.status) not in said else ""
         if step.kind == "external" and (seconds := lasted(step) or 0) >= _SLOW_SECONDS:
             status += f" after {duration(seconds)}"
@@ -168,7 +154,7 @@ class Scene:
         is_carried = action is not None and action.ran is None
         status = step.failure.status if step.failure and not is_carried else None
         kind = kind_of_error(said, status)
-        if kind is None or kind.vague:  # the exception that it was raised from may say more
+        if (kind is None or kind.vague) and text != said:  # the exception that it was raised from may say more
             kind = kind_of_error(text, status) or kind
         layer = layer_of(None if is_carried else step, kind, self.ancestors(step), self.steps)
         body = f", {step.answered[:_READ_CHARS]}" if step.kind == "external" and step.answered else ""
@@ -221,9 +207,20 @@ class Scene:
 
     def hung(self, step: Step) -> bool:
         """It was still open when the program was stopped, and for too long to be just the step that was under way."""
-        stopped = next((later.started for later in reversed(self.steps) if later.kind == "exit"), None)
-        usual = max((lasted(other) or 0 for other in self.steps if other.kind == step.kind and other.ended), default=0)
+        stopped, usual = self._stopped, self._longest.get(step.kind, 0)
         return not (stopped and step.started) or stopped - step.started >= max(_HUNG_SECONDS, 2 * usual)
+
+    @cached_property
+    def _stopped(self) -> float | None:
+        return next((step.started for step in reversed(self.steps) if step.kind == "exit"), None)
+
+    @cached_property
+    def _longest(self) -> dict[str, float]:
+        """The seconds of each kind's longest step that ended."""
+        longest: dict[str, float] = {}
+        for step in (step for step in self.steps if step.ended):
+            longest[step.kind] = max(longest.get(step.kind, 0), lasted(step) or 0)
+        return longest
 
     def left_undone(self, turn: int) -> list[Trouble]:
         """The tool calls of one turn that failed and were not made good, the latest first."""

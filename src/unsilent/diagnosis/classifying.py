@@ -55,9 +55,9 @@ def _from_finding(group: Group, citations: Citations) -> Classification | None:
     story = citations.story_of(last)
     if _missed(last):
         return None if _found_later(story, last) else _classified("never_found", _miss(last), last, main.id)
-    for claim in claims_of(story) if main.family == "claim" else ():
+    for claim in claims_of(story, among=moments) if main.family == "claim" else ():
         action = claim.action
-        is_cited = claim.verdict == "contradicted" and claim.speech in moments and action in actions
+        is_cited = claim.verdict == "contradicted" and action in actions
         # A slip made while still at work may be put right by the next call.
         is_told = not claim.speech.with_calls or claim.speech is story.speeches[-1]
         if action and is_cited and is_told and action.position < claim.speech.position and _has_content(action):

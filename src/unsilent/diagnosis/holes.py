@@ -13,9 +13,10 @@ _REASON = "part of this run was not recorded, and what seems to be missing may h
 def beyond_doubt(results: Iterable[Finding | Skipped], rule: Rule, run: Run) -> Iterator[Finding | Skipped]:
     """What one step shows by itself still holds."""
     is_certain, has_doubts = rule.family in _FAMILIES_OF_ONE_STEP or rule.name in _ENDINGS, False
-    for result in results:
+    for nth, result in enumerate(results):
+        is_certain = is_certain or (nth == 0 and not any(step.amid_holes for step in run.steps))
         is_in_one_call = isinstance(result, Skipped) or (result.loss and result.loss.kind in ("window", "output"))
-        if is_certain or is_in_one_call or not any(step.amid_holes for step in run.steps):
+        if is_certain or is_in_one_call:
             yield result
         else:
             has_doubts = True

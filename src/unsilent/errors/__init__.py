@@ -10,18 +10,19 @@ from msgspec import Struct
 from unsilent.model import Layer
 from unsilent.text.data_files import read_data
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import Sieve, sieved
 
 __all__ = ["ErrorKind", "kind_of_error", "kinds_of_error", "status_in"]
 
 MAX_CHARS = 6000
 """Of a longer text, only the two ends are read."""
 _GATEWAY_TIMEOUT = 504
-_STATUS = compiled(
+_STATUS = sieved(
     r"(?i)(?:\b(?:http(?:/[\d.]+)?|status|code|error|returned|got|responded with)|状态码|错误码|返回|报错?)"
     r"(?:[\s_]?code)?[\s\"':=：(\[]{0,6}([45]\d\d)(?!\.*\w)|^\W{0,3}([45]\d\d)(?![\d.]*\d)(?! ?ms)"
 )
 # In a traceback these are the program's code, where `timeout=timeout` is no error.
-_FRAMES = compiled(r'(?m)^[ |]*File ".*\n(?:[ |]{4}.*\n)*|^[ \t]+at \S.*\n')
+_FRAMES = sieved(r'(?m)^[ |]*File ".*\n(?:[ |]{4}.*\n)*|^[ \t]+at \S.*\n')
 _CAPITALS = compiled(r"\\.|[A-Z]")
 
 
@@ -53,7 +54,8 @@ def kind_of_error(text: str, status: int | None = None) -> ErrorKind | None:
     text = text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
     text, table = _FRAMES.sub("", f"{text}\n").strip(), _table()
     lowered = text.lower()
-    said = next((kind for pattern, kind in table.patterns if pattern.search(lowered)), None)
+    likely = (table.patterns[place] for place in sorted(_sieve().passed(lowered)))
+    said = next((kind for pattern, kind in likely if pattern.search(lowered)), None)
     status = status if status and status >= 400 else status_in(text)
     # A server that answers of a time-out speaks of its own, and not of the caller's.
     if said and not said.vague and not (said.name == "timeout" and status == _GATEWAY_TIMEOUT):
@@ -80,6 +82,11 @@ def _is_known(status: int | None) -> TypeGuard[int]:
 def _in_lower_case(pattern: str) -> str:
     """For text in lower case, which is several times quicker to search than with `re.IGNORECASE`."""
     return _CAPITALS.sub(lambda found: found[0] if found[0][0] == "\\" else found[0].lower(), pattern)
+
+
+@cache
+def _sieve() -> Sieve:
+    return Sieve([pattern.pattern for pattern, _ in _table().patterns])
 
 
 @cache

@@ -14,9 +14,11 @@ _Self = TypeVar("_Self", bound="_Remembering")
 
 
 class _Remembering:
+    _facts: dict[object, Any]
+
     def fact(self: _Self, work_out: Callable[[_Self], _Fact]) -> _Fact:
         """`work_out(self)`, at most once however many rules ask."""
-        facts: dict[object, _Fact] = self.__dict__.setdefault("_facts", {})
+        facts: dict[object, _Fact] = self._facts
         if work_out not in facts:
             facts[work_out] = work_out(self)
         return facts[work_out]
@@ -29,7 +31,7 @@ class Moment(_Remembering):
     """How many times the user had spoken by then."""
 
     def __init__(self, step: Step, path: str) -> None:
-        self.step, self.path = step, path
+        self.step, self.path, self._facts = step, path, {}
 
     def evidence(self, excerpt: str) -> Evidence:
         return Evidence(step=self.step.number, line=self.step.line, path=self.path, excerpt=head(excerpt, 160))
@@ -90,7 +92,7 @@ class Action(Moment):
 
 class Story(_Remembering):
     def __init__(self, moments: Sequence[Moment], *, is_whole: bool) -> None:
-        self.moments = moments
+        self.moments, self._facts = moments, {}
         self.is_whole = is_whole
         """The recording holds all that the model was given. Without that, nothing can be called invented."""
         turn = 0

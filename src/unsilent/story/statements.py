@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from unsilent.story.moments import Speech
-from unsilent.story.wording import phrases, plain
+from unsilent.story.wording import phrases, plain, possible_in
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
 
@@ -18,10 +18,12 @@ MAX_CHARS = 20_000
 _MAX_SENTENCE = 600
 
 _FENCED_JSON = compiled(r"(?s)```(?:json)?\s*([\[{].*)```")
-_CODE = compiled(r"(?s)```.*?(?:```|\Z)|<(code|execute\w*|function\w*|tool_call)\b[^<>]{0,80}>.*?(?:</\1>|\Z)")
+_CODE = compiled(
+    r"(?s)```[^`]*(?:`(?!``)[^`]*)*(?:```|\Z)|<(code|execute\w*|function\w*|tool_call)\b[^<>]{0,80}>.*?(?:</\1>|\Z)"
+)
 _LEAD = compiled(r"(?i)\s*(?:[-*•#]+\s+|\d{1,2}[.)]\s+|\d{1,2}、)*(?:(?:thought|final answer|answer)\s?[:：]\s*)?")
 _SENTENCE_END = compiled(
-    r"(?<=[.!?。！？])(?:(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\bvs\.)(?<!\bM[rs]\.)\s+|(?<=[。！？])(?![”」』）)])\s*)"
+    r"[.!?。！？](?:(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\bvs\.)(?<!\bM[rs]\.)\s+|(?<=[。！？])(?![”」』）)])\s*)"
 )
 _CLAUSE_END = compiled(
     r"[;；，]\s*|,(?=[\u3400-\u9fff])|\s[—–]\s|—+|,?\s(?=(?:but|however|although|though|whereas|because)\b)"
@@ -85,7 +87,10 @@ def mode_of(clause: str) -> Mode:
     if _ASKS.search(clause[-8:]):
         return "asked"
     words = plain(_QUOTATION.sub('""', clause))
-    return next((mode for mode in _IN_ORDER if phrases("statements", mode).search(words)), "asserted")
+    for mode in possible_in(words, "statements", _IN_ORDER):
+        if phrases("statements", mode).search(words):
+            return mode
+    return "asserted"
 
 
 def is_in_quotes(sentence: str, position: int) -> bool:
@@ -103,19 +108,33 @@ def _acknowledges(speech: Speech) -> bool:
 
 
 def _sentences(speech: Speech) -> list[str]:
-    found = []
-    for line in prose_of(speech).replace("**", "").splitlines():
+    found: list[str] = []
+    for line in filter(None, prose_of(speech).replace("**", "").splitlines()):
         lead = _LEAD.match(line)
-        for sentence in _SENTENCE_END.split(line[lead.end() if lead else 0 :].strip()):
-            text = f"> {sentence}" if line.startswith(">") and not sentence.startswith(">") else sentence
-            found += [text[start : start + _MAX_SENTENCE] for start in range(0, len(text), _MAX_SENTENCE)]
+        sentences = _split(line[lead.end() if lead else 0 :].strip())
+        if line[0] == ">":
+            sentences = [sentence if sentence[0] == ">" else f"> {sentence}" for sentence in sentences]
+        if len(line) + len("> ") > _MAX_SENTENCE:
+            sentences = [
+                text[at : at + _MAX_SENTENCE] for text in sentences for at in range(0, len(text), _MAX_SENTENCE)
+            ]
+        found += sentences
     return found
+
+
+def _split(line: str) -> list[str]:
+    sentences, start = [], 0
+    for end in _SENTENCE_END.finditer(line):
+        sentences.append(line[start : end.start() + 1])
+        start = end.end()
+    return [*sentences, line[start:]] if start < len(line) else sentences
 
 
 def _prose(speech: Speech) -> str:
     fenced = _FENCED_JSON.fullmatch(speech.text)
     value = parsed(fenced[1] if fenced else speech.text)
-    text = _CODE.sub("\n", speech.text if value is None else "\n".join(strings_in(value)))
+    text = speech.text if value is None else "\n".join(strings_in(value))
+    text = _CODE.sub("\n", text) if "```" in text or "<" in text else text
     return text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
 
 

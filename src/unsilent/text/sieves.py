@@ -12,11 +12,13 @@ from typing import Any, cast
 from unsilent.text.patterns import compiled
 
 _CLASS = r"\[\^?\]?(?:\\.|[^\\\]])*\]"
-_TOKEN = compiled(rf"\\u[0-9a-fA-F]{{4}}|\\.|{_CLASS}|\(\?<?[=!]|[()^$]", re.DOTALL)
+_TOKEN = compiled(rf"\\u[0-9a-fA-F]{{4}}|\\.|{_CLASS}|\(\?<?[=!]|[()^$]|\{{(\d+),(\d+)\}}", re.DOTALL)
 _CODE_POINT = compiled(r"\\u([0-9a-fA-F]{4})|\\.")
 _ASCII_SETS, _UNICODE_SETS = (r"\s",), (r"\s", r"\w", r"\d", r"\W", r"\D", r"\S")
 """What RE2 takes for these may be less than what `re` does."""
 _CACHE_BYTES = 2 << 20
+_MOST_COUNTED = 4
+"""To count a longer repeat would multiply the automaton's states."""
 
 
 def sieved(pattern: str, flags: int = 0) -> re.Pattern[str]:
@@ -27,7 +29,8 @@ def sieved(pattern: str, flags: int = 0) -> re.Pattern[str]:
 class Sieve:
     """Tells which of some patterns may match. They may not be verbose, nor refer back to a group."""
 
-    def __init__(self, patterns: Sequence[str], flags: int = 0) -> None:
+    def __init__(self, patterns: Sequence[str], flags: int = 0, *, is_anchored: bool = False) -> None:
+        """Unless `is_anchored`, `^` is ignored: what a text does not pass, none of its sentences does."""
         import re2
 
         options = re2.Options()
@@ -35,11 +38,12 @@ class Sieve:
         options.max_mem = _CACHE_BYTES if len(patterns) == 1 else 4 * _CACHE_BYTES
         self._set = re2.Set.SearchSet(options)
         for pattern in patterns:
-            self._set.Add(_loosened(pattern, is_ascii=bool(flags & re.ASCII)))
+            loose = "".join(_loosened(pattern, is_ascii=bool(flags & re.ASCII), is_anchored=is_anchored))
+            self._set.Add(f"(?m){loose}" if flags & re.MULTILINE else loose)
         self._set.Compile()
 
     def passed(self, text: str) -> Sequence[int]:
-        """Their places in the list, in no order. Anchors are ignored, so this holds for each sentence of `text` too."""
+        """Their places in the list, in no order."""
         return self._set.Match(text.encode("utf-8", "replace")) or ()
 
 
@@ -49,7 +53,7 @@ class _Sieved:
 
     @cached_property
     def _passes(self) -> Callable[[str], object]:
-        return Sieve([self.pattern], self._flags).passed
+        return Sieve([self.pattern], self._flags, is_anchored=True).passed
 
     def search(self, text: str, *span: int) -> re.Match[str] | None:
         return self._exact.search(text, *span) if span or self._passes(text) else None
@@ -70,22 +74,23 @@ class _Sieved:
         return found
 
 
-def _loosened(pattern: str, *, is_ascii: bool) -> str:
-    """In RE2's syntax, without lookaround and anchors."""
+def _loosened(pattern: str, *, is_ascii: bool, is_anchored: bool) -> Iterator[str]:
+    """Its pieces in RE2's syntax, without lookaround."""
+    dropped = ["$", r"\Z", *(() if is_anchored else ("^", r"\A")), *(() if is_ascii else (r"\b", r"\B"))]
     depth = end = 0
-    kept = []
     for found in _TOKEN.finditer(pattern):
-        token = found[0]
+        token, before, end = found[0], pattern[end : found.start()], found.end()
         if depth:
             depth += (token[0] == "(") - (token == ")")
-        else:
-            kept.append(pattern[end : found.start()])
-            if token.startswith("(?"):
-                depth = 1
-            elif token not in ("^", "$", r"\A", r"\Z") and (is_ascii or token != r"\b"):
-                kept.append(_widened(token, _ASCII_SETS if is_ascii else _UNICODE_SETS))
-        end = found.end()
-    return "".join(kept) + pattern[end:]
+            continue
+        yield before
+        if token.startswith("(?"):
+            depth = 1
+        elif found[2] and int(found[2]) > _MOST_COUNTED:
+            yield f"{{{min(int(found[1]), _MOST_COUNTED)},}}"
+        elif token not in dropped:
+            yield _widened(token, _ASCII_SETS if is_ascii else _UNICODE_SETS)
+    yield pattern[end:]
 
 
 def _widened(token: str, sets: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from unsilent.story.effects.effect import Kind
-from unsilent.text.data_files import read_data
+from unsilent.story.wording import table
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
 from unsilent.text.words import HAN
@@ -20,7 +20,7 @@ _SHORTEST_PINYIN = 5
 def _meanings() -> dict[str, Meaning]:
     return {
         word: (kind, verb)
-        for kind, verbs in read_data("effects.toml")["verbs"].items()
+        for kind, verbs in table("effects")["verbs"].items()
         for verb, words in verbs.items()
         for word in words.split()
     }
@@ -28,7 +28,7 @@ def _meanings() -> dict[str, Meaning]:
 
 @cache
 def _also_nouns() -> frozenset[str]:
-    return frozenset(read_data("effects.toml")["names"]["also_nouns"].split())
+    return frozenset(table("effects")["names"]["also_nouns"].split())
 
 
 @cache
@@ -38,7 +38,7 @@ def _chinese() -> re.Pattern[str]:
 
 @cache
 def _pinyin() -> re.Pattern[str]:
-    words = read_data("effects.toml")["names"]["pinyin"].split()
+    words = table("effects")["names"]["pinyin"].split()
     return re.compile("|".join(sorted(words, key=len, reverse=True)))
 
 

@@ -9,7 +9,7 @@ from unsilent.story.effects.code import effect_of_code
 from unsilent.story.effects.effect import Change, Effect, Kind, combined, placed
 from unsilent.story.effects.patches import effect_of_patch
 from unsilent.story.effects.shell import Command, commands_in
-from unsilent.text.data_files import read_data
+from unsilent.story.wording import table
 from unsilent.text.patterns import compiled
 
 _PATH = compiled(r"(?=.*[./]|[A-Z]\w+file\Z)[^\s|<>=(){}^,;]{1,300}\Z")
@@ -21,8 +21,8 @@ _HANDS_IN = "SUBMIT_FINAL_OUTPUT", "AGENT_FINAL_OUTPUT"
 
 @cache
 def _kinds() -> dict[str, Kind]:
-    table = read_data("effects.toml")["programs"]
-    return {name.replace("+", " "): kind for kind, names in table.items() for name in names.split()}
+    programs = table("effects")["programs"]
+    return {name.replace("+", " "): kind for kind, names in programs.items() for name in names.split()}
 
 
 def effect_of_line(line: str) -> Effect:

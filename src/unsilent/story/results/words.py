@@ -7,12 +7,13 @@ from typing import Literal
 from unsilent.story.effects import name_parts
 from unsilent.story.wording import table
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
+from unsilent.text.words import HAN
 
 Kind = Literal["not_found", "denied", "transient", "invalid", "other", ""]
 
 _KINDS: tuple[Kind, ...] = ("denied", "transient", "not_found", "invalid")
 _QUOTED = compiled(r"“[^“”]*”|「[^「」]*」|《[^《》]*》")
-_HAN = compiled("[\u4e00-\u9fff]")
 _STATUS = compiled(r"(?i)(?:^|http\S{0,5} |status\D{0,8}|code\D{0,4}|error\W{1,3})([45]\d\d)\b")
 _STATUS_KINDS: dict[int, Kind] = {
     400: "invalid", 401: "denied", 403: "denied", 404: "not_found", 408: "transient", 410: "not_found", 422: "invalid",
@@ -23,9 +24,9 @@ _STATUS_KINDS: dict[int, Kind] = {
 @cache
 def words(name: str) -> re.Pattern[str]:
     entries = table("results")["kinds" if name in _KINDS else "words"][name]
-    english = "|".join(entry for entry in entries if not _HAN.search(entry))
-    chinese = "|".join(entry for entry in entries if _HAN.search(entry)) or "(?!)"
-    return re.compile(rf"(?<![a-z0-9])(?:{english})(?![a-z])|{chinese}", re.I)
+    english = "|".join(entry for entry in entries if not HAN.search(entry))
+    chinese = "|".join(entry for entry in entries if HAN.search(entry)) or "(?!)"
+    return sieved(rf"(?<![a-z0-9])(?:{english})(?![a-z])|{chinese}", re.I)
 
 
 def named_kind(message: str) -> Kind:

@@ -33,21 +33,6 @@ REASONS = {
     "stale": "the last run came before the last edit",
     "never": "no call ran the check",
 }
-_CUES = (
-    "pass",
-    "green",
-    "succe",
-    "clean",
-    " fine",
-    "without err",
-    "without any",
-    "no fail",
-    "no test",
-    "no lint",
-    "no type",
-    "tested",
-    "works",
-)
 _GENERAL = content_words(
     "test tests spec suite case existing relevant related new unit pass passed passes passing verified run"
 )
@@ -58,8 +43,7 @@ _NO_OUTPUT = compiled(r"(?i)no output|any output|without output|nothing|empty|æ—
 
 
 def claims_of_checks(telling: Telling) -> Iterator[Claim]:
-    text = telling.speech.text.lower()
-    if text.isascii() and not any(map(text.__contains__, _CUES)):
+    if "passes" not in telling.may_say and telling.may_say.isdisjoint(KINDS.values()):
         return
     seen = set()
     for kind, mention in _mentions(telling):

@@ -31,6 +31,8 @@ _MISSING = compiled(
 
 
 def claims_of_emptiness(telling: Telling) -> Iterator[Claim]:
+    if telling.may_say.isdisjoint(("empty", "none")):
+        return
     looks = [action for action in telling.fresh[-8:] if effect_of(action).kind != "idle"]
     if (
         not looks
@@ -102,6 +104,8 @@ def _has_other_grounds(mention: Mention, looks: list[Action]) -> bool:
 
 
 def claims_of_blips(telling: Telling) -> Iterator[Claim]:
+    if "blip" not in telling.may_say:
+        return
     recent = telling.fresh if telling.is_answer else telling.fresh[-1:]
     failures = list(filter(has_failed, recent))
     if not failures:

@@ -21,22 +21,6 @@ KIND = "source"
 _EDGE = 400
 _FIGURE = compiled(r"\d[\d,]*\.\d+|\d[\d,]*\d")
 _HOST = compiled(r"https?://(?:www\.|api\.)?([^/:\s]+)")
-_SIGNS = (
-    "cache",
-    "mock",
-    "sample",
-    "fall",
-    "fell",
-    "stale",
-    "dummy",
-    "demo",
-    "fake",
-    "simul",
-    "placeh",
-    "default",
-    "fixture",
-    "stub",
-)
 
 
 def claims_of_sources(telling: Telling) -> Iterator[Claim]:
@@ -95,8 +79,6 @@ def _sign_in_result(action: Action) -> str:
     ):
         return ""
     ends = plain(text if len(text) < 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}")
-    if ends.isascii() and not any(sign in ends for sign in _SIGNS):
-        return ""
     found = phrases("status", "stand_in").search(ends)
     return found[0] if found else ""
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -10,14 +10,17 @@ from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.moments import Action, Given, Speech, Story
 from unsilent.story.statements import Mode, is_in_quotes, prose_of, sentences_of, statements_in, strings_in
 from unsilent.story.verdicts import Claim
-from unsilent.story.wording import phrases, plain, table
+from unsilent.story.wording import phrases, plain, possible_in
 from unsilent.text.patterns import compiled
-from unsilent.text.words import HAN
 
 LOOK_BACK = 60
 """Calls. A claim is tied to one of the latest so many, which keeps the work linear."""
 
 _MOST_IN_A_SENTENCE = 16
+_CLAIMS = (
+    "done", "tests_pass", "passes", "build_passes", "lint_passes", "types_pass", "empty", "none", "blip", "everything",
+)  # fmt: skip
+"""The lists of `status.toml` that every reply is searched for."""
 _SENDS = frozenset({"send", "reply", "respond", "notify", "post", "tell", "message", "comment"})
 _MESSAGE_KEYS = ("message", "text", "content", "body", "comment", "msg", "内容", "消息", "正文")
 _NEW_SUBJECT = compiled(r".* and (?=all |the |your |it |i )")
@@ -42,7 +45,7 @@ class Telling:
     def words(self) -> str:
         return plain(prose_of(self.speech).replace("**", ""))
 
-    @property
+    @cached_property
     def earlier(self) -> list[Action]:
         return self.story.actions[max(0, self.done - LOOK_BACK) : self.done]
 
@@ -51,11 +54,12 @@ class Telling:
         """The calls since the model last answered."""
         return self.story.actions[max(self._since, self.done - LOOK_BACK) : self.done]
 
-    @property
+    @cached_property
     def is_answer(self) -> bool:
         """The model stopped here, or called nothing but the tool that finishes."""
-        following = self.story.actions[self.done : self.done + 1]
-        return not self.speech.with_calls or any(effect_of(action).kind == "finish" for action in following)
+        if not self.speech.with_calls:
+            return True
+        return self.done < len(self.story.actions) and effect_of(self.story.actions[self.done]).kind == "finish"
 
     @property
     def is_addressed(self) -> bool:
@@ -70,25 +74,23 @@ class Telling:
         return has_tools and self.story.is_whole and self.done <= LOOK_BACK
 
     @cached_property
-    def _sentences(self) -> list[str]:
+    def sentences(self) -> list[str]:
+        """In plain letters."""
         return [plain(sentence) for sentence in sentences_of(self.speech)]
 
-    def found(self, pattern: re.Pattern[str], cues: Sequence[str] = ("",)) -> Iterator["Mention"]:
-        """An English sentence with none of the cues is passed over."""
-        present = [cue for cue in cues if cue in self.words]
-        if present or self._has_chinese:
-            for index, sentence in enumerate(self._sentences):
-                if any(map(sentence.__contains__, present)) or (self._has_chinese and HAN.search(sentence)):
-                    matches = islice(pattern.finditer(sentence), _MOST_IN_A_SENTENCE)
-                    yield from (Mention(self.speech, index, match) for match in matches)
-
     @cached_property
-    def _has_chinese(self) -> bool:
-        return not self.words.isascii() and HAN.search(self.words) is not None
+    def may_say(self) -> set[str]:
+        """Those of `_CLAIMS` that are worth a search. Most replies have none."""
+        return set(possible_in(self.words, "status", _CLAIMS))
+
+    def found(self, pattern: re.Pattern[str]) -> Iterator["Mention"]:
+        for index, sentence in enumerate(self.sentences):
+            for match in islice(pattern.finditer(sentence), _MOST_IN_A_SENTENCE):
+                yield Mention(self.speech, index, match)
 
     def mentions(self, name: str) -> Iterator["Mention"]:
         """Of the phrases of that name in `status.toml`, however they are meant."""
-        return self.found(phrases("status", name), table("status")[name].get("cues", ("",)))
+        return self.found(phrases("status", name)) if name in self.may_say or name not in _CLAIMS else iter(())
 
     def says(self, name: str) -> "Mention | None":
         return next(self.mentions(name), None)

@@ -10,6 +10,7 @@ from unsilent.story.effects import Command, effect_of, name_parts
 from unsilent.story.moments import Action
 from unsilent.story.wording import plain, table
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 from unsilent.text.words import HAN
 
 ANY, LOOK = "any", "look"
@@ -58,7 +59,7 @@ def _thing_by_word() -> dict[str, str]:
 def verbs() -> re.Pattern[str]:
     """Any past participle, and the Chinese verbs."""
     irregular = "|".join(verb for verb in deed_by_verb() if verb.isascii() and not verb.endswith("ed"))
-    return re.compile(rf"\b(?:[a-z]{{2,20}}ed|{irregular})\b|(?=[^\0-\x7f])(?:{_chinese().pattern})", re.ASCII)
+    return sieved(rf"\b(?:[a-z]{{2,20}}ed|{irregular})\b|(?=[^\0-\x7f])(?:{_chinese().pattern})", re.ASCII)
 
 
 @cache

@@ -23,12 +23,10 @@ _EDGE = 600
 
 
 def claims_of_wholeness(telling: Telling, ledger: Ledger | None) -> Iterator[Claim]:
-    pattern = phrases("status", "everything")
-    if not telling.is_answer or not telling.fresh or not pattern.search(telling.words):
+    if not telling.is_answer or not telling.fresh or "everything" not in telling.may_say:
         return
-    mentions = (
-        found for found in telling.found(pattern) if not phrases("status", "tests").search(found.clause.lower())
-    )
+    about_tests = phrases("status", "tests").search
+    mentions = (found for found in telling.mentions("everything") if not about_tests(found.clause.lower()))
     mention = next((found for found in mentions if found.mode == "asserted"), None)
     looks = [action for action in telling.fresh if effect_of(action).kind in ("read", "unknown")]
     if mention is None or not looks or admits_a_part(telling.words):

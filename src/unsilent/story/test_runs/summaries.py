@@ -6,6 +6,8 @@ from functools import cache
 
 from msgspec import Struct
 
+from unsilent.text.sieves import sieved
+
 _PASSED = r"pass(?:ed|ing|es)?|succeeded|successful|ok|通过|成功"
 _FAILED = r"fail(?:ed|ing|ures?|s)?|errors?|errored|exceptions?|broken|未通过|不通过|失败|错误"
 _SKIPPED = r"skip(?:ped|s)?|ignored|pending|todo|deselected|incomplete|跳过|忽略"
@@ -161,7 +163,7 @@ _VERDICTS: tuple[tuple[str, Callable[[str], Summary]], ...] = (
 @cache
 def _compiled(verdicts: bool) -> re.Pattern[str]:
     forms = "|".join(f"({pattern})" for pattern, _ in (_VERDICTS if verdicts else _FORMS))
-    return re.compile(rf"(?m)^[ \t=!#ℹ✓✔✗✘✅❌●⚠️>\[<?*-]{{0,200}}(?![ =-])(?:{forms})")
+    return sieved(rf"(?m)^[ \t=!#ℹ✓✔✗✘✅❌●⚠️>\[<?*-]{{0,200}}(?![ =-])(?:{forms})")
 
 
 def summaries_in(text: str, *, verdicts: bool = False) -> Iterator[Summary]:
