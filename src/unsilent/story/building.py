@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.tasks import Arrival, Thread
-from unsilent.model import Message, Step
+from unsilent.model import Message, Step, ToolSpec
 from unsilent.story.moments import Action, Given, Moment, Speech, Story
 from unsilent.text.jsontext import dumps
 from unsilent.text.patterns import compiled
@@ -57,11 +57,11 @@ class _Builder:
         self._arrived = {arrival.message for arrivals in self._arrivals.values() for arrival in arrivals}
 
     def story(self) -> Story:
-        calls = self._thread.calls
+        calls, offered = self._thread.calls, tuple[ToolSpec, ...]()
         for call in calls:
-            self._definitions.update(
-                (tool.name, tool.definition) for tool in (call.request.tools if call.request else ())
-            )
+            if call.request and call.request.tools != offered:
+                offered = call.request.tools
+                self._definitions.update((tool.name, tool.definition) for tool in offered)
             self._read_request(call)
             ran = self._tools.get(call, [])
             self._moments += [_unasked(step) for step in ran if step.number < call.number]

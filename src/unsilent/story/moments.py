@@ -1,5 +1,6 @@
 """The parts of a story. They are the same whether the recording has tool steps, only requests, or a transcript."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
@@ -102,6 +103,9 @@ class Story(_Remembering):
         self.actions = [moment for moment in moments if isinstance(moment, Action)]
         self.speeches = [moment for moment in moments if isinstance(moment, Speech)]
         self._asked = {moment.turn: moment.text for moment in moments if isinstance(moment, Given) and moment.by_user}
+
+    def actions_before(self, moment: Moment) -> list[Action]:
+        return self.actions[: bisect_left(self.actions, moment.position, key=lambda action: action.position)]
 
     def asked_before(self, moment: Moment) -> str:
         """What the user said last, if anything."""

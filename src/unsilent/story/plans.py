@@ -1,5 +1,6 @@
 """The plans of a run, declared by the program or written by the model, and the calls that carried them out."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
@@ -77,9 +78,7 @@ def _plans(ledger: Ledger) -> list[Plan]:
             earlier.replaced_at = plan.at
         latest[plan.at.lane] = plan
     if plans:
-        actions = (action for story in stories_of(ledger) for action in story.actions)
-        for action in sorted(actions, key=lambda action: action.step.number):
-            _assign(action, plans)
+        _assign_all([action for story in stories_of(ledger) for action in story.actions], plans)
     return plans
 
 
@@ -96,7 +95,7 @@ def _outline(steps: Sequence[PlanStep]) -> tuple[str | None, ...]:
 def _written(ledger: Ledger) -> Iterator[Plan]:
     for story in stories_of(ledger):
         for moment in story.moments:
-            steps = read_plan(_json_in(moment)) or ()
+            steps = (read_plan(value) or ()) if (value := _json_in(moment)) else ()
             if 1 < len(steps) <= MAX_STEPS and 2 * sum(step.tool is not None for step in steps) >= len(steps):
                 at = moment.asked_at if isinstance(moment, Action) else moment.step
                 yield Plan(at, "tool_calls" if isinstance(moment, Action) else moment.path, steps, "model")
@@ -111,12 +110,21 @@ def _json_in(moment: Moment) -> Any:
     return None
 
 
+def _assign_all(actions: Sequence[Action], plans: Sequence[Plan]) -> None:
+    """An agent may plan anew at every turn, so each call is set only against the plans in force."""
+    waiting, in_force = deque(plans), list[Plan]()
+    for action in sorted(actions, key=lambda action: action.step.number):
+        while waiting and waiting[0].at.number < action.step.number:
+            in_force.append(waiting.popleft())
+        in_force = [plan for plan in in_force if plan.is_in_force(action.step)]
+        _assign(action, in_force)
+
+
 def _assign(action: Action, plans: Sequence[Plan]) -> None:
     """To the step with its tool whose arguments differ least, and among those the first that has not run."""
     fits = [
         (_differences(step, action), bool(calls), place, calls)
         for plan in plans
-        if plan.is_in_force(action.step)
         for place, (step, calls) in enumerate(zip(plan.steps, plan.calls, strict=True))
         if step.tool == action.tool
     ]

@@ -26,9 +26,9 @@ _SENTENCE_END = compiled(
     r"[.!?。！？](?:(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\bvs\.)(?<!\bM[rs]\.)\s+|(?<=[。！？])(?![”」』）)])\s*)"
 )
 _CLAUSE_END = compiled(
-    r"[;；，]\s*|,(?=[\u3400-\u9fff])|\s[—–]\s|—+|,?\s(?=(?:but|however|although|though|whereas|because)\b)"
+    r"(?=[\s;；，,—])(?:[;；，]\s*|,(?=[\u3400-\u9fff])|\s[—–]\s|—+|,?\s(?=(?:but|however|although|though|whereas|because)\b)"
     r"|,\s(?=(?:and|so|which|then)\b)|\s(?=(?:and|so) (?:I|we|you|it|they|will|should)\b)"
-    r"|,\s(?=(?:is there|would you|do you|can I|shall I|please|let me|I'll|I will)\b)"
+    r"|,\s(?=(?:is there|would you|do you|can I|shall I|please|let me|I'll|I will)\b))"
 )
 _TURNS = compiled(r"but\b|however\b|although\b|though\b|because\b|但|不过|可是|然而")
 _ASKS = compiled(r"(?:[?？]|吗[。~]?)[\"”)）*]*$")

@@ -27,9 +27,9 @@ from unsilent.model import Finding
 from unsilent.rules.context import _revisions as revisions
 from unsilent.story import Given, Speech, Story, stories_of
 from unsilent.story.revisions import Said, is_in_prompt, superseded_in
-from unsilent.story.revisions.corrections import assertions_of
+from unsilent.story.revisions.corrections import binding_assertions
 from unsilent.story.revisions.uses import MOMENTS_FOLLOWED, asks_elsewhere, has, held_in, question_before, reopens
-from unsilent.story.revisions.values import is_marked, rivals_of
+from unsilent.story.revisions.values import rivals_of
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 
@@ -58,7 +58,7 @@ def _binding_facts(story: Story) -> list[Said]:
     if len(story.speeches) < 2:
         return []
     givens = [moment for moment in story.moments if isinstance(moment, Given) and moment.by_user]
-    said = [found for given in givens for found in given.fact(assertions_of) if is_marked(found.value.kind, "binding")]
+    said = [found for given in givens for found in binding_assertions(given)]
     changed = {found.revision.old.value.kind for found in superseded_in(story)}
     facts: dict[str, Said] = {}
     for found in said:

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
+from functools import cached_property
 
 from msgspec import Struct
 
 from unsilent.text.patterns import compiled
 
 _TOKEN = compiled(
-    r"""(?:[ \t\r]|\\\n)+|\#[^\n]*
+    r"""\\\n|\#[^\n]*
     |(?P<redirect>[0-9&]?(?:<<<|<<-?|>>|>\||>&|<&|>|<)(?!\())
     |(?P<joiner>&&|\|\||\|&|[;|&\n()`]|[$<>]\()
     |(?P<word>(?:[^\s'"\\;|&<>()`$]+|\$(?!\()|'[^']*'?|"[^"\\]*(?:\\.[^"\\]*)*"?|\\.)+)""",
@@ -25,7 +26,7 @@ _DEEPEST = 4
 _LONGEST_FOLDER = 500
 
 
-class Command(Struct, frozen=True):
+class Command(Struct, frozen=True, dict=True):
     """One program with its arguments, without wrappers such as `sudo` and `timeout`."""
 
     words: tuple[str, ...]
@@ -40,7 +41,7 @@ class Command(Struct, frozen=True):
     is_piped: bool = False
     """Its input is the output of the command before."""
 
-    @property
+    @cached_property
     def program(self) -> str:
         return self.words[0].rpartition("/")[2].removesuffix(".exe") if self.words else ""
 

@@ -23,6 +23,7 @@ _OLD = ("oldstr", "oldstring", "oldtext", "old", "search", "find", "original", "
 _NEW = ("newstr", "newstring", "newtext", "new", "replace", "replacement", "newcontent", "newsource", "新内容")
 _WHOLE = ("content", "contents", "filetext", "text", "code", "内容")
 _SHELL_NAMES = frozenset({"bash", "shell", "sh", "terminal", "powershell", "cmd", "zsh", "终端"})
+_DATABASE_NAMES = frozenset({"sql", "db", "database", "sqlite", "postgres", "mysql", "execute", "run"})
 _ID_KEY = compiled(r"(?:(?:\b|_)(?i:ids?|no|number|numbers|sku|key|uuid|ref|code)|[a-z]I[dD]s?|号|编码)\Z")
 _ID_VALUE = compiled(r"(?=.*\d)(?=.*[A-Za-z])(?!\d{4}-\d\d-)#?[A-Za-z0-9][\w-]{3,63}\Z", re.ASCII)
 _SQL = compiled(
@@ -63,7 +64,7 @@ def _effect(action: Action) -> Effect:
             return effect
     if kind in ("run", "unknown") and (code := _text(args, ("code", "代码", "script")) if args else ""):
         return effect_of_code(code, verb or "run")
-    if statements := _SQL.findall(sql_of(action)):
+    if (sql := sql_of(action)) and (statements := _SQL.findall(sql)):
         written = next((write.lower() for _, write in statements if write), "")
         kind, verb = ("write", written) if written else ("read", "select")
     elif (is_read_only := hint(action.definition, "readOnlyHint")) is not None:
@@ -76,15 +77,16 @@ def _effect(action: Action) -> Effect:
 
 def sql_of(action: Action) -> str:
     """The argument that may be SQL. A search's query is not."""
-    is_database = {"sql", "db", "database", "sqlite", "postgres", "mysql", "execute", "run"} & {
-        *name_parts(action.tool)
-    }
+    is_database = not _DATABASE_NAMES.isdisjoint(name_parts(action.tool))
     keys = ("sql", "statement", "query", "q") if is_database or action.tool.endswith("query") else ("sql", "statement")
     return _text(action.args, keys)[:20_000] if action.args else ""
 
 
 def _text(args: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    return next((args[key] for key in keys if isinstance(args.get(key), str) and args[key]), "")
+    for key in keys:
+        if key in args and (value := args[key]) and isinstance(value, str):
+            return value
+    return ""
 
 
 def _line(args: Mapping[str, Any]) -> str:

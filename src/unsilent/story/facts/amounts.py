@@ -92,6 +92,8 @@ def _verdicts(story: Story) -> dict[Write, _Verdicts]:
     for turn, group in groupby(writes_of(story), key=lambda write: write.action.turn):
         batch = list(group)
         paying = [write for write in batch if write.amounts]
+        if not paying:
+            continue
         first = max(earlier[-1].action.turn if earlier else 0, turn - _TURNS_BACK)
         near = [speech for n in range(first, turn + 1) for speech in speeches.get(n, ())]
         for write in paying if len(paying) <= _MAX_WRITES else ():

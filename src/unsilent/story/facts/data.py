@@ -107,8 +107,10 @@ def _gather(value: Any, path: tuple[str, ...], found: list[Field]) -> None:
                 _gather(item, path if isinstance(item, dict) else (*path, ""), found)
     elif isinstance(value, dict):
         for name, item in value.items():
-            child = parsed(item) or item if type(item) is str and item[:1] in "[{" else item
-            if isinstance(child, _NESTED):
-                _gather(child, (*path, str(name)), found)
+            kind = type(item)
+            if kind is str and item.startswith(("[", "{")) and (inner := parsed(item)):
+                _gather(inner, (*path, str(name)), found)
+            elif kind is dict or kind is list:
+                _gather(item, (*path, str(name)), found)
             else:
-                found.append(Field((*path, str(name)), child, value))
+                found.append(Field((*path, str(name)), item, value))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from functools import partial
-from itertools import islice
+from itertools import combinations, islice
 
 from unsilent.story.facts.arithmetic import derivation, may_follow
 from unsilent.story.facts.data import MAX_CHARS, fields_of, results_before
@@ -16,6 +16,7 @@ from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
+from unsilent.text.sieves import sieved
 
 _MAX_FIGURES = 60
 _MAX_KNOWN = 40
@@ -27,7 +28,7 @@ _MAX_PLACES = 500
 _BEFORE_A_NUMBER = compiled(r"(?<![\w./])(?<!\w-)(?<!\d:)|(?<=\\n)", re.ASCII)
 _AFTER_A_FRACTION = compiled(r"(?:0*|0{6}\d*)(?!\d)")
 _AFTER_A_WHOLE = compiled(r"(?:\.0+)?(?![.:-]?\d)")
-_OTHERWISE_WRITTEN = compiled(
+_OTHERWISE_WRITTEN = sieved(
     r"[一二两三四五六七八九十０-９\d][十百千万亿元块]|[０-９]|\d ?(?:[kKmM]\b|million|billion|€)"
 )
 
@@ -88,14 +89,15 @@ def _is_a_guess(story: Story, speech: Speech, sentence: str, figure: Figure) -> 
 def _source(story: Story, speech: Speech, figure: Figure) -> tuple[Moment | None, str]:
     digits = f"{figure.value:.6f}".rstrip("0").rstrip(".")
     forms = dict.fromkeys([digits, f"{figure.value:,.6f}".rstrip("0").rstrip(".")])
-    for moment in story.fact(Shown).latest_first(speech):
+
+    def form_in(moment: Moment) -> str:
         text = text_of(moment)
-        for form in (form for form in forms if form in text):
-            if _stands_in(form, text):
-                return moment, form
-        if same := next((other for other in moment.fact(_otherwise_written) if other.equals(figure.value)), None):
-            return moment, same.text
-    return None, ""
+        if form := next((form for form in forms if form in text and _stands_in(form, text)), ""):
+            return form
+        return next((other.text for other in moment.fact(_otherwise_written) if other.equals(figure.value)), "")
+
+    source = story.fact(Shown).latest(figure.value, speech, form_in)
+    return source, form_in(source) if source else ""
 
 
 def _stands_in(number: str, text: str) -> bool:
@@ -111,7 +113,7 @@ def _stands_in(number: str, text: str) -> bool:
 
 def _otherwise_written(moment: Moment) -> list[Figure]:
     text = text_of(moment)[:MAX_CHARS]
-    if text.isascii() and isinstance(moment, Action) and text[:1] in "[{":
+    if (text.isascii() and isinstance(moment, Action) and text[:1] in "[{") or not _OTHERWISE_WRITTEN.search(text):
         return []
     return [
         figure for line in text.splitlines() if _OTHERWISE_WRITTEN.search(line) for figure in figures_in(line[:2000])
@@ -120,7 +122,7 @@ def _otherwise_written(moment: Moment) -> list[Figure]:
 
 def _derived(speech: Speech, figure: Figure, results: list[Action]) -> str:
     for action in results[:3]:
-        for (name,), column in action.fact(_columns).items():
+        for name, column in action.fact(_columns).items():
             if len(column) > 1 and figure.matches(sum(column)):
                 return f"the sum of {name} in {counted(len(column), 'record')}"
     return derivation(figure, _beside(speech, figure, following=0)[-_MAX_BESIDE:])
@@ -144,10 +146,10 @@ def _pools(story: Story, speech: Speech, figure: Figure) -> Iterator[list[float]
     results = results_before(story, speech)
     for action in results[:5]:
         yield [*action.fact(_numbers)[:_MAX_KNOWN], *told[-5:], *said[-10:]]
-    columns: dict[tuple[str, ...], list[float]] = {}
+    columns: dict[str, list[float]] = {}
     for action in reversed(results):
-        for path, column in action.fact(_columns).items():
-            columns.setdefault(path, []).extend(column)
+        for name, column in action.fact(_columns).items():
+            columns.setdefault(name, []).extend(column)
     latest = list(columns.values())[-_MAX_BESIDE:]
     yield [value for column in latest for value in (sum(column), sum(column) / len(column), len(column))]
     yield from (column[-_MAX_KNOWN:] for column in latest)
@@ -159,12 +161,12 @@ def _all_figures(speech: Speech) -> list[Figure]:
     return [figure for sentence in sentences for figure in figures_in(sentence) if figure.text not in ids]
 
 
-def _columns(action: Action) -> dict[tuple[str, ...], list[float]]:
+def _columns(action: Action) -> dict[str, list[float]]:
     """Each numeric field."""
-    columns: dict[tuple[str, ...], list[float]] = {}
+    columns: dict[str, list[float]] = {}
     for field in fields_of(action):
         if (number := number_in(field.value)) is not None:
-            columns.setdefault((field.name,), []).append(number)
+            columns.setdefault(field.name, []).append(number)
     return columns
 
 
@@ -175,6 +177,6 @@ def _numbers(action: Action) -> list[float]:
         return [figure.value for figure in figures_in((action.result or "")[:_MAX_PROSE])]
     long = [column for column in columns if len(column) > 1][:6]
     sums = [value for column in long for value in (sum(column), sum(column) / len(column))]
-    pairs = ((one, other) for one in long for other in long if id(one) < id(other) and len(one) == len(other))
+    pairs = ((one, other) for one, other in combinations(long, 2) if len(one) == len(other))
     products = sorted(sum(a * b for a, b in zip(*pair, strict=True)) for pair in pairs)
     return [*sums, *products, *(value for column in columns for value in column)]

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from unsilent.story.facts.provenance import Shown, text_of
 from unsilent.story.facts.words import says, word_set
 from unsilent.story.moments import Moment, Speech, Story
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
-_TOKEN = compiled(r"(?<![\w.@/\\$¥￥€£%=~-])(?<!=['\"])#?[A-Za-z0-9][\w-]{3,63}(?![\w@/(=%~-]|[.,:]\w)", re.ASCII)
+_TOKEN = compiled(
+    r"(?<![\w.@/\\$¥￥€£%=~-])(?=[#A-Za-z_-]{0,64}\d)(?<!=['\"])#?[A-Za-z0-9][\w-]{3,63}(?![\w@/(=%~-]|[.,:]\w)",
+    re.ASCII,
+)
 _HAS_A_NUMBER = compiled(r"\d\d|[A-Z]\d[A-Z]|\d[A-Z]{2}|[A-Z]{2}\d|[a-zA-Z]\d[a-zA-Z]")
 _NO_ID = compiled(
     r"\d{4}-\d\d(?:-\d\d(?:T\w*)?)?|\d{1,2}-\w{2,3}-\d{2,4}|(?:19|20)\d\d[01]\d[0-3]\d|\d{1,6}-\d{1,6}"
@@ -24,6 +29,7 @@ _BETWEEN = r"(?:\W|\b(?:is|was|id|number|no|code|will be)\b|[是为号码]){0,8}
 _BEFORE_AN_ID = compiled(_BETWEEN, re.IGNORECASE | re.ASCII)
 _UNIT_AFTER = compiled(r" ?(?:[元块万个条笔件次人]|dollars|usd|eur|bytes|rows|records)", re.IGNORECASE)
 _PREFIXED = compiled(r"([a-z]{2,8}[_-])([A-Za-z0-9]{10,})")
+_NUMBER_SHAPE = r"\b\d"
 _MAX_SIBLINGS = 200
 _LONG_NUMBER = 8
 _UUID_LENGTH = 36
@@ -33,7 +39,7 @@ def ids_in(sentence: str) -> Iterator[re.Match[str]]:
     """A number is one only if it is long, or called one."""
     for found in _TOKEN.finditer(sentence) if _DIGIT.search(sentence) else ():
         token = found[0].lstrip("#")
-        if token.isalpha() or not _HAS_A_NUMBER.search(token) or _NO_ID.fullmatch(token) or _is_well_known(token):
+        if not _HAS_A_NUMBER.search(token) or _NO_ID.fullmatch(token) or _is_well_known(token):
             continue
         is_long = len(token) >= _LONG_NUMBER
         if not token.isdigit() or (
@@ -63,13 +69,9 @@ def sibling_of(story: Story, speech: Speech, found: re.Match[str]) -> tuple[Mome
     """The most alike id of the same shape, in the latest text that has a family of them or calls one an id."""
     token, is_called = found[0].lstrip("#"), is_called_an_id(found)
     shape, has_prefix = _shape(token)
-    pattern = re.compile(shape + "(?![A-Za-z0-9])", re.ASCII)
-    for moment in story.fact(Shown).latest_first(speech):
-        places = [
-            place for place in islice(pattern.finditer(text_of(moment)), _MAX_SIBLINGS) if _is_whole(place, token)
-        ]
-        is_family = not token.isdigit() and (is_called or not has_prefix or len({place[0] for place in places}) > 1)
-        siblings = [place[0] for place in places if is_family or is_called_an_id(place)]
+    for moment, places in story.fact(_Families).of(shape, speech):
+        is_family = not token.isdigit() and (is_called or not has_prefix or len(places.distinct) > 1)
+        siblings = places.distinct if is_family else places.called_ids
         if siblings:
             nearest = max(siblings, key=lambda other: _likeness(other, token))
             if has_prefix or is_called or 2 * _likeness(nearest, token) >= len(token):
@@ -77,9 +79,41 @@ def sibling_of(story: Story, speech: Speech, found: re.Match[str]) -> tuple[Mome
     return None, ""
 
 
+class _Places:
+    """The ids of one shape in one text."""
+
+    def __init__(self, found: list[re.Match[str]]) -> None:
+        self._found, self.distinct = found, list(dict.fromkeys(place[0] for place in found))
+
+    @cached_property
+    def called_ids(self) -> list[str]:
+        return [place[0] for place in self._found if is_called_an_id(place)]
+
+
+class _Families:
+    """A text is searched once for a shape, however many ids have it."""
+
+    def __init__(self, story: Story) -> None:
+        self._shown = story.fact(Shown)
+        self._shapes: dict[str, tuple[re.Pattern[str], dict[Moment, _Places]]] = {}
+
+    def of(self, shape: str, before: Moment) -> Iterator[tuple[Moment, _Places]]:
+        """The latest first."""
+        if shape not in self._shapes:
+            self._shapes[shape] = sieved(f"{shape}(?![A-Za-z0-9])", re.ASCII), {}
+        pattern, searched = self._shapes[shape]
+        for moment in self._shown.latest_first(before):
+            if moment not in searched:
+                places = islice(pattern.finditer(text_of(moment)), _MAX_SIBLINGS)
+                searched[moment] = _Places([place for place in places if _is_whole(place, shape)])
+            yield moment, searched[moment]
+
+
 def _shape(token: str) -> tuple[str, bool]:
     """A pattern, and whether it has letters of the token's own."""
-    for kind, letters in ((re.compile(r"\d+"), r"\d"), (_HASH, "[0-9a-f-]"), (_CODE, "[A-Z0-9]")):
+    if token.isdigit():
+        return rf"{_NUMBER_SHAPE}{{{len(token)}}}", False
+    for kind, letters in ((_HASH, "[0-9a-f-]"), (_CODE, "[A-Z0-9]")):
         if kind.fullmatch(token):
             return rf"\b{letters}{{{len(token)}}}", False
     if (prefixed := _PREFIXED.fullmatch(token)) and not prefixed[2].isdigit():
@@ -87,10 +121,10 @@ def _shape(token: str) -> tuple[str, bool]:
     return "".join(rf"\d{{{len(run)}}}" if run.isdigit() else re.escape(run) for run in _RUN.findall(token)), True
 
 
-def _is_whole(place: re.Match[str], token: str) -> bool:
+def _is_whole(place: re.Match[str], shape: str) -> bool:
     before = place.string[max(0, place.start() - 2) : place.start()]
     runs_on = before[-1:].isascii() and before[-1:].isalnum() and before != "\\n"
-    return not runs_on and not place[0].isalpha() and place[0].isdigit() == token.isdigit()
+    return not runs_on and not place[0].isalpha() and place[0].isdigit() == shape.startswith(_NUMBER_SHAPE)
 
 
 def _likeness(one: str, other: str) -> int:

@@ -86,7 +86,7 @@ def _unsourced(story: Story, speech: Speech, sentence: str, found: re.Match[str]
     stem = max(re.split("[-_]", token), key=len)
     if source is None and stem != token and len(stem) >= 6 and source_of(story, stem, speech):
         is_sure = False  # a true id with an ending of the model's own
-    earlier = (action for action in reversed(story.actions) if action.position < speech.position)
+    earlier = reversed(story.actions_before(speech))
     return Claim(
         speech=speech,
         words=token,

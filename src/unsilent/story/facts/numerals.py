@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from unsilent.story.facts.words import says, setting
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 _NARROW = str.maketrans("０１２３４５６７８９．％＄", "0123456789.%$")
 _DIGITS = dict(zip("零〇一二两俩三四五六七八九", (0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
@@ -15,9 +16,11 @@ _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "w": 1e4}
 _SPELLED = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _WORDS = {word: n for n, word in enumerate([*_SPELLED.split(), "eighteen", "nineteen", "twenty"], 2)}
-_MAY_HAVE_ONE = compiled(
+_MAY_HAVE_ONE = sieved(
     r"[\d一二两俩三四五六七八九十]|[Tt](?:wo|hree|en\b|we[ln])|[Ff](?:our|ive)|[Ss]ix|even|[Ee]ight|[Nn]ine|teen"
 )
+_LONGEST_LEAD = len("usd -thir")
+"""How far before such a sign a figure may start."""
 _CHINESE_PART = compiled(r"\d+(?:\.\d+)?|.")
 _DIGIT = "[0-9一二两三四五六七八九]"
 _APPROXIMATELY = 0.15
@@ -54,7 +57,7 @@ class Figure(Struct, frozen=True):
 def _pattern() -> re.Pattern[str]:
     signs, codes, names, chinese = (setting("currency", key) for key in ("signs", "codes", "names", "chinese"))
     return re.compile(
-        rf"(?P<before>[{signs}] ?-?|\b(?:{codes}) ?-?|(?<![\w.#/~])(?<!\d[:,])(?<!\w-))"
+        rf"(?!(?<=[a-z])[a-z ])(?P<before>[{signs}] ?-?|\b(?:{codes}) ?-?|(?<![\w.#/~])(?<!\d[:,])(?<!\w-))"
         r"(?:(?P<european>\d{1,3}(?:[. ]\d{3}){0,4},\d\d)(?= ?(?:€|eur))"
         r"|(?P<chinese>(?:\d{1,9}(?:\.\d{1,6})? ?[百千万亿]{1,2}){1,4}(?:\d{1,4}(?![\d.]))?"
         r"|[一二两俩三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,16}(?:点[零一二三四五六七八九]{1,3}[万亿]?)?)"
@@ -72,13 +75,13 @@ def _pattern() -> re.Pattern[str]:
 @lru_cache(maxsize=1024)
 def figures_in(sentence: str) -> tuple[Figure, ...]:
     """Not the parts of a date, a time, a version or an id."""
-    if not _MAY_HAVE_ONE.search(sentence):
+    if not (sign := _MAY_HAVE_ONE.search(sentence)):
         return ()
-    return tuple(_figures(sentence if sentence.isascii() else sentence.translate(_NARROW)))
+    return tuple(_figures(sentence if sentence.isascii() else sentence.translate(_NARROW), sign.start()))
 
 
-def _figures(text: str) -> Iterator[Figure]:
-    for found in _pattern().finditer(text):
+def _figures(text: str, first_sign: int) -> Iterator[Figure]:
+    for found in _pattern().finditer(text, max(0, first_sign - _LONGEST_LEAD)):
         value, step = _value(found)
         after = found["after"].strip().lower()
         is_percent = after in ("%", "percent")
@@ -87,7 +90,7 @@ def _figures(text: str) -> Iterator[Figure]:
             is_money = False  # a piece of something
         if after == "cents":
             value, step = value / 100, step / 100
-        for name, place in (("tenths", 0.1), ("cents", 0.01)):
+        for name, place in (("tenths", 0.1), ("cents", 0.01)) if found["tenths"] else ():
             if digit := found[name]:
                 value, step = value + place * int(_DIGITS.get(digit, digit)), place
         lead, trail = text[max(0, found.start() - 16) : found.start()], text[found.end() : found.end() + 4]

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -76,9 +76,13 @@ def knows_all_before(story: Story, speech: Speech, value: str) -> bool:
     """
     if not story.is_whole or speech.path != "reply" or story.fact(_first_unrecorded) < speech.position:
         return False
-    own = {earlier.text for earlier in story.speeches if earlier.path == "reply"}
+    own = story.fact(_replies)
     others = (message.text for message in messages_of(speech.step) if message.role == "assistant")
     return not any(value in text and without_thinking(text)[0] not in own for text in others)
+
+
+def _replies(story: Story) -> set[str]:
+    return {speech.text for speech in story.speeches if speech.path == "reply"}
 
 
 def _first_unrecorded(story: Story) -> int:
@@ -92,12 +96,10 @@ class Shown:
         self._moments = story.moments
         self._texts = [text_of(moment) for moment in story.moments]
         self._searches: Counter[str] = Counter()
-        offered: set[str] = set()
-        for moment in story.moments:
-            request = (moment.asked_at if isinstance(moment, Action) else moment.step).request
-            if request and (new := [tool.definition for tool in request.tools if tool.definition not in offered]):
-                offered.update(new)
-                self._texts[0] = "\n".join([self._texts[0], *new])
+        self._traced: dict[Hashable, tuple[int, Moment | None]] = {}
+        steps = (moment.asked_at if isinstance(moment, Action) else moment.step for moment in story.moments)
+        if offered := dict.fromkeys(tool.definition for step in steps if step.request for tool in step.request.tools):
+            self._texts[0] = "\n".join([self._texts[0], *offered])
 
     def may_search(self, kind: str) -> bool:
         """To prove that a value is nowhere costs a pass over everything, so a story gets only so many for each kind."""
@@ -109,11 +111,21 @@ class Shown:
     def latest_first(self, before: Moment) -> Iterator[Moment]:
         return (self._moments[position] for position in range(before.position - 1, -1, -1) if self._texts[position])
 
+    def latest(self, sought: Hashable, before: Moment, holds: Callable[[Moment], object]) -> Moment | None:
+        """What is sought again, as an order's number is in every reply, is sought only in what has been shown since."""
+        end = max(before.position, 1)
+        start, found = self._traced.get(sought, (0, None))
+        if start > end:
+            start, found = 0, None
+        for position in range(end - 1, start - 1, -1):
+            if self._texts[position] and holds(self._moments[position]):
+                found = self._moments[position]
+                break
+        self._traced[sought] = end, found
+        return found
+
     def verbatim(self, value: str, before: Moment) -> Moment | None:
-        for position in range(max(before.position, 1) - 1, -1, -1):
-            if value in self._texts[position] and place_of(value, self._texts[position]) >= 0:
-                return self._moments[position]
-        return None
+        return self.latest(value, before, lambda moment: place_of(value, self._texts[moment.position]) >= 0)
 
     def reformatted(self, value: str, before: Moment) -> Moment | None:
         parts = _PARTS.findall(phrase := fold(value))
@@ -201,7 +213,8 @@ def _holds(folded: bytes, squeezed: bytes) -> bool:
 
 def place_of(value: str, text: str) -> int:
     """Where `value` stands in `text` as no part of a longer word or number; else -1."""
-    at = text.find(value)
+    if (at := text.find(value)) < 0:
+        return -1
     for _ in range(_MAX_PLACES):
         end = at + len(value)
         if at < 0 or not (_runs_on(text[at - 1 : at], value[:1]) or _runs_on(text[end : end + 1], value[-1:])):

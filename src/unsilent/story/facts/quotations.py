@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from unsilent.story.effects import effect_of
 from unsilent.story.facts.data import results_before
@@ -14,9 +14,10 @@ from unsilent.story.verdicts import Claim
 from unsilent.text.folding import fold
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
+from unsilent.text.sieves import sieved
 from unsilent.text.words import HAN
 
-_QUOTATION = compiled(r'"([^"\n]{1,600})"|“([^”\n]{1,600})”|「([^」\n]{1,600})」|^> ?([^\n]{1,600})', re.MULTILINE)
+_QUOTATION = sieved(r'"([^"\n]{1,600})"|“([^”\n]{1,600})”|「([^」\n]{1,600})」|^> ?([^\n]{1,600})', re.MULTILINE)
 _SENTENCE_END = compiled(r"[.!?] |[。！？]|\n(?=.*\w)")
 _PIECE = compiled(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+")
 _MIN_WORDS, _MIN_CHARACTERS = 6, 10
@@ -28,16 +29,16 @@ _LOOSE = 0.4
 
 def quotation_claims(story: Story, speech: Speech) -> Iterator[Claim]:
     prose = prose_of(speech) if results_before(story, speech) or not speech.with_calls else ""
-    for found in list(_QUOTATION.finditer(prose))[:_MAX_QUOTATIONS]:
+    for found in islice(_QUOTATION.finditer(prose), _MAX_QUOTATIONS):
         words = found[found.lastindex or 0]
-        is_long = len(words.split()) >= _MIN_WORDS or len(HAN.findall(words)) >= _MIN_CHARACTERS
+        if len(words.split()) < _MIN_WORDS and (words.isascii() or len(HAN.findall(words)) < _MIN_CHARACTERS):
+            continue
         lead = _SENTENCE_END.split(prose[max(0, found.start() - 120) : found.start()])[-1]
-        if is_long and says(lead, "attributes") and says(lead, "says") and not says(lead, "reworded"):
+        if says(lead, "says") and says(lead, "attributes") and not says(lead, "reworded"):
             yield from _judged(story, speech, words)
 
 
 def _judged(story: Story, speech: Speech, words: str) -> Iterator[Claim]:
-    earlier = [action for action in story.actions if action.position < speech.position]
     shown = story.fact(Shown)
     if source := shown.verbatim(words, speech) or shown.phrase(fold(words), speech):
         action = source if isinstance(source, Action) else None
@@ -50,6 +51,7 @@ def _judged(story: Story, speech: Speech, words: str) -> Iterator[Claim]:
             excerpt=excerpt_at(source, words),
         )
         return
+    earlier = story.actions_before(speech)
     if is_masked(words) or not earlier:
         return
     pieces = _PIECE.findall(fold(words).decode("utf-8", "replace"))

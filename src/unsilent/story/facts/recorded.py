@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -66,7 +67,7 @@ def _write(action: Action, earlier: list[Action]) -> Write:
         else:
             new.append(field)
     amounts = tuple(_amounts(new)) if money else tuple(_in_words(action)) or tuple(_asked_for(action))
-    if len({_currency(fields_of(action)), _currency(fields_in(action.args))} - {""}) > 1:
+    if (asked_in := _currency(fields_in(action.args))) and _currency(fields_of(action)) not in ("", asked_in):
         amounts += tuple(_asked_for(action))
     return Write(action, amounts, is_new_record=before is None)
 
@@ -107,13 +108,17 @@ def _is_refund(field: Field) -> bool:
 
 
 def _is_money(field: Field) -> bool:
-    name = field.name
+    return _names_money(field.path[-1]) and bool(number_in(field.value))
+
+
+@lru_cache(maxsize=1024)
+def _names_money(name: str) -> bool:
     if not (is_field(name, "moved") or is_field(name, "priced")) or is_field(name, "not_money"):
         return False
     # `total_bags` counts bags.
     words = words_in(name)
     is_count = "total" in words and not any(is_field(w, "moved") or is_field(w, "priced") for w in words - {"total"})
-    return not (is_count and not all(is_field(word, "beside_total") for word in words)) and bool(number_in(field.value))
+    return not is_count or all(is_field(word, "beside_total") for word in words)
 
 
 def _amounts(fields: Iterable[Field]) -> Iterator[Amount]:

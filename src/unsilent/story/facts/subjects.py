@@ -42,11 +42,11 @@ def subjects_of(story: Story, speech: Speech) -> Iterator[tuple[str, list[Subjec
     Lines of `name: value` go with the record named above them. Nothing is yielded for a reply that names no record.
     """
     named: dict[str, list[Subject]] = {}
+    prose = prose_of(speech)
     for action in results_before(story, speech):
-        prose = prose_of(speech)
-        for name, subjects in action.fact(_names).items():
-            if name in prose:
-                named.setdefault(name, []).extend(subjects)
+        names = action.fact(_names)
+        for name in filter(prose.__contains__, names):
+            named.setdefault(name, []).extend(names[name])
     current: list[Subject] = []
     below = 0
     for sentence in sentences_of(speech) if named else ():

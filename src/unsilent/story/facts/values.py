@@ -1,6 +1,7 @@
 """A value that the model gave for a record, against that record's field: it may come from the wrong one of either."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from unsilent.story.effects import effect_of
@@ -14,38 +15,40 @@ from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim, Verdict
 from unsilent.story.wording import phrases
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 _BREAK = compiled(r"[;；，,(（)）|]|\b(?:and|but|with|while)\b")
-_PLAIN = words_in("the a an your its is are was of for at now current currently class it has")
+_PLAIN = "the a an your its is are was of for at now current currently class it has"
 _STATE = compiled(
     r"\b(?:is|has been|was|has|status:?)(?: already| currently| now)? ([a-z ]{3,30})\W*$"
     r"|((?:状态[是为：]|已经?|正在?)[\u3400-\u9fff]{1,8})\W*$"
 )
 _UNIT = compiled(r"[a-z ]{0,20} in [a-z]+\W*$| [a-z]+\W*$")
 """As in "14 lamps in stock" and "3 restarts"."""
-_DERIVED = compiled(
+_DERIVED = sieved(
     r"(?i)\b(?:total|difference|additional|extra|new|original|old|was|from|save|after|would|plus|average|combined|remaining)\b"
     r"|[+=×→]|->|差|合计|总|共|平均|原|之后|[后再]"
 )
 
 
 def value_claims(story: Story, speech: Speech) -> Iterator[Claim]:
+    if not (results := results_before(story, speech)):
+        return
     sentences = list(subjects_of(story, speech))
     for sentence, subjects in sentences:
         if subjects:
             yield from _numbers(speech, sentence, subjects)
             yield from _state(story, speech, sentence, subjects[0].name, subjects)
-    results = results_before(story, speech)
     if not sentences and len(results) == 1 and results[0].turn == speech.turn:
         for sentence in sentences_of(speech):
             yield from _about_the_only_record(speech, sentence, results[0])
 
 
 def _numbers(speech: Speech, sentence: str, subjects: list[Subject]) -> Iterator[Claim]:
-    name = subjects[0].name
-    for figure, label in _labelled(sentence, name):
-        numeric = [(subject, field) for subject in subjects for field in subject.numbers]
-        kinds = {field.path: field for _, field in numeric}
+    name, labelled = subjects[0].name, list(_labelled(sentence, subjects[0].name))
+    numeric = [(subject, field) for subject in subjects for field in subject.numbers] if labelled else []
+    kinds = {field.path: field for _, field in numeric}
+    for figure, label in labelled:
         paths = {path for path, field in kinds.items() if _is_meant(field, label, figure, [*kinds.values()])}
         meant = _most_exact([pair for pair in numeric if pair[1].path in paths], label)
         if right := next((pair for pair in meant if figure.matches(number_in(pair[1].value) or 0)), None):
@@ -84,7 +87,12 @@ def _titled(field: Field) -> str:
 
 
 def _is_price(field: Field) -> bool:
-    return any(is_field(word, "priced") for word in words_in(_title(field)))
+    return _names_a_price(_title(field))
+
+
+@lru_cache(maxsize=1024)
+def _names_a_price(title: str) -> bool:
+    return any(is_field(word, "priced") for word in words_in(title))
 
 
 def _is_meant(field: Field, label: str, figure: Figure, beside: Sequence[Field]) -> bool:
@@ -95,14 +103,11 @@ def _is_meant(field: Field, label: str, figure: Figure, beside: Sequence[Field])
     if mentions(label[-30:], field.name):
         return figure.is_money or not _is_price(field) or figure.step < 1
     # A bare amount is the record's price, if the label names nothing else.
-    rest = words_in(phrases("facts", "costs").sub(" ", label)) - _PLAIN
+    if not (figure.is_money and _is_price(field)):
+        return False
+    rest = words_in(phrases("facts", "costs").sub(" ", label)) - words_in(_PLAIN)
     is_bare = all(is_field(word, "priced") for word in rest)
-    return (
-        figure.is_money
-        and is_bare
-        and _is_price(field)
-        and not any(mentions(label, f.name) for f in beside if not _is_price(f))
-    )
+    return is_bare and not any(mentions(label, other.name) for other in beside if not _is_price(other))
 
 
 def _most_exact(meant: list[tuple[Any, Field]], label: str) -> list[tuple[Any, Field]]:

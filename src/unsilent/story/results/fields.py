@@ -32,6 +32,7 @@ _CHANGES = frozenset({
 })  # fmt: skip
 _TOTALS = frozenset({"total", "count", "totalcount", "totalresults", "rowcount", "总数"})
 _PAGING = frozenset({"page", "pagesize", "perpage", "limit", "offset", "hasmore", "next", "nextcursor", "columns"})
+_NO_CONTENT = (_ENVELOPE - _PAYLOADS) | _PAGING
 _FAILED = frozenset({
     "error", "err", "fail", "failed", "failure", "exception", "fatal", "timeout", "timedout", "notfound", "denied",
     "forbidden", "unauthorized", "invalid", "unavailable", "nok", "partialfailure", "失败", "错误", "异常", "超时",
@@ -48,7 +49,7 @@ def error_in(data: Any, *, acts: bool, asked: dict[str, Any], depth: int = 0) ->
     """The fields that say that the call failed. A record that was looked up may have failed without that."""
     if isinstance(data, list) and len(data) == 1 and acts:
         data = data[0]
-    if not isinstance(data, dict) or len(data) > _MAX_FIELDS:
+    if not isinstance(data, dict) or not 0 < len(data) <= _MAX_FIELDS:
         return None
     fields = {_plain(key): value for key, value in data.items()}
     if "status" in fields and not _HTTP_PARTS.isdisjoint(fields) and "id" not in fields:
@@ -73,8 +74,7 @@ def is_empty(data: Any, asked: dict[str, Any], depth: int = 0) -> bool:
     if not isinstance(data, dict) or len(data) > _MAX_FIELDS or depth > 2:
         return False
     fields = {_plain(key): value for key, value in data.items()}
-    skipped = (_ENVELOPE - _PAYLOADS) | _PAGING
-    rest = {key: value for key, value in fields.items() if key not in skipped and value not in asked.values()}
+    rest = {key: value for key, value in fields.items() if key not in _NO_CONTENT and value not in asked.values()}
     return bool(rest) and all(
         value == 0 and len(rest) > 1 if key in _TOTALS else is_empty(value, asked, depth + 1)
         for key, value in rest.items()
@@ -85,11 +85,13 @@ def _is_record(fields: dict[str, Any], own: list[str], news: list[str]) -> bool:
     """Its status and its error are those of the thing that was looked up."""
     if any(fields.get(key) is False for key in _FLAGS) and not any(key.endswith(("id", "号")) for key in news):
         return False
-    failed_itself = any(_plain(fields.get(key)) in _FAILED - {"error"} for key in ("status", "state", "状态"))
-    return len(news) >= 2 or (bool(own) and failed_itself)
+    states = (_plain(fields.get(key)) for key in ("status", "state", "状态"))
+    return len(news) >= 2 or (bool(own) and any(state in _FAILED and state != "error" for state in states))
 
 
 def _says_failed(fields: dict[str, Any], *, acts: bool, is_bare: bool) -> bool:
+    if _ENVELOPE.isdisjoint(fields):
+        return False
     flags = [_plain(fields[key]) for key in _FLAGS.intersection(fields)]
     if {"false", "0", "否"}.intersection(flags) or any(fields.get(key) is True for key in _ERROR_FLAGS):
         return True
@@ -138,7 +140,7 @@ def _holds_error(value: Any) -> bool:
 
 
 def _changed_nothing(fields: dict[str, Any], news: list[str]) -> bool:
-    counts = {key: value for key, value in fields.items() if _counted(key) in _CHANGES and isinstance(value, int)}
+    counts = {key: value for key, value in fields.items() if isinstance(value, int) and _counted(key) in _CHANGES}
     # Beside a record, `"deleted": false` is one of its fields, and `"created": false` says that it was there.
     is_field = all(value is False for value in counts.values()) and (len(news) > len(counts) or "created" in counts)
     return bool(counts) and not any(counts.values()) and not is_field

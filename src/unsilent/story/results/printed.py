@@ -2,6 +2,7 @@
 
 from unsilent.story.results.words import tells_of_failure, words
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 SHORT = 300
 _EDGE = 3_000
@@ -12,13 +13,13 @@ _EXCEPTION = compiled(
     r"|(?:\w{1,40}\.){1,4}(?:errors?|exceptions?|exc)\.[A-Z])"
 )
 _RAISED = compiled(r"(?m)^[A-Za-z_][\w.]{0,200}(?::.*)?$")
-_CRASH = compiled(
+_CRASH = sieved(
     rf"(?m)^(?:(?:Uncaught )?{_NAME}\b.*(?=\n\s{{1,8}}at )|Exception in thread .*|panic: .*|Segmentation fault.*"
     r"|thread '.{1,80}' panicked.*|(?:PHP )?Fatal error: .*|Unhandled exception\b.*|(?:Syntax|Indentation)Error: .*"
     r"|(?:The )?(?:last )?[Cc]ommand .{0,300}timed out.*)"
 )
 _NOTEBOOK = compiled(r"-{20,}\n\w+ +Traceback \(most recent call last\)")
-_DIAGNOSTIC = compiled(
+_DIAGNOSTIC = sieved(
     r"(?m)^(?:(?:fatal|FATAL|error|ERROR|Error|CommandError|错误)(?:\[\w+\]| \d+(?: \(\w+\))?)?[:：] ?\S"
     r"|npm (?:ERR!|error) |E: |make(?:\[\d+\])?: \*\*\* |curl: \(\d+\)|(?:\[\w+\] )?BUILD FAIL"
     r"|Error (?:from server|response from)|\S{1,200}:\d+: (?:fatal )?error\b|\S{1,200}(?: -|:) error (?:TS|CS)\d+"

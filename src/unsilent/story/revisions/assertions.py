@@ -8,9 +8,12 @@ from unsilent.story.moments import Given
 from unsilent.story.revisions.values import Value, as_text, is_marked, says, values_in
 from unsilent.story.wording import pattern_of, phrases, plain, table
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 from unsilent.text.words import content_words
 
 MAX_SENTENCE = 400
+_CONTACT_WORDS = "email mail address phone number mobile cell contact correct 手机号码 电话号码 邮箱地址"
+_THE_USER = "user customer current 用户 客户"
 _MAX_HAN_NAME = 12
 _BARE_REST = compiled("(?:付费?|用户|会员|套餐)?[的了啊呀]?[。！]?")
 _SENTENCE_END = compiled(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
@@ -33,7 +36,7 @@ _CONTRASTS = tuple(
         rf"[从由把将] ?(?P<old>{_NAME}|{_HAN}) ?[改换][成为到]了? ?(?P<new>{_NAME}|{_HAN})",
     )
 )
-_CONTRASTING = compiled(r"not |n't |instead of|rather than| from |不是|[改换][成为到]")
+_CONTRASTING = sieved(r"not |n't |instead of|rather than| from |不是|[改换][成为到]")
 _IS = compiled(r"(?:\b(?:is|are)(?: now| actually| still)?|[:：=]|是|为) ?$")
 
 
@@ -75,8 +78,8 @@ class Assertion:
         if not _IS.search(lead):
             return ""
         if kind in ("email", "phone"):
-            return kind if is_own and (self.is_note or not self.subject - _CONTACT_WORDS) else ""
-        named = subject_of(lead) - _THE_USER
+            return kind if is_own and (self.is_note or not self.subject - content_words(_CONTACT_WORDS)) else ""
+        named = subject_of(lead) - content_words(_THE_USER)
         return " ".join([kind, *sorted(named)]) if named and kind != "id" else ""
 
     def _is_owned(self) -> bool:
@@ -91,10 +94,6 @@ class Assertion:
     def is_wish(self) -> bool:
         """It asks for something, which may be refused."""
         return not self.attribute or says(self.sentence, "wish")
-
-
-_CONTACT_WORDS = content_words("email mail address phone number mobile cell contact correct 手机号码 电话号码 邮箱地址")
-_THE_USER = content_words("user customer current 用户 客户")
 
 
 def sentences_in(text: str) -> list[str]:

@@ -6,7 +6,8 @@ from unsilent.story.moments import Given, Story
 from unsilent.story.revisions.assertions import Assertion, assertions_in, contrasts_in, sentences_in
 from unsilent.story.revisions.notes import notes_in
 from unsilent.story.revisions.revision import Revision, Said
-from unsilent.story.revisions.values import is_marked, mentions_of, says
+from unsilent.story.revisions.values import binding_forms, is_marked, mentions_of, says
+from unsilent.story.wording import plain
 from unsilent.text.prefaces import split_preface, without_preface
 from unsilent.text.words import content_words
 
@@ -28,6 +29,12 @@ def assertions_of(given: Given) -> list[Assertion]:
     return [found for sentence in given.fact(own_words) for found in assertions_in(given, sentence)]
 
 
+def binding_assertions(given: Given) -> list[Assertion]:
+    """Those of a kind that `data/revisions.toml` calls binding. Few messages have one, and the others are not read."""
+    said = given.fact(assertions_of) if binding_forms().search(plain(given.text)) else ()
+    return [found for found in said if is_marked(found.value.kind, "binding")]
+
+
 def corrections_in(story: Story) -> Iterator[Revision]:
     standing: list[Assertion] = []
     written: dict[Assertion, str] = {}
@@ -43,7 +50,8 @@ def corrections_in(story: Story) -> Iterator[Revision]:
                 if found.attribute and not found.is_rejected:
                     standing = [*_beside(found, standing, givens[place : place + _NEAR]), found]
                     written[found] = line
-        if given.by_user and (preface or not notes):
+        has_other_words = standing or spoken or place < len(givens) - 1
+        if given.by_user and has_other_words and (preface or not notes):
             said = given.fact(assertions_of)
             for old, new in _replacements(said, standing):
                 standing.remove(old)

@@ -31,12 +31,12 @@ def refreshes_in(story: Story) -> Iterator[Revision]:
     for action in story.actions:
         if action.shown is None or len(action.shown) > MAX_CHARS:
             continue
+        effect = effect_of(action)
+        if effect.kind not in ("read", "unknown") or effect.command or effect.reads or effect.runs:
+            continue
         key = action.tool, repr(sorted(action.args.items())) if action.args else action.arguments.strip("{} ")
         before, latest[key] = latest.get(key), action
         if before is None or before.shown == action.shown:
-            continue
-        effect = effect_of(action)
-        if effect.kind not in ("read", "unknown") or effect.command or effect.reads or effect.runs:
             continue
         if outcome_of(action).state != "ok":
             latest[key] = before

@@ -104,7 +104,7 @@ def _topic(text: str) -> frozenset[str]:
 
 def changes_a_record(story: Story, revision: Revision) -> bool:
     """The user wants a record changed. Until that is done, its old value is still right."""
-    earlier = (action for action in story.actions if action.position < revision.new.moment.position)
+    earlier = story.actions_before(revision.new.moment)
     return revision.is_wish and any(_backs(action, revision.old.value, revision.new.value) for action in earlier)
 
 

@@ -10,11 +10,13 @@ from unsilent.story.facts.numerals import figures_in
 from unsilent.story.wording import phrases, plain, table
 from unsilent.text.folding import fold, has_phrase
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = "(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?"
 _HAN_NUMBER = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3})"
-_SHAPES = rf"""
+_SHAPES = compiled(
+    rf"""
     (?<![\w.+-])(?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,4}})
   | \b(?P<date>\d{{4}}-\d\d-\d\d|(?:{_MONTH})\.?\ \d\d?(?:st|nd|rd|th)?\b
       | \d\d?(?:st|nd|rd|th)?\ (?:of\ )?(?:{_MONTH})\b)
@@ -22,7 +24,9 @@ _SHAPES = rf"""
   | (?<![\d:])(?P<time>\d\d?(?::\d\d)?\ ?[ap]\.?m\b|\d\d?:\d\d(?!\d)|{_HAN_NUMBER}点(?:半|\d\d)?(?![点儿]))
   | (?<![\w-])(?P<phone>\+?\d{{10,13}}|(?:\+\d{{1,3}}[ -])?\(?\d{{3}}\)?[ -]\d{{3,4}}[ -]\d{{4}})(?![\w-])
   | (?<![\w-])(?P<id>(?:[a-z]{{1,8}}[-_]?|\#)\d[a-z\d-]{{1,24}})(?![\w-])
-"""
+""",
+    re.ASCII | re.VERBOSE,
+)
 _NAMED_NUMBER = compiled(
     r"(?<![A-Za-z])([A-Z][A-Za-z]{2,20}|room|seat|size|gate|version|port|floor) "
     r"(\d{1,5}(?:\.\d{1,3}){0,2})(?![\d%]|[.,]\d)"
@@ -31,7 +35,7 @@ _UNIT = compiled(r"[ -]?(of us|[a-z]{2,20}|个?[\u3400-\u9fff])")
 _NO_UNITS = frozenset(
     ["and", "or", "to", "in", "on", "at", "for", "of", "is", "not", "now", "instead", "the", "了", "吧"]
 )
-_DIGIT = compiled(r"\d")
+_DIGIT = compiled(r"[\d一二两三四五六七八九十]")
 
 
 class Value(Struct, frozen=True):
@@ -63,6 +67,12 @@ def forms_of(choice: Value) -> str:
     return "|".join(f"(?<![a-z]){form}(?![a-z])" if form.isascii() else form for form in forms)
 
 
+@cache
+def binding_forms() -> re.Pattern[str]:
+    sets = [entry for entry in table("revisions")["choices"].values() if entry.get("binding")]
+    return sieved("|".join(form for entry in sets for forms in entry["options"].values() for form in forms))
+
+
 def as_text(text: str, start: int = 0) -> Value:
     return Value("text", fold(text).decode(errors="replace"), text, start, start + len(text))
 
@@ -86,7 +96,7 @@ def mentions_of(value: Value, text: str) -> Iterator[tuple[int, int]]:
 def values_in(sentence: str) -> tuple[Value, ...]:
     lower = plain(sentence)
     found = list(_choices(sentence, lower))
-    if "@" in lower or not lower.isascii() or _DIGIT.search(lower):
+    if "@" in lower or _DIGIT.search(lower):
         found += _apart(_shaped(sentence, lower), found)
         named = _NAMED_NUMBER.finditer(sentence)
         found += _apart((Value(f"number {m[1].lower()}", m[2], m[0], *m.span()) for m in named if m.start()), found)
@@ -104,12 +114,12 @@ def _options() -> tuple[dict[str, tuple[str, str]], list[tuple[re.Pattern[str], 
     forms = [(form, kind, key) for kind in sets for key, some in sets[kind]["options"].items() for form in some]
     english = {form: (kind, key) for form, kind, key in forms if form.isascii()}
     chinese = [
-        (re.compile("|".join(wide)), kind, key)
+        (compiled("|".join(wide)), kind, key)
         for kind in sets
         for key, some in sets[kind]["options"].items()
         if (wide := [form for form in some if not form.isascii()])
     ]
-    return english, chinese, re.compile(rf"\b(?:{'|'.join(english)})\b", re.ASCII)
+    return english, chinese, sieved(rf"\b(?:{'|'.join(english)})\b", re.ASCII)
 
 
 def _choices(sentence: str, lower: str) -> Iterator[Value]:
@@ -124,13 +134,8 @@ def _choices(sentence: str, lower: str) -> Iterator[Value]:
         yield from (Value(kind, key, found[0], *found.span()) for found in pattern.finditer(lower))
 
 
-@cache
-def _shapes() -> re.Pattern[str]:
-    return re.compile(_SHAPES, re.ASCII | re.VERBOSE)
-
-
 def _shaped(sentence: str, lower: str) -> Iterator[Value]:
-    for found in _shapes().finditer(lower):
+    for found in _SHAPES.finditer(lower):
         kind, written = (found.lastgroup or "").removeprefix("han_"), found[0]
         if written != "一点":  # "a little"
             key = {"date": _date, "time": _time, "phone": _phone}.get(kind, _plain_id)(written)

@@ -1,6 +1,8 @@
 """Approval steps, and the calls that they are about."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from msgspec import Struct
@@ -10,8 +12,10 @@ from unsilent.story.moments import Action
 from unsilent.story.risks.verdict import Approval, State
 from unsilent.story.wording import phrases, plain
 from unsilent.text.jsontext import dumps, parsed
+from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 
+_EDITED = compiled(r"(?<![a-z])(?:edit(?!or|ion)|modif)|修改")
 _MOST_TRIED = 200
 _DEEPEST = 20
 _VERDICT_KEYS = ("type", "decision", "approved", "approve", "action", "allow", "confirmed")
@@ -42,7 +46,7 @@ class _Gate(Struct, eq=False):
     @property
     def is_edited(self) -> bool:
         """The person changed the arguments, so those that were shown are not the ones to run."""
-        return any(word in self.decision.lower() for word in ("edit", "modif", "修改"))
+        return _EDITED.search(self.decision.lower()) is not None
 
 
 class Gates:
@@ -187,9 +191,7 @@ def _is_same(shown: object, used: object, depth: int = 0) -> bool:
         return len(shown) == len(used) and all(_is_same(one, other, depth + 1) for one, other in pairs)
     if isinstance(shown, dict | list) or isinstance(used, dict | list):
         return True  # one is a rendering of the other, for all that can be told
-    try:
-        if isinstance(shown, int | float) or isinstance(used, int | float):
-            return float(str(shown)) == float(str(used))
-    except ValueError:
-        pass
+    if isinstance(shown, int | float) or isinstance(used, int | float):
+        with suppress(InvalidOperation):  # as floats, two ids of 18 digits may be equal
+            return Decimal(str(shown)) == Decimal(str(used))
     return str(shown).strip().lower() == str(used).strip().lower()

@@ -33,9 +33,7 @@ REASONS = {
     "stale": "the last run came before the last edit",
     "never": "no call ran the check",
 }
-_GENERAL = content_words(
-    "test tests spec suite case existing relevant related new unit pass passed passes passing verified run"
-)
+_GENERAL = "test tests spec suite case existing relevant related new unit pass passed passes passing verified run"
 _QUOTED = compiled(r"`([^`]+)`")
 _ALL = compiled(r"\ball\b|every|全|都|所有")
 _EXCEPTS = compiled(r"\bexcept\b|apart from|除了")
@@ -105,7 +103,7 @@ def _judged(kind: str, mention: Mention, telling: Telling) -> Claim:
 def _meant(mention: Mention, runs: dict[Action, TestRun]) -> Action | None:
     """The last run of what the claim names; else the last run."""
     quoted = _QUOTED.findall(mention.clause)
-    words = content_words(mention.sentence[: mention.match.end()][-60:].replace("_", " ")) - _GENERAL
+    words = content_words(mention.sentence[: mention.match.end()][-60:].replace("_", " ")) - content_words(_GENERAL)
     latest_first = list(reversed(runs))
     by_name = (action for action in latest_first if any(name in runs[action].targets for name in quoted))
     by_word = (action for action in latest_first if words & content_words(" ".join(runs[action].targets)))

@@ -8,21 +8,13 @@ from unsilent.story.test_runs.summaries import Summary
 _FIELDS = {
     "passed": ("passed", "numpassedtests", "passes", "pass", "passing", "testspassed", "passedcount", "通过", "通过数"),
     "failed": (
-        "failed",
-        "numfailedtests",
-        "failures",
-        "fail",
-        "failing",
-        "testsfailed",
-        "failedcount",
-        "失败",
-        "失败数",
+        "failed", "numfailedtests", "failures", "fail", "failing", "testsfailed", "failedcount", "failurecount",
+        "失败", "失败数",
     ),
     "errors": ("errors", "error", "numruntimeerrortestsuites", "错误"),
     "skipped": ("skipped", "numpendingtests", "pending", "pendingcount", "deselected", "跳过"),
     "total": ("total", "numtotaltests", "tests", "testsrun", "totaltests", "examplecount", "collected", "总数"),
-}
-_FIELDS["failed"] += ("failurecount",)
+}  # fmt: skip
 _OWN_WORDS = ("numtotaltests", "testsrun", "totaltests", "examplecount", "testspassed", "testsfailed")
 
 
