@@ -32,7 +32,8 @@ VIEWS = [
     ("the list, filtered", "runs?severity=error", ".runs tbody tr:nth-child(10)", True),
     ("a run's diagnosis", "runs/agent", ".flow .callout", True),
     ("its timeline", "runs/agent/timeline", ".step-row", True),
-    ("its first step, at once", "runs/agent/steps/3?show=all", ".message", False),
+    ("the step of its problem, at once", "runs/agent/steps/{last}", ".message", True),
+    ("any other step, at once", "runs/agent/steps/3?show=all", ".message", False),
     ("its next step", "runs/agent/steps/15?show=all", ".message", False),
     ("the causes", "causes", ".causes tbody tr", False),
     ("the trends", "trends", ".column", False),
@@ -104,7 +105,7 @@ def one_step(number, at):
     return Event(head | {"tags": {"user": f"user-{number % 5000}"}}, {"output": b"nothing new"})
 
 
-def measure(browser, folder):
+def measure(browser, folder, steps):
     with SERVICE["viewing"](folder=folder) as link, closing(browser.new_page()) as page:
         page.goto(link.split("#")[0] + "#/nowhere")
         page.evaluate("token => localStorage.setItem('unsilent-token', token)", link.split("token=")[1])
@@ -112,7 +113,7 @@ def measure(browser, folder):
         page.get_by_text("Nothing has this address").wait_for()
         page.evaluate(DRAW, ["runs/whole", ".flow"])  # the server imports its rules on first use
         for name, address, drawn, _ in VIEWS:
-            if not (took := page.evaluate(DRAW, [address, drawn])):
+            if not (took := page.evaluate(DRAW, [address.format(last=steps + 1), drawn])):
                 sys.exit(f"{name} was not drawn: {page.locator('main').inner_text()[:300]}")
             yield name, took
 
@@ -133,8 +134,8 @@ def main():
             else:
                 recheck(folder)
         with SERVICE["chromium"]() as browser:
-            for folder in (small, large) * given.rounds:
-                for name, took in measure(browser, folder):
+            for folder, steps in ((small, FEW_STEPS), (large, given.steps)) * given.rounds:
+                for name, took in measure(browser, folder, steps):
                     times[name, folder].append(took)
     print(f"ms, for {given.runs:,} runs and {given.steps:,} steps; small is {FEW_RUNS} runs and {FEW_STEPS} steps")
     median = {key: statistics.median(values) for key, values in times.items()}

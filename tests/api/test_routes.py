@@ -19,6 +19,7 @@ from unsilent.api.files import MAX_FILE_BYTES
 from unsilent.model import Settings
 from unsilent.report.views import first
 from unsilent.server.upstreams import parse_upstreams
+from unsilent.server.web import viewer
 from unsilent.server.web.routes import ROUTES
 from unsilent.store import open_store
 
@@ -241,6 +242,20 @@ def test_a_slow_run_is_checked_once_and_holds_up_no_list(monkeypatch):
         assert ({one.result()["severity"] for one in asked}, len(calls)) == ({"error"}, 1)
 
 
+def test_a_server_that_relays_reads_runs_in_another_process_and_outlives_it(monkeypatch):
+    with serving(LOSSY) as api:
+        expected = api.get("runs/aaaa1111/steps/3"), api.refusal("runs/aaaa1111/steps/99")
+    monkeypatch.setattr(stored, "diagnose", lambda *_: 1 / 0)
+    with upstream() as scripted, serving(upstreams=parse_upstreams([scripted.url])) as api:
+        with monkeypatch.context() as dying:
+            dying.setattr(viewer, "_PROGRAM", "import sys; sys.stdin.buffer.read(1)")
+            status, code, message = api.refusal("runs/aaaa1111/steps/3")
+        assert (status, code) == (500, "crashed") and "try again" in message
+        assert (api.get("runs/aaaa1111/steps/3"), api.refusal("runs/aaaa1111/steps/99")) == expected
+        [run] = api.get("files", TRACE)["runs"]
+        assert api.get(f"runs/{run['id']}")["severity"] == "error"
+
+
 def test_a_crash_is_an_error_in_json(monkeypatch):
     monkeypatch.setattr(stored, "diagnose", lambda *_: 1 / 0)
     with serving(LOSSY) as api:
@@ -254,6 +269,8 @@ def test_a_long_run_opens_from_what_its_check_kept(monkeypatch):
         words = {"signature": problem["signature"], "cause": "a slice", "fix": "none"}
         api.get("runs/aaaa1111/fix", json.dumps(words).encode())
         asked = [("", {}), ("/timeline", {"limit": 2}), (f"/losses/{problem['id']}", {"limit": 5})]
+        asked += [(f"/steps/{step}", {}) for step in (2, 3)]
+        asked += [("/timeline", {"around": 3, "limit": first.ROWS_AROUND, "show": show}) for show in ("tools", "all")]
         worked_out = [api.get(f"runs/aaaa{route}", **query) for route, query in asked]
         monkeypatch.setattr(Project, "_diagnosed", lambda *_: 1 / 0)
         assert [api.get(f"runs/aaaa1111{route}", **query) for route, query in asked] == worked_out

@@ -15,11 +15,11 @@ from unsilent.monitor.checking import fingerprint_of
 from unsilent.page.offline import run_page
 from unsilent.report.views import RunViews, ViewError, whole_run
 from unsilent.report.views.findings import with_fix
-from unsilent.report.views.first import FirstViews, read_first_views, start_of
+from unsilent.report.views.first import ROWS_AROUND, FirstStep, FirstViews, read_first_views, start_of
 from unsilent.report.views.readable import tidied
 from unsilent.report.views.replies.losses import LossView
 from unsilent.report.views.replies.runs import RunView
-from unsilent.report.views.replies.steps import Show, TimelineView
+from unsilent.report.views.replies.steps import Show, StepView, TimelineView
 from unsilent.report.views.replies.whole import ComparisonView, WholeRun
 from unsilent.report.views.run_views import RECORDS, ROWS
 from unsilent.store import Store
@@ -67,8 +67,17 @@ class Runs:
         first = self._first_views(run) if show == "tools" and not tool and around is None else None
         if first and (rows := start_of(first.timeline.rows, offset, limit)):
             return replace(first.timeline, rows=rows)
+        step = self._first_step(run, str(around)) if around and not tool and limit == ROWS_AROUND else None
+        if step and show in step.around:
+            return step.around[show]
         with self.run(run) as views:
             return views.timeline(show, tool, around, offset, limit)
+
+    def step(self, run: str, label: str) -> StepView:
+        if kept := self._first_step(run, label):
+            return kept.view
+        with self.run(run) as views:
+            return views.step(label)
 
     def loss(self, run: str, finding: str, offset: int = 0, limit: int = RECORDS) -> LossView:
         kept = first.losses.get(finding) if (first := self._first_views(run)) else None
@@ -126,6 +135,9 @@ class Runs:
             return None
         is_current = listed.result.fingerprint == fingerprint_of(self._settings())
         return read_first_views(listed.result.first_views) if is_current else None
+
+    def _first_step(self, run: str, label: str) -> FirstStep | None:
+        return first.steps.get(label) if (first := self._first_views(run)) else None
 
     def _settings(self) -> Settings:
         return with_measured_windows(self._given, self._store.folder)

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 import click
 
 from unsilent.cli.naming import one_run
+from unsilent.cli.opening import file_and_run
 from unsilent.cli.output import emit, progress, tell
 from unsilent.cli.places import settings_from, store_options
 from unsilent.cli.refusals import NoSuchRun, Refusal
@@ -98,8 +99,7 @@ def _file_and_run(name: str | None) -> tuple[str | None, str | None]:
     """A path that exists outranks a run, and outranks `FILE#RUN`."""
     if not name or name == STANDARD_INPUT or os.path.lexists(name) or glob.glob(name, recursive=True):
         return name, None
-    splits = ((name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "#")
-    return next((split for split in splits if os.path.lexists(split[0])), (None, name))
+    return file_and_run(name) or (None, name)
 
 
 def _filled(location: Location, settings: Settings, path: str, run: str | None) -> str | None:
@@ -165,6 +165,6 @@ def _serve(location: Location, settings: Settings, path: str, run: str | None, p
     try:
         options = Options(port=port, read_token=token, grace=1)
         with ExitStack() as stack, open_site(options, settings, location, create=False) as site:
-            view_until_signal(site, viewing, on_ready)
+            view_until_signal(site, viewing, on_ready, run)
     except CannotListen as error:
         raise Refusal(error) from None

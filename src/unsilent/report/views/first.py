@@ -1,6 +1,6 @@
 """What the page opens a long run with. Its check keeps this, so that nobody waits for a second one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -14,19 +14,30 @@ from unsilent.report.review import Review
 from unsilent.report.timeline import timelines
 from unsilent.report.views.replies.losses import LossView
 from unsilent.report.views.replies.runs import RunView
-from unsilent.report.views.replies.steps import TimelineView
+from unsilent.report.views.replies.steps import Show, StepView, TimelineView
 from unsilent.report.views.replies.texts import Slice
 from unsilent.report.views.run_views import RunViews
 
 MIN_STEPS = 200
-_LOSSES = 2
+ROWS_AROUND = 30
+"""As many as the page asks for when it opens on a step."""
+_LOSSES, _PROBLEMS = 2, 3
+_STEPS_BYTES = 128 << 10
+_SHOWS: tuple[Show, ...] = ("tools", "all")
 _Item = TypeVar("_Item")
+
+
+class FirstStep(Struct, frozen=True):
+    view: StepView
+    around: dict[Show, TimelineView]
 
 
 class FirstViews(Struct, frozen=True):
     run: RunView
     timeline: TimelineView
     losses: dict[str, LossView]
+    steps: dict[str, FirstStep] = {}
+    """Those that the diagnosis leads to."""
 
 
 def first_views(ledger: Ledger, diagnosis: Diagnosis, events: Sequence[Event], damaged: Sequence[str], id: str) -> str:
@@ -38,10 +49,30 @@ def first_views(ledger: Ledger, diagnosis: Diagnosis, events: Sequence[Event], d
         review.diagnosis = diagnosis
         views = RunViews(review, damaged, id)
         losses = [found.id for found in diagnosis.findings if found.loss][:_LOSSES]
-        first = FirstViews(views.run(), views.timeline(), {loss: views.loss(loss) for loss in losses})
+        run = views.run()
+        first = FirstViews(run, views.timeline(), {loss: views.loss(loss) for loss in losses}, _steps(views, run))
         return msgspec.json.encode(first).decode()
     except Exception:
         return ""
+
+
+def _steps(views: RunViews, run: RunView) -> dict[str, FirstStep]:
+    """As many as there is room for, since every list of runs reads them."""
+    kept, room = {}, _STEPS_BYTES
+    for number in dict.fromkeys(_cited_steps(run)):
+        around = {show: views.timeline(show, around=number, limit=ROWS_AROUND) for show in _SHOWS}
+        step = FirstStep(views.step(str(number)), around)
+        if (room := room - len(msgspec.json.encode(step))) < 0:
+            break
+        kept[str(number)] = step
+    return kept
+
+
+def _cited_steps(run: RunView) -> Iterator[int]:
+    problems = run.problems[:_PROBLEMS]
+    yield from (problem.step for problem in problems)
+    yield from (item.stage.step for flow in run.flows if flow.finding for item in flow.stages if item.stage.step)
+    yield from (link.step for problem in problems if problem.chain for link in problem.chain.links)
 
 
 def read_first_views(text: str) -> FirstViews | None:

@@ -74,6 +74,8 @@ class Route(Struct, frozen=True):
             return self.answer(views, **arguments)
 
 
+PREPARE = Route("runs/{run}", Project.prepare)
+"""No client can ask this: the server does, for a run that the page is about to need."""
 _FILTERS = "severity rule signature layer tool model user session release request_id since until text deep"
 ROUTES = (
     Route("about", Project.about),
@@ -92,7 +94,7 @@ ROUTES = (
     Route("runs/{run}/problems", RunViews.problems, "offset limit"),
     Route("runs/{run}/losses/{finding}", Project.loss, "offset limit"),
     Route("runs/{run}/timeline", Project.timeline, "show tool around offset limit"),
-    Route("runs/{run}/steps/{label}", RunViews.step),
+    Route("runs/{run}/steps/{label}", Project.step),
     Route("runs/{run}/steps/{label}/messages", RunViews.messages, "offset limit"),
     Route("runs/{run}/steps/{label}/sections", RunViews.sections, "offset limit"),
     Route("runs/{run}/steps/{label}/raw", RunViews.raw),

@@ -13,16 +13,19 @@ import { stepPanel } from "./step.js";
 
 const SHOWS = { tools: "Tool calls", all: "Every step", trouble: "Only trouble" };
 const ROWS = 60;
+// A long run keeps this many around each step that its diagnosis cites: see report/views/first.py.
+const ROWS_AROUND = 30;
 
 export const timeline = inRunFrame("timeline", async (run, route, life) => {
   let { show, tool } = route.query;
   const ask = (query) => source.get(["runs", run.id, "timeline"], { show, tool, limit: ROWS, ...query }, life);
   const around = parseInt(route.parts[3], 10) || null;
-  let view = await ask({ around });
+  const start = around ? { around, limit: ROWS_AROUND } : {};
+  let view = await ask(start);
   // A finding may point at a model call, which the tool calls leave out.
   if (around && !show && !view.rows.items.some((row) => row.label === route.parts[3] && row.kind !== "user")) {
     show = "all";
-    view = await ask({ around });
+    view = await ask(start);
   }
   const list = h("ol.steps");
   const draw = (row) => timelineRow(row, stepLink(run.id, row.label, { show, tool }), view.seconds);
