@@ -46,6 +46,19 @@ def test_shapes_as_people_and_tools_really_write_them(text):
     assert labels(text) == IDS
 
 
+@pytest.mark.parametrize("units", [["", "kg", "元"], ["单位", "(kg)", "[USD]"], ["-", "-", "%"]])
+@pytest.mark.parametrize("total", ["Total", "**合 计**"])
+@pytest.mark.parametrize("row", ["{},{},{}\n", "| {} | {} | {} |\n", "<tr><th>{}</th><th>{}</th><th>{}</th></tr>"])
+def test_units_and_a_total_are_no_records(units, total, row):
+    rows = [["id", "weight", "price"], units, *([name, "2", "1.50"] for name in IDS), [total, "12", "9.00"]]
+    text = "".join(row.format(*cells) for cells in rows)
+    assert labels(f"<table>{text}</table>" if "<" in row else text) == IDS
+
+
+def test_a_record_that_holds_units_is_a_record():
+    assert labels("from,to,factor\nkg,g,-\nkm,m,1000\nh,min,60\n") == ["kg", "km", "h"]
+
+
 def test_a_few_groups_of_many_members_are_the_members():
     stores = [{"store": name, "orders": orders(8, 10 * n)} for n, name in enumerate("abc")]
     assert len(labels(json.dumps(stores))) == 24

@@ -39,6 +39,19 @@ def test_records_as_people_save_them(tmp_path, name, text):
     assert read_records(saved(tmp_path, name, text, "gbk")) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("rows", "firms"),
+    [
+        (",万元\nShell,1.5\nBP,2\n合计,3.5", ["Shell", "BP"]),
+        ('Shell,"1,500"\nBP,2\nTotal:,"$1,502.00"', ["Shell", "BP"]),
+        ("Shell,1.5\nBP,2\nTotal,4", ["Shell", "BP", "Total"]),
+        ("Eni,-\nShell,1\nBP,2\nAramco,3", ["Eni", "Shell", "BP", "Aramco"]),
+    ],
+)
+def test_units_and_a_true_total_are_no_records(tmp_path, rows, firms):
+    assert [row["firm"] for row in read_records(saved(tmp_path, "a.csv", f"firm,revenue\n{rows}\n"))] == firms
+
+
 def test_lines_with_commas_or_brackets_stay_lines(tmp_path):
     lines = ["[INFO] one, two", "[WARN] three, four", "# five, six"]
     assert read_records(saved(tmp_path, "a.txt", "\n".join(lines))) == lines

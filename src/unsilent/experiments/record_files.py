@@ -14,6 +14,7 @@ from unsilent.text.jsontext import loads, parsed
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
 from unsilent.text.saved import saved_bytes, saved_text
+from unsilent.text.table_rows import is_total, is_units
 
 MAX_BYTES = 256 << 20
 _HEADER_WITHIN = 20
@@ -66,7 +67,7 @@ def _table(text: str) -> list[dict[str, str]] | None:
     if len(set(header)) < len(header):
         raise ValueError(f"line {rows[start][0]}: expected a header with a different name for each column")
     records = []
-    for line, cells in rows[start + 1 :]:
+    for line, cells in _without_units_and_total(rows[start + 1 :]):
         if _width(cells) > len(header):
             raise ValueError(
                 f"line {line}: it has {counted(_width(cells), 'cell')} and the header has {len(header)}; "
@@ -74,6 +75,13 @@ def _table(text: str) -> list[dict[str, str]] | None:
             )
         records.append(dict(zip(header, cells + [""] * len(header), strict=False)))
     return records
+
+
+def _without_units_and_total(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    body = [cells for _, cells in rows]
+    has_total = len(body) > 2 and is_total(body[-1], body[:-1])
+    has_units = len(body) > 1 and is_units(body[0], body[1:])
+    return rows[has_units : len(rows) - has_total]
 
 
 def _columns(text: str, delimiter: str) -> tuple[int, int]:

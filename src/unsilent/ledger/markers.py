@@ -79,6 +79,7 @@ class _Known:
                     spec=self.spec,
                     text=found[0].strip(),
                     total=figures.get("total"),
+                    omitted=_omitted(found[0]),
                     reached=figures.get("reached"),
                     limit=figures.get("limit"),
                     unit=dict(zip(names, units, strict=True)).get("limit") or "",
@@ -162,16 +163,20 @@ def _homemade(text: str) -> Marker | None:
         if found and _CUT_WORD.search(found[0]) and not found[0].startswith("</"):
             limit, total = _STATED_LIMIT.search(found[0]), _STATED_TOTAL.search(found[0])
             unit = next((name for word, name in _UNIT_NAMES if limit and word in limit[2].lower()), "characters")
-            omitted = _STATED_REST.search(found[0])
             return Marker(
                 spec=_HOMEMADE_SPEC,
-                omitted=_int(omitted[1] or omitted[2]) if omitted else None,
+                omitted=_omitted(found[0]),
                 text=found[0].strip(),
                 total=_int(total[1]) if total else None,
                 limit=_int(limit[1]) if limit else None,
                 unit=unit if limit else "",
             )
     return None
+
+
+def _omitted(marker: str) -> int | None:
+    found = _STATED_REST.search(marker)
+    return _int(found[1] or found[2]) if found else None
 
 
 def _int(digits: str) -> int:

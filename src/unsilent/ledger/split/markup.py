@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from unsilent.ledger.split.literals import MAX_DEPTH, OpenDict, OpenList
 from unsilent.text.patterns import compiled
+from unsilent.text.table_rows import is_units, names_a_total
 
 _TAG = compiled(r"<(/?)([^\W\d][\w:.-]*)((?:\s[^<>]*)?/?)>")
 _ATTRIBUTE = compiled(r"""(?<![\w:.-])([\w:.-]+)=(?:"([^"]*)"|'([^']*)')""")
@@ -93,6 +94,10 @@ def _table(table: _Element) -> list[Any]:
     parts = [row for part in table.elements() for row in ([part] if part.tag == "tr" else part.elements())]
     rows = [row.elements() for row in parts if row.tag == "tr" and row.closed and row.elements()]
     cells = [[cell.text() for cell in row] for row in rows]
+    if len(cells) > 3 and names_a_total(cells[-1]):
+        del cells[-1]
     if rows and all(cell.tag == "th" for cell in rows[0]):
+        if len(cells) > 2 and is_units(cells[1], cells[2:]):
+            del cells[1]
         return [{name: cell for name, cell in zip(cells[0], row, strict=False) if name} for row in cells[1:]]
     return cells

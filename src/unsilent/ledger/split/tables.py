@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from unsilent.ledger.split.collection import Collection, Record, collect
 from unsilent.text.patterns import compiled
+from unsilent.text.table_rows import is_units, names_a_total
 
 _RULE = compiled(r"[\s|+:=~\u2500-\u257f-]*")
 _BARS = "|│┃║"
@@ -15,7 +16,6 @@ _BAR = compiled(rf"[{_BARS}](?<!\\.)")
 _WIDE_GAP = compiled(r"\s\s+")
 _NUMERIC = compiled(r"[-+$¥€£]?[.,:/ %-]*\d[\d.,:/ %-]*")
 _DIGITS = compiled(r"\d+")
-_TOTAL = compiled(r"(?i)\**(?:(?:grand )?totals?|sum|合计|总计)[:：]?\**")
 _MAX_COLUMNS = 500
 _MAX_TITLE_ROWS = 5
 _MAX_HEADER_CHARS = 40
@@ -130,7 +130,7 @@ def _without_captions(block: list[Row]) -> list[Row]:
         start += 1
     if start and not is_header(block[start][0], [cells for cells, _ in block[start + 1 : start + _SAMPLE]], True):
         start = 0
-    has_total = len(block) > 3 and _TOTAL.fullmatch(next(filter(None, block[-1][0]), ""))
+    has_total = len(block) > 3 and names_a_total(block[-1][0])
     return block[start : -1 if has_total else None]
 
 
@@ -149,6 +149,8 @@ def _tables(rows: Iterable[Row], headers: set[str], needs_header: bool = False) 
         needs_contrast = needs_header or columns in latest
         if block[0][1] in headers or (body and is_header(first, body, needs_contrast)):
             latest[columns] = tuple(first)
+            if body and is_units(body[0], body[1:]):
+                del block[1]
         elif columns not in latest and (needs_header or len(block) < 3):
             continue
         names = latest.setdefault(columns, tuple(map(str, range(columns))))
