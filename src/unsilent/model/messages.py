@@ -104,7 +104,7 @@ class Reply(Struct, frozen=True, kw_only=True):
 class Endpoint(Struct, frozen=True, kw_only=True):
     protocol: str = ""
     """`openai-chat`, `openai-completions`, `openai-responses`, `anthropic`, `gemini`, `ollama`, `llama.cpp`,
-    `dashscope`, or empty where a span does not say."""
+    `dashscope`, `bedrock`, `cohere`, or empty where a span does not say."""
     server: str = ""
     """`ollama`, `llama.cpp`, `vllm`, `deepseek`, `dashscope`, `litellm`, `openrouter`, or empty where unknown."""
     url: str = ""

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from unsilent.model import Request
 from unsilent.protocols import (
     anthropic,
+    bedrock,
+    cohere,
     dashscope,
     gemini,
     llamacpp,
@@ -28,6 +30,8 @@ _APIS = (
     dashscope.API,
     gemini.API,
     ollama.API,
+    bedrock.API,
+    cohere.API,
     anthropic.API,
     llamacpp.API,
     openai_chat.API,
@@ -75,6 +79,8 @@ def api_of_bodies(request: Json, reply: Sequence[Json]) -> Api | None:
 
 
 def with_model_from(path: str, request: Request) -> Request:
-    """Gemini and Azure name the model in the URL."""
-    named = None if request.model else _MODEL_IN_PATH.search(path)
-    return replace(request, model=named[1]) if named else request
+    """Gemini, Azure and Bedrock name the model in the URL."""
+    if request.model:
+        return request
+    named = _MODEL_IN_PATH.search(path)
+    return replace(request, model=named[1] if named else bedrock.model_in(path))

@@ -14,7 +14,7 @@ from unsilent.protocols.failures import read_failure
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.servers import clean_url, server_at, server_behind, split_url
 from unsilent.protocols.signatures import holds_signature, resends_signature
-from unsilent.protocols.streams import Stream, read_stream
+from unsilent.protocols.streams import Stream, looks_like_aws_events, read_stream
 from unsilent.protocols.values import Json, as_dict, as_id, as_text, dicts, dig, one_or_many
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
@@ -107,7 +107,8 @@ def read_exchange(exchange: Exchange, pool: Pool) -> Step:
 def _stream_of(exchange: Exchange) -> Stream | None:
     """The raw stream is better evidence than a reply that a client assembled from it."""
     if exchange.stream is None:
-        return read_stream(exchange.response) if isinstance(exchange.response, list) else None
+        is_stream = isinstance(exchange.response, list) or looks_like_aws_events(exchange.response)
+        return read_stream(exchange.response) if is_stream else None
     stream = read_stream(exchange.stream)
     return stream if stream.chunks or exchange.response is None else None
 

@@ -34,5 +34,9 @@ def _error_in(part: Json) -> Json | None:
         return part
     if code := as_count(dig(part, "base_resp.status_code")):  # MiniMax, under status 200
         return {"code": code, "message": dig(part, "base_resp.status_msg")}
+    if len(part) == 1 and (name := next(iter(part))).endswith("Exception"):  # in a stream of Bedrock's
+        return as_dict(part[name]) | {"type": name}
+    if part.get("type") == "message-end" and (said := dig(part, "delta.error")):  # Cohere
+        return {"message": said}
     is_dashscope_error = "request_id" in part and part.get("code") and part.get("message")
     return part if is_dashscope_error else None

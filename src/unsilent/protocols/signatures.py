@@ -8,13 +8,16 @@ from typing import Any
 from unsilent.protocols.messages import read_role
 from unsilent.protocols.values import Json, as_list, as_str, dicts, first
 
-_FIELDS = ("signature", "thoughtSignature", "thought_signature", "thought_signatures", "encrypted_content")
+_FIELDS = frozenset(
+    {"signature", "thoughtSignature", "thought_signature", "thought_signatures", "encrypted_content", "redactedContent"}
+)
 _BLOCKS = ("reasoning", "redacted_thinking", "reasoning.encrypted", "item_reference")
 # Only the API's own structure is entered: a tool's arguments may have a field called `signature`.
-_HOLDERS = (
+_HOLDERS = frozenset((
     "choices", "candidates", "output", "item", "message", "delta", "content", "content_block", "parts", "tool_calls",
     "function", "extra_content", "google", "provider_specific_fields", "thinking_blocks", "reasoning_details",
-)  # fmt: skip
+    "contentBlockDelta", "reasoningContent", "reasoningText",
+))  # fmt: skip
 _MAX_DEPTH = 10
 
 

@@ -17,7 +17,7 @@ _REASONS: dict[Stop, str] = {
     "failed": """failed cancelled schema_enforcement_failed server_timeout malformed_function_call malformed_response
         unexpected_tool_call too_many_tool_calls missing_thought_signature no_image image_other other
         finish_reason_unspecified malformed_model_output malformed_tool_use abort error network_error
-        insufficient_system_resource""",
+        insufficient_system_resource timeout""",
     "paused": "queued in_progress steered pause_turn compaction load unload none",
 }
 _STOPS = {reason: stop for stop, reasons in _REASONS.items() for reason in reasons.split()}

@@ -1,6 +1,8 @@
-"""The chunks of a stream: server-sent events, JSON Lines, or one JSON array that arrived bit by bit."""
+"""The chunks of a stream: server-sent events, JSON Lines, one JSON array that arrived bit by bit, or AWS events."""
 
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -13,6 +15,7 @@ from unsilent.text.patterns import compiled
 _LINE_BREAK = compiled(r"\r\n|\r|\n")
 _SSE_START = compiled(r"[\s\ufeff]*(?:data|event|id|retry|error|):")
 _BETWEEN_VALUES = compiled(r"[\s\ufeff\[\],]*")
+_AWS_EVENT = compiled(r":(?:event|exception)-type\x07\x00[\x01-\x1f](\w{1,31})[^{]{0,200}")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -28,12 +31,18 @@ def looks_like_sse(body: Any) -> bool:
     return isinstance(body, str) and _SSE_START.match(body) is not None
 
 
+def looks_like_aws_events(body: Any) -> bool:
+    return isinstance(body, str) and "-type\x07\x00" in body[:200]
+
+
 def read_stream(raw: Any) -> Stream:
     """`raw` is the stream's text, that text in pieces, or a list of parsed chunks."""
     if isinstance(raw, list) and all(isinstance(piece, str) for piece in raw):
         raw = "".join(raw)
     if not isinstance(raw, str):
         return Stream(dicts(one_or_many(raw)), done="[DONE]" in as_list(raw))
+    if looks_like_aws_events(raw):
+        return _from_payloads([[payload] for payload in _aws_payloads(raw)])
     if looks_like_sse(raw):
         return _from_payloads(_sse_payloads(raw))
     lines = [line for line in _LINE_BREAK.split(raw) if line.strip()]
@@ -54,6 +63,15 @@ def _sse_payloads(text: str) -> list[list[str]]:
         elif not line.strip():
             events.append([])
     return [event for event in events if event]
+
+
+def _aws_payloads(text: str) -> Iterator[str]:
+    """Each under its event's name, as boto3 gives it. The binary lengths around them do not survive in text."""
+    _, *parts = _AWS_EVENT.split(text)
+    for name, rest in zip(parts[::2], parts[1::2], strict=True):
+        with suppress(ValueError, RecursionError):
+            rest = rest[: _DECODER.raw_decode(rest)[1]]
+        yield f'{{"{name}":{rest}}}'
 
 
 def _from_payloads(events: list[list[str]]) -> Stream:

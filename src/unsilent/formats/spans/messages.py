@@ -5,9 +5,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from unsilent.formats.spans.wrapping import unwrap
-from unsilent.protocols.messages import content_text, read_message
+from unsilent.protocols.bedrock import typed_block
+from unsilent.protocols.messages import read_message
 from unsilent.protocols.pool import Placed
-from unsilent.protocols.values import Json, as_dict, as_list, as_text, dicts
+from unsilent.protocols.values import as_dict, as_list, as_text
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
 
@@ -35,22 +36,5 @@ def read_loose_message(raw: Any, path: str) -> list[Placed]:
 def blocks_in(content: Any) -> Any:
     """Where content must be a string, a list of blocks is written as JSON. JSON that the user wrote stays text."""
     blocks = parsed(content) if isinstance(content, str) and _BLOCK_LIST_START.match(content) else None
-    typed = [_with_type(as_dict(block)) for block in as_list(blocks)]
+    typed = [typed_block(as_dict(block)) for block in as_list(blocks)]
     return typed if typed and all(as_text(block.get("type")) in _BLOCK_TYPES for block in typed) else content
-
-
-def _with_type(block: Json) -> Json:
-    """Bedrock's blocks have no `type`: their one key says what they are."""
-    if list(block) == ["text"]:
-        return {"type": "text"} | block
-    if call := as_dict(block.get("toolUse")):
-        return call | {"type": "tool_use", "id": call.get("toolUseId")}
-    if result := as_dict(block.get("toolResult")):
-        parts = [as_text(part["json"]) if "json" in part else part for part in dicts(result.get("content"))]
-        return {
-            "type": "tool_result",
-            "tool_use_id": result.get("toolUseId"),
-            "content": content_text(parts)[0],
-            "is_error": result.get("status") == "error",
-        }
-    return block

@@ -36,7 +36,13 @@ from unsilent.threads import reply_of
 
 _COMPLAINT = "reasoning-not-resent"
 _HELP = "append the model's message to the history exactly as it came; do not rebuild it from its text and calls"
-_FIELDS = {"anthropic": "thinking block", "openai-responses": "reasoning item", "ollama": "`thinking`"}
+_FIELDS = {
+    "anthropic": "thinking block",
+    "bedrock": "`reasoningContent` block",
+    "cohere": "thinking block",
+    "ollama": "`thinking`",
+    "openai-responses": "reasoning item",
+}
 _NEEDS_SIGNATURES = compiled(r"gemini-(?:[3-9]|\d\d)")
 _QUOTED_CHARS = 40
 
