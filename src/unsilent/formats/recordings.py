@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from unsilent.formats.choosing import FIRST, built_in, format_of, unusable_plugins
+from unsilent.formats.containers import container_in
 from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.events.parsed import parsed_event
 from unsilent.formats.gunzip import gunzip, is_gzip
@@ -53,11 +54,17 @@ def read_event_log(data: bytes) -> EventLog:
 
 
 def _unpacked(data: bytes) -> tuple[bytes, str | None]:
+    """What can be read, and why that is not all."""
+    damage = None
     if data.startswith(b"PK\x03\x04"):
         from unsilent.formats.inspect_ai.archive import unpack  # slow to import
 
-        return unpack(data)
-    return gunzip(data) if is_gzip(data) else (data, None)
+        data, damage = unpack(data)
+    elif is_gzip(data):
+        data, damage = gunzip(data)
+    if container := container_in(data):
+        raise UnknownFormat(container)
+    return data, damage
 
 
 @contextmanager
