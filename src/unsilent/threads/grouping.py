@@ -79,11 +79,11 @@ def _join_tools(steps: Sequence[Step], groups: Groups) -> None:
     for step in steps if apart else ():
         if step.kind == "model" and (reply := reply_of(step)):
             for call in reply.tool_calls:
-                wanted = _request_key(call.name, call.arguments)
+                wanted = request_key(call.name, call.arguments)
                 for key in (call.name, wanted, call.id or "", f"{call.id} {wanted}"):
                     asked[key, ""] = asked[key, step.lane] = step
         elif step in apart:
-            wanted = _request_key(step.name, step.input or "")
+            wanted = request_key(step.name, step.input or "")
             by_id = (f"{step.call_id} {wanted}", step.call_id) if step.call_id else ()
             keys = (*by_id, wanted, None if step.trace else step.name)
             found = (asked.get((key, lane)) for key in keys if key for lane in (step.lane, ""))
@@ -91,7 +91,7 @@ def _join_tools(steps: Sequence[Step], groups: Groups) -> None:
                 groups.join(step, asker)
 
 
-def _request_key(tool: str, arguments: str) -> str:
+def request_key(tool: str, arguments: str) -> str:
     return f"{tool} {sorted(fold(arguments[:500]).split())}"
 
 
