@@ -91,3 +91,13 @@ def test_of_one_tools_cut_results_the_one_that_matters_is_shown():
     agent = Agent().ask("Show me some orders.").call("export", cut).answer("The export was truncated.")
     found = only(agent.ask("How many are overdue?").call("export", cut, year=2025).answer("Seven.").wire, RULE)
     assert (found.severity, found.step, found.cause.endswith("the same in 1 more result")) == ("warning", 4, True)
+
+
+NODE = "[\n" + "".join(f"  {{ id: 'A-{n}', n: {n} }},\n" for n in range(100)) + "  ... 30 more items\n]"
+POLARS = "shape: (1_200, 2)\n│ id ┆ n │\n│ A-0 ┆ 0 │\n│ … ┆ … │\n│ A-1199 ┆ 1199 │"
+
+
+@pytest.mark.parametrize(("text", "source", "total"), [(NODE, "util.inspect", 130), (POLARS, "Polars", 1200)])
+def test_what_a_printer_leaves_out(text, source, total):
+    finding = only(Agent().ask("List all parts.").call("stock", text).answer().wire, "result-capped")
+    assert (source in finding.cause, finding.loss.before) == (True, total)

@@ -16,7 +16,7 @@ from unsilent.text.sieves import Sieve
 
 PLACEHOLDERS = "{number}, {any}, {reached}, {total:rows|lines} or {limit:characters|bytes|tokens|lines}"
 _PLACEHOLDER = compiled(r"\{(number|any|reached|total|limit)(?::(rows|lines|characters|bytes|tokens))?\}")
-_NUMBER = r"\d[\d,]{0,14}"
+_NUMBER = r"\d[\d,_]{0,14}"
 _MAX_ENVELOPE_STRINGS = 20
 
 # A program's own marker: a few words in brackets, or after an ellipsis, at the end of a line.
@@ -180,4 +180,4 @@ def _omitted(marker: str) -> int | None:
 
 
 def _int(digits: str) -> int:
-    return int(digits.replace(",", ""))
+    return int(digits.replace(",", "").replace("_", ""))

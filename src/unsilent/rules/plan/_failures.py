@@ -1,4 +1,4 @@
-"""The failed steps whose error names something."""
+"""The failed steps that a call or a plan led to."""
 
 import re
 from collections.abc import Iterable
@@ -6,9 +6,19 @@ from collections.abc import Iterable
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Step
 from unsilent.rules.loss._calls import point_at
+from unsilent.story import Action
 from unsilent.text.phrasing import head
 
 _SEARCHED_CHARS = 2000
+_OF_DISPATCH = (
+    "TypeError",
+    "KeyError",
+    "AttributeError",
+    "JSONDecodeError",
+    "SyntaxError",
+    "ValidationError",
+    "ZodError",
+)
 
 
 def naming(name: str) -> re.Pattern[str]:
@@ -25,6 +35,14 @@ def failures_after(ledger: Ledger, start: Step, words: re.Pattern[str]) -> list[
         and step.kind != "log"
         and words.search(f"{step.failure.code or ''} {step.failure.message[:_SEARCHED_CHARS]}")
     ]
+
+
+def crash_on(ledger: Ledger, action: Action) -> Step | None:
+    """The exception that came next after the call was asked for, if it is one of finding and calling a function."""
+    if action.ran or action.arrival:
+        return None
+    step = next((step for step in ledger.run.steps[action.asked_at.number :] if step.kind != "log"), None)
+    return step if step and step.kind == "exception" and step.name.endswith(_OF_DISPATCH) else None
 
 
 def cited_failures(steps: Iterable[Step], start: Step) -> list[Evidence]:

@@ -24,7 +24,7 @@ from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Severity
 from unsilent.plans import near_name
 from unsilent.rules.loss._calls import grouped, request_of
-from unsilent.rules.plan._failures import cited_failures, failures_after, naming
+from unsilent.rules.plan._failures import cited_failures, crash_on, failures_after, naming
 from unsilent.rules.tool._sequel import is_work
 from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import effect_of
@@ -71,6 +71,8 @@ def _finding(ledger: Ledger, story: Story, actions: Sequence[Action], others: in
     name, offered = head(first.tool), _offered(first)
     near, mention = near_name(first.tool, offered), _mention(story, first)
     failures = [step for step in failures_after(ledger, last.asked_at, naming(last.tool)) if step is not last.ran]
+    if not failures and (crash := crash_on(ledger, last)):
+        failures = [crash]
     later = [action for action in story.actions if action.position > last.position and action.turn == last.turn]
     worked = [a for a in later if a.asked_at is not last.asked_at and outcome_of(a).state in ("ok", "empty")]
     mended = next((action for action in worked if action.tool == near), None) or next(filter(is_work, worked), None)

@@ -3,8 +3,9 @@
 ## What it finds
 
 A result that is little but what a language prints for an object it cannot show: `<coroutine object ...>`,
-`<app.Order object at 0x...>`, `<Response [200]>`, `[object Object]`, `[object Promise]`, `com.shop.Order@1b6d3586` or
-the name of a .NET collection. What the model's own code or commands print is left alone, and so are errors and files.
+`<app.Order object at 0x...>`, `<Response [200]>`, `[object Object]`, `[object Promise]`, `undefined`, Node's `[Array]`,
+`com.shop.Order@1b6d3586` or the name of a .NET collection. What the model's own code or commands print is left alone,
+and so are errors and files.
 
 ## Severity
 
@@ -27,10 +28,10 @@ from unsilent.story.results import outcome_of
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 
-_SIGNS = ("object", "<Response [", "@", "System.")
+_SIGNS = ("object", "<Response [", "@", "System.", "undefined", "[Array]", "[Object]")
 _NAME = compiled(
     r"<(?:[\w.<>]{1,120} object|(?:coroutine|generator|async_generator) object [\w.<>]{1,120}) at 0x[0-9a-fA-F]{6,16}>"
-    r"|<Response \[2\d\d[ A-Za-z]{0,30}\]>|\[object [A-Z]\w{2,30}\]"
+    r"|<Response \[2\d\d[ A-Za-z]{0,30}\]>|\[object [A-Z]\w{2,30}\]|\Aundefined\Z|(?<= )\[(?:Array|Object)\](?=,?\s)"
     r"|\b(?:[a-z]\w{0,30}\.){2,8}[A-Z][\w$]{0,60};?@[0-9a-f]{6,8}\b(?![.-])"
     r"|System\.(?:Collections|Linq|Threading\.Tasks)\.[\w.+]{1,80}`\d\[[\w.,`\[\]]{1,200}\]"
 )
@@ -55,7 +56,7 @@ def _name_in(action: Action) -> str:
 
 def _is_meant_as_data(ledger: Ledger, action: Action) -> bool:
     effect = effect_of(action)
-    if effect.runs or effect.command or effect.reads or "code" in action.args or outcome_of(action).state == "error":
+    if effect.runs or effect.command or effect.reads or "(" in action.arguments or outcome_of(action).state == "error":
         return False
     # Where the tool's own records are known, `records-dropped` counts them.
     return not any(found.source.step is action.ran and found.severity != "note" for found in ledger.shortfalls)
@@ -68,6 +69,8 @@ def _finding(action: Action, name: str) -> Finding:
         cause, help = "the iterator was never read", "make a list of it, and send that as JSON"
     elif name.startswith("<Response"):
         cause, help = "the response's body was never read", "return its `.text` or `.json()`"
+    elif name == "undefined":
+        cause, help = "there was no value", "look for a missing `return` or `await`, or a field by another name"
     else:
         cause, help = "an object was printed that has no text of its own", "send its fields as JSON"
     may_not_matter = effect_of(action).kind in ("write", "edit", "finish", "idle") and not name.startswith("<coroutine")
