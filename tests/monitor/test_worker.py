@@ -109,12 +109,15 @@ def test_a_run_that_kills_its_worker_is_given_up():
     assert "a worker was killed by signal 9, and is started again (4 in all)" in err
 
 
-def test_a_servers_worker_is_replaced_and_does_not_outlive_it():
+def test_a_servers_worker_starts_with_the_first_run_is_replaced_and_does_not_outlive_it():
     with started("serve", "--port", "0", "--store", "s") as server:
         server.stdout.readline()
-        [first] = until(lambda: children_of(server, "checker"))
-        os.kill(first, signal.SIGKILL)
+        assert children_of(server, "checker") == []
         with open_store(Path("s"), Settings()) as store:
+            store.add(lossy("first"), "app")
+            until(lambda: result_of(store, "first"))
+            [first] = children_of(server, "checker")
+            os.kill(first, signal.SIGKILL)
             store.add(lossy("r"), "app")
             until(lambda: result_of(store, "r"))
         children = until(lambda: children_of(server, "keeper")) + children_of(server, "checker")

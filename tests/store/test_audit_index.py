@@ -1,8 +1,16 @@
 """A process that goes on logging high-risk calls."""
 
+import sys
+from contextlib import nullcontext
+
+import pytest
 from gating import gate, gated, tool
+from keeping import next_day
+from monitoring import check_all
 
 from unsilent import audit
+from unsilent.audit import updating
+from unsilent.config import settings_from
 from unsilent.model import Settings
 from unsilent.store import open_store
 
@@ -39,3 +47,34 @@ def test_it_sees_what_another_process_logged_and_that_the_log_was_archived(store
     log_a_call(store, "d")
     assert [link.number for _, link in audit.log_of(store).lines()] == [1, 2, 3, 4]
     assert runs_in_log(store) == ["a", "b", "c", "d"]
+
+
+def test_the_log_takes_a_checked_runs_calls_from_its_result_unless_the_settings_differ(store, monkeypatch):
+    store.add(gated(gate("approved", by="mei"), tool(), run="r"), "app")
+    [run] = store.runs()
+    expected = [sighting.entry for sighting in updating.sightings_in(store, run, Settings())]
+    check_all(store)
+    read, recording = [], store.recording
+    monkeypatch.setattr(store, "recording", lambda run: read.append(run) or recording(run))
+    audit.bring_up_to_date(store, Settings())
+    assert (list(audit.log_of(store).read()[0].values()), len(expected), read) == (expected, 1, [])
+    audit.bring_up_to_date(store, settings_from({"risk": {"tools": ["other"]}}, "test"))
+    assert read == ["r"]
+
+
+def test_beside_workers_it_waits_for_a_runs_check_but_not_for_ever(store):
+    store.add(gated(gate("approved", by="mei"), tool(), run="r"), "app")
+    store.sort()
+    assert audit.bring_up_to_date(store, Settings(), patience=3600) == 0 and audit.is_behind(store, Settings())
+    next_day(store, days=1)
+    assert audit.bring_up_to_date(store, Settings(), patience=3600) == store.newest_seq()
+    assert runs_in_log(store) == ["r"] and not audit.is_behind(store, Settings())
+
+
+def test_what_it_has_gone_through_stays_logged_if_it_is_stopped(store, monkeypatch):
+    store.add([step for run in "abc" for step in gated(gate("approved"), tool(), run=run)], "app")
+    monkeypatch.setattr(updating, "_RUNS_AT_ONCE", 2)
+    turns = iter([nullcontext(), nullcontext()])
+    with pytest.raises(SystemExit):
+        audit.bring_up_to_date(store, Settings(), limits=lambda: next(turns, None) or sys.exit())
+    assert runs_in_log(store) == ["a", "b"]

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import Settings
-from unsilent.store import RunEntry, Store
+from unsilent.store import RunEntry, RunResult, Store
 from unsilent.story.results import outcome_of
 from unsilent.story.risks import RiskyCall, risky_calls
 from unsilent.text.jsontext import dumps, parsed
@@ -17,6 +18,7 @@ from unsilent.threads import group_into_runs, reply_of
 
 ARGUMENT_CHARS = 2000
 UNREADABLE = "unreadable"
+_MOST_KEPT = 20
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -53,11 +55,43 @@ class Sighting(Struct, frozen=True):
     """The run did not see the model ask for it: it is in the history that the run began with, or was resumed."""
 
 
+class _Kept(Struct, frozen=True):
+    settings: str
+    sightings: list[Sighting]
+
+
+def risk_digest(settings: Settings, key: bytes = b"") -> str:
+    return hashlib.sha256(key + msgspec.json.encode(settings.risk)).hexdigest()[:16]
+
+
+def kept_for_log(ledger: Ledger, stored: RunEntry) -> str:
+    """For `RunResult.high_risk`. Nothing if that would make the result large, or on a crash, which the log notes."""
+    try:
+        if len(calls := risky_calls(ledger)) > _MOST_KEPT:
+            return ""
+        return msgspec.json.encode(_Kept(risk_digest(ledger.settings), list(_sightings(calls, stored)))).decode()
+    except Exception:
+        return ""
+
+
+def sightings_kept(result: RunResult, settings: Settings) -> list[Sighting] | None:
+    """None if its check kept none, or had other settings."""
+    try:
+        kept = msgspec.json.decode(result.high_risk, type=_Kept)
+    except msgspec.DecodeError:
+        return None
+    return kept.sightings if kept.settings == risk_digest(settings) else None
+
+
 def sightings_in(store: Store, stored: RunEntry, settings: Settings) -> Iterator[Sighting]:
     runs = group_into_runs(store.recording(stored.id))
     reconciler = Reconciler(runs, settings)
+    return _sightings([call for run in runs for call in risky_calls(Ledger(run, settings, reconciler))], stored)
+
+
+def _sightings(calls: list[RiskyCall], stored: RunEntry) -> Iterator[Sighting]:
     times: Counter[str] = Counter()
-    for call in (call for run in runs for call in risky_calls(Ledger(run, settings, reconciler))):
+    for call in calls:
         action = call.action
         name = f"{stored.id} {action.tool} {action.call_id or action.asked_at.id}"
         times[name] += 1

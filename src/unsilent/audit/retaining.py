@@ -9,12 +9,12 @@ from unsilent.store.pruning import forget_old_alerts
 from unsilent.text.sizes import read_age, read_size
 
 
-def tidy(store: Store, settings: Settings, *, limits: Limits = nullcontext) -> Pruned | None:
+def tidy(store: Store, settings: Settings, *, limits: Limits = nullcontext, patience: float = 0) -> Pruned | None:
     """For any number of workers to call, now and then. None: no retention is set, or another process is at it."""
     max_age, max_bytes = retention_in(settings)
     with suppress(Busy), store.database.using("write"), store.database.turn_to_prune(wait=False):
         forget_old_alerts(store.database)
-        logged = _logged_up_to(store, settings, limits)
+        logged = bring_up_to_date(store, settings, limits=limits, patience=patience)
         if max_age or max_bytes:
             return store.prune(max_age=max_age, max_bytes=max_bytes, up_to=logged)
     return None
@@ -28,10 +28,4 @@ def retention_in(settings: Settings) -> tuple[float | None, int | None]:
 
 def prune(store: Store, settings: Settings, *, max_age: float | None = None, max_bytes: int | None = None) -> Pruned:
     """`Store.prune`, of the runs that the log has gone through."""
-    return store.prune(max_age=max_age, max_bytes=max_bytes, up_to=_logged_up_to(store, settings, nullcontext))
-
-
-def _logged_up_to(store: Store, settings: Settings, limits: Limits) -> int:
-    newest = store.newest_seq()
-    bring_up_to_date(store, settings, limits=limits)
-    return newest
+    return store.prune(max_age=max_age, max_bytes=max_bytes, up_to=bring_up_to_date(store, settings))

@@ -1,19 +1,18 @@
 """Bringing the log up to date with the store."""
 
-import hashlib
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 
-import msgspec
 from msgspec.structs import replace
 
-from unsilent.audit.entries import Entry, Sighting, sightings_in, unreadable
+from unsilent.audit.entries import Entry, Sighting, risk_digest, sightings_in, sightings_kept, unreadable
 from unsilent.audit.index import index_of
-from unsilent.audit.log import Head, Link
+from unsilent.audit.log import AuditLog, Head, Link
 from unsilent.audit.shared import log_of
 from unsilent.model import Settings
-from unsilent.store import RunEntry, Selection, Store, StoreError
+from unsilent.store import Listed, RunEntry, Store, StoreError
 from unsilent.store.database import BUSY_SECONDS
 from unsilent.story.risks.gates import differences
 from unsilent.text.jsontext import parsed
@@ -21,6 +20,7 @@ from unsilent.text.jsontext import parsed
 BRIEF_SECONDS = 1.0
 _BRIEF_EVENTS = 5000
 _MOST_TRIED = 100
+_RUNS_AT_ONCE = 500
 Limits = Callable[[], AbstractContextManager[object]]
 """Is entered for each run. If it raises, as on a time-out, the run is logged as unreadable."""
 
@@ -31,26 +31,58 @@ def catch_up_briefly(store: Store, settings: Settings) -> None:
         bring_up_to_date(store, settings, BRIEF_SECONDS)
 
 
+def is_behind(store: Store, settings: Settings) -> bool:
+    return bool(store.listing.changed_between(_seen_to(log_of(store), store, settings), store.sorted_seq(), 1))
+
+
 def bring_up_to_date(
-    store: Store, settings: Settings, seconds: float | None = None, *, limits: Limits = nullcontext
-) -> None:
-    """Only the runs that have changed are read, and no lock is held while they are."""
+    store: Store, settings: Settings, seconds: float | None = None, *, limits: Limits = nullcontext, patience: float = 0
+) -> int:
+    """Returns the event up to which all runs are in the log. No lock is held while a run is read.
+
+    `patience`: for one who works beside the workers, and leaves it to them to sort and read a run for so many seconds.
+    """
     log, began = log_of(store), time.monotonic()
-    basis = hashlib.sha256(store.key + msgspec.json.encode(settings.risk)).hexdigest()[:16]
+    if not patience:
+        store.sort()
+    seen_to, last = _seen_to(log, store, settings), store.sorted_seq()
+    with store.database.using("read"):
+        awaited_after = store.database.now() - patience if patience else math.inf
+    while changed := store.listing.changed_between(seen_to, last, _RUNS_AT_ONCE):
+        sightings: list[Sighting] = []
+        start = seen_to
+        for listed in changed:
+            run, kept = listed.entry, listed.result and sightings_kept(listed.result, settings)
+            if kept is None or listed.is_stale:
+                is_dear = seconds is not None and run.events > _BRIEF_EVENTS
+                if is_dear or (run.received > awaited_after and _may_wait(listed, kept)):
+                    break
+                kept = _sightings(store, run, settings, limits)
+            sightings += kept
+            seen_to = run.last_seq
+            if seconds is not None and time.monotonic() - began > seconds:
+                break
+        if seen_to > start:
+            _write(log, store, settings, sightings, seen_to, seconds or BUSY_SECONDS)
+        if seen_to < changed[-1].entry.last_seq or (seconds is not None and time.monotonic() - began > seconds):
+            return seen_to
+    return last
+
+
+def _may_wait(listed: Listed, kept: list[Sighting] | None) -> bool:
+    """A run that never pauses is never checked as it stands. So only while it has had no high-risk call."""
+    return listed.result is None or kept == []
+
+
+def _seen_to(log: AuditLog, store: Store, settings: Settings) -> int:
     head = log.head() or Head()
-    is_current = head.basis == basis and (log.exists() or not head.number)
-    start = seen_to = head.seen_to if is_current else 0
-    sightings: list[Sighting] = []
-    changed = sorted(store.runs(Selection(changed_after=start)), key=lambda run: run.last_seq)
-    for run in changed:
-        if seconds is not None and (time.monotonic() - began > seconds or run.events > _BRIEF_EVENTS):
-            seen_to = min(seen_to, run.last_seq - 1)
-            break
-        sightings += _sightings(store, run, settings, limits)
-        seen_to = run.last_seq
-    if seen_to == start and not sightings:
-        return
-    with log.locked(seconds or BUSY_SECONDS):
+    return head.seen_to if head.basis == risk_digest(settings, store.key) and (not head.number or log.exists()) else 0
+
+
+def _write(
+    log: AuditLog, store: Store, settings: Settings, sightings: Sequence[Sighting], seen_to: int, seconds: float
+) -> None:
+    with log.locked(seconds):
         head = log.head() or Head()
         last = Link(number=head.number, hash=head.hash)
         if sightings:
@@ -59,7 +91,7 @@ def bring_up_to_date(
             last = index.last if index.last.number > head.number else last
             if news := list(_news(sightings, index.calls(log, sightings))):
                 last = log.append(news, last)
-        log.set_head(Head(number=last.number, hash=last.hash, seen_to=seen_to, basis=basis))
+        log.set_head(Head(number=last.number, hash=last.hash, seen_to=seen_to, basis=risk_digest(settings, store.key)))
 
 
 def _sightings(store: Store, run: RunEntry, settings: Settings, limits: Limits) -> list[Sighting]:

@@ -7,12 +7,13 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from unsilent.audit.entries import kept_for_log
 from unsilent.checking.edition import edition
 from unsilent.diagnosis import Diagnosis, diagnose_run, ledgers_of
 from unsilent.entry_points import described
-from unsilent.formats.events import recording_of
+from unsilent.formats.events import as_one_run, read_events
 from unsilent.ledger import Ledger
-from unsilent.model import Event, Recording, Settings
+from unsilent.model import Event, Recording, Settings, Step
 from unsilent.monitor.consequences import Consequences
 from unsilent.monitor.counting import Labels, crash_totals
 from unsilent.monitor.hanging import with_waits
@@ -68,9 +69,12 @@ class Checker:
             return self._saved(claim, failed_check(settings, failure), Consequences())
         try:
             with store.database.using("read"):  # a slow store is not the run's fault, so it is read before the limits
-                events, now = store.events(claim.entry.id), store.database.now()
+                reading, now = store.checks.take_reading(claim.entry.id), store.database.now()
+                events = [stored.event for stored in reading.events] if reading else store.events(claim.entry.id)
             with self._limits():
-                checked = check_events(events, claim.entry, now, settings)
+                checked = check_events(
+                    events, claim.entry, now, settings, reading and (reading.steps, reading.problems)
+                )
                 follows = self._consequences(claim, checked, events, now)
         except StoreError:
             raise
@@ -130,14 +134,22 @@ def failed_check(settings: Settings, how: str) -> Checked:
     return Checked(result, crashed=(WHOLE_CHECK,))
 
 
-def check_events(events: Sequence[Event], entry: RunEntry, now: float, settings: Settings) -> Checked:
-    """Of one stored run, as it stands at the store's time `now`."""
-    recording, again_in = with_waits(recording_of(f"run {entry.id[:16]}", events, entry.id), entry, now, settings)
+def check_events(
+    events: Sequence[Event],
+    entry: RunEntry,
+    now: float,
+    settings: Settings,
+    read: tuple[list[Step], list[str]] | None = None,
+) -> Checked:
+    """Of one stored run, as it stands at the store's time `now`. `read`: what `read_events` has made of them."""
+    recording = as_one_run(f"run {entry.id[:16]}", *(read or read_events(events)), entry.id)
+    recording, again_in = with_waits(recording, entry, now, settings)
     checked = replace(check_recording(recording, settings), again_in=again_in, damage=recording.problems)
     if not checked.ledger or not checked.diagnosis:
         return checked
     views = first_views(checked.ledger, checked.diagnosis, events, [*checked.damage, *checked.result.crashes], entry.id)
-    return replace(checked, result=replace(checked.result, first_views=views))
+    high_risk = kept_for_log(checked.ledger, entry)
+    return replace(checked, result=replace(checked.result, first_views=views, high_risk=high_risk))
 
 
 def check_recording(recording: Recording, settings: Settings) -> Checked:

@@ -18,6 +18,8 @@ from unsilent.store.sampling import Sampler
 
 ROUND_SECONDS = 30.0
 _LAST_SECONDS = 5.0
+_PATIENCE_SECONDS = 120.0
+"""A run's check finds its high-risk calls too. If that takes longer, the log reads the run itself."""
 
 
 def keep_house(parent: Parent) -> None:
@@ -41,15 +43,14 @@ def sampler_of(store: Store, settings: Settings) -> Sampler:
 
 
 def tidy_up(store: Store, settings: Settings, sampler: Sampler) -> None:
-    if not (logged := store.newest_seq()):
+    if not store.newest_seq():
         return
     from unsilent import audit  # it reads runs as the rules do, which an empty store has no need of
 
     limits = partial(limited, settings.monitor, TimeoutError)  # the log then notes the run as unreadable
     if settings.monitor.sample < 1:
-        audit.bring_up_to_date(store, settings, limits=limits)
-        sampler.thin(logged)
-    audit.tidy(store, settings, limits=limits)
+        sampler.thin(audit.bring_up_to_date(store, settings, limits=limits, patience=_PATIENCE_SECONDS))
+    audit.tidy(store, settings, limits=limits, patience=_PATIENCE_SECONDS)
 
 
 def _end_soon(parent: Parent) -> None:

@@ -9,7 +9,7 @@ LONGEST_REST_SECONDS = 3.0
 
 
 class Pace:
-    """However little is new, a sort reads the recent runs again. Before each batch, it would outweigh the checks."""
+    """A run that grows is read whole by each sort. Resting in proportion leaves most of the time to the checks."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._began, self._next = store, 0.0, float("-inf")

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from unsilent.monitor.crew import crew
+from unsilent.monitor.on_call import on_call
 from unsilent.monitor.plan import Plan
 from unsilent.server.projects import ORIGIN
 from unsilent.server.site import Site
@@ -24,5 +26,5 @@ def workers(site: Site, tell: "Callable[[Report], None] | None" = None) -> Itera
         return
     origin = ORIGIN if tell and site.options.findings else None
     plan = Plan(location=site.projects.location, settings=site.settings, reported_origin=origin)
-    with crew(plan, site.options.workers, site.notices.add, tell):
+    with on_call(plan, partial(crew, plan, site.options.workers, site.notices.add, tell)):
         yield

@@ -10,6 +10,8 @@ from unsilent.protocols.values import as_id
 from unsilent.store import labelling, rows
 from unsilent.store.database import Database
 from unsilent.store.entries import RUN_COLUMNS, TAGS, RunEntry, entries_of
+from unsilent.store.readings import Readings
+from unsilent.store.recent import Mark, Recent, go_by_order
 from unsilent.store.rows import Stored
 from unsilent.store.sorting import SortedRun, by_conversation, marked_run
 from unsilent.store.totals import Changes
@@ -19,6 +21,7 @@ BATCH_BYTES = 256 << 20
 RECENT_EVENTS = 2000
 RECENT_SECONDS = 24 * 3600
 """A call can continue a conversation that is among the latest events of its origin, and at most this old."""
+_ORIGINS_REMEMBERED = 16
 _QUEUE = (
     "INSERT INTO pending (run, backlog, since, quiet_from) VALUES (?, 0, ?, ?) ON CONFLICT (run) DO UPDATE SET "
     "since = CASE WHEN pending.backlog = 0 AND pending.since < excluded.since THEN pending.since "
@@ -35,9 +38,13 @@ class _Batch(Struct):
 class Catalogue:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._recent: dict[str, Recent] = {}
 
-    def bring_up_to_date(self, seconds: float | None = None) -> None:
-        """With `seconds`, it starts no batch after that long, and leaves the work to any process that is at it."""
+    def bring_up_to_date(self, seconds: float | None = None, readings: Readings | None = None) -> None:
+        """With `seconds`, it starts no batch after that long, and leaves the work to any process that is at it.
+
+        `readings` gets those of the runs that are to be checked.
+        """
         database, began = self._database, time.monotonic()
         if database.counter("sorted") >= database.newest_seq():
             return
@@ -46,11 +53,11 @@ class Catalogue:
             with database.turn_to_sort(wait=seconds is None) as is_our_turn:
                 if not is_our_turn:
                     return
-                self._sort_a_batch(newest)
+                self._sort_a_batch(newest, readings)
             if seconds is not None and time.monotonic() - began >= seconds:
                 return
 
-    def _sort_a_batch(self, newest: int) -> None:
+    def _sort_a_batch(self, newest: int, readings: Readings | None) -> None:
         """If another process was quicker, its result stands."""
         database = self._database
         with database.transaction(writes=False):
@@ -63,6 +70,9 @@ class Catalogue:
                 done = events[-1].seq if events else newest
                 database.execute("UPDATE meta SET value = ? WHERE name = 'sorted'", [done])
                 database.bump("changes")
+        for id, run in batch.after.items():
+            if readings and run.entry.active and run.entry.last_seq > state[0]:
+                readings.put(id, run.reading)
 
     def _sort(self, events: Sequence[Stored]) -> _Batch:
         database, batch = self._database, _Batch({}, {})
@@ -74,11 +84,9 @@ class Catalogue:
             else:
                 loose.setdefault(stored.origin, []).append(stored)
         for origin, news in loose.items():
-            earlier = self._load(_context(database, origin, news))
-            known = {stored.seq: id for id, run in earlier.items() for stored in run.own}
-            before = sorted((stored for run in earlier.values() for stored in run.own), key=lambda stored: stored.seq)
+            earlier, runs = self._sort_loose(origin, news)
             batch.before |= earlier
-            batch.after |= {run.entry.id: run for run in by_conversation([*before, *news], known)}
+            batch.after |= {run.entry.id: run for run in runs}
         batch.before |= self._load(marked)
         for id, news in marked.items():
             so_far = batch.after.get(id) or batch.before.get(id)
@@ -89,6 +97,23 @@ class Catalogue:
         for sorted_run in batch.after.values():
             _make_indexable(database, sorted_run)
         return batch
+
+    def _sort_loose(self, origin: str, news: list[Stored]) -> tuple[dict[str, SortedRun], list[SortedRun]]:
+        """The runs that these events may continue; and what becomes of all together."""
+        marks, by_trace = _recent_runs(self._database, origin, news), _runs_by_trace(self._database, origin, news)
+        if go_by_order(news):
+            earlier = self._load(by_trace | marks.keys())
+            return earlier, _sorted_with(earlier, news)
+        recent = self._recent[origin] = self._recent.pop(origin, None) or Recent()
+        if len(self._recent) > _ORIGINS_REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        earlier = self._load(by_trace | recent.needed(marks, news))
+        runs = _sorted_with(earlier, news)
+        if further := recent.reached_by([run for run in runs if run.entry.last_seq >= news[0].seq], earlier):
+            earlier |= self._load(further)
+            runs = _sorted_with(earlier, news)
+        recent.remember(runs)
+        return earlier, runs
 
     def _load(self, ids: Collection[str]) -> dict[str, SortedRun]:
         database = self._database
@@ -129,18 +154,29 @@ def _next_events(database: Database, after: int, newest: int) -> list[Stored]:
     return batch
 
 
-def _context(database: Database, origin: str, events: Sequence[Stored]) -> set[str]:
-    """The runs that these events may continue."""
-    runs, total = set(), 0
-    statement = "SELECT id, events, marked, received FROM runs WHERE origin = ? ORDER BY last_seq DESC LIMIT ?"
-    for run, size, is_marked, received in database.query(statement, [origin, 2 * RECENT_EVENTS]):
-        if not is_marked and received > events[0].received - RECENT_SECONDS and total < RECENT_EVENTS:
-            runs.add(run)
+def _sorted_with(earlier: dict[str, SortedRun], news: list[Stored]) -> list[SortedRun]:
+    known = {stored.seq: id for id, run in earlier.items() for stored in run.own}
+    before = sorted((stored for run in earlier.values() for stored in run.own), key=lambda stored: stored.seq)
+    return by_conversation([*before, *news], known)
+
+
+def _recent_runs(database: Database, origin: str, events: Sequence[Stored]) -> dict[str, Mark]:
+    runs, total, oldest = {}, 0, events[0].received - RECENT_SECONDS
+    statement = (
+        "SELECT id, last_seq, events, marked, received FROM runs WHERE origin = ? ORDER BY last_seq DESC LIMIT ?"
+    )
+    for run, last, size, is_marked, received in database.query(statement, [origin, 2 * RECENT_EVENTS]):
+        if not is_marked and received > oldest and total < RECENT_EVENTS:
+            runs[run] = last, size
             total += size
+    return runs
+
+
+def _runs_by_trace(database: Database, origin: str, events: Sequence[Stored]) -> set[str]:
     traces = {as_id(stored.event.head.get("trace")) or "" for stored in events}
     wanted = [database.indexable(trace) for trace in traces if trace and trace.isascii()]
     statement = "SELECT run, origin, marked FROM traces JOIN runs ON id = run WHERE trace IN (?)"
-    return runs | {run for run, its, is_marked in database.among(statement, wanted) if its == origin and not is_marked}
+    return {run for run, its, is_marked in database.among(statement, wanted) if its == origin and not is_marked}
 
 
 def _make_indexable(database: Database, run: SortedRun) -> None:

@@ -8,10 +8,14 @@ from msgspec.structs import replace
 
 from unsilent.model import SEVERITIES
 from unsilent.store import counters, labelling, outbox
+from unsilent.store.catalogue import Catalogue
+from unsilent.store.database import Database
 from unsilent.store.entries import RUN_COLUMNS, RunEntry, Selection, entries_of
 from unsilent.store.part import Part, where
+from unsilent.store.readings import Reading, Readings
 from unsilent.store.results import RunResult
 from unsilent.text.folding import fold_all
+from unsilent.text.redaction import Redactor
 
 QUIET_SECONDS = 5.0
 LEASE_SECONDS = 60.0
@@ -49,13 +53,25 @@ class Lag(Struct, frozen=True, kw_only=True):
 class Checks(Part):
     """`Store.checks`. Only active runs are checked."""
 
+    def __init__(self, database: Database, catalogue: Catalogue, redactor: Redactor) -> None:
+        super().__init__(database, catalogue, redactor)
+        self._readings = Readings()
+
     def sort(self) -> bool:
         """For about a second at most. True if all events that there were at the start are now in their runs."""
         with self._database.using("read"):
             newest = self._database.newest_seq()
-        self._sort(_SORTING_SECONDS)
-        with self._database.using("read"):
+            self._readings.drop_old()
+            self._catalogue.bring_up_to_date(_SORTING_SECONDS, self._readings)
             return self._database.counter("sorted") >= newest
+
+    def take_reading(self, run: str) -> Reading | None:
+        """What `sort` has read of this run, if that is all of it."""
+        with self._database.using("read"):
+            if not (reading := self._readings.take(run)):
+                return None
+            members = {seq for (seq,) in self._database.query("SELECT seq FROM members WHERE run = ?", [run])}
+        return reading if members == {stored.seq for stored in reading.events} else None
 
     def claim(
         self, limit: int = 20, *, quiet: float = QUIET_SECONDS, lease: float = LEASE_SECONDS, sorts: bool = True
@@ -66,7 +82,7 @@ class Checks(Part):
         be open; or if the time has come that its result asked for.
         """
         if sorts:
-            self._sort(_SORTING_SECONDS)
+            self.sort()
         database = self._database
         with database.using("read"):
             if not self._due(1, quiet, database.now()):

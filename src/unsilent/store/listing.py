@@ -40,6 +40,14 @@ class Listing(Part):
         with self._reading() as database:
             return next(iter(self._listed([database.indexable(run)])), None)
 
+    def changed_between(self, after: int, last: int, limit: int) -> list[Listed]:
+        """The active runs whose `last_seq` is in that range, in its order. It sorts no new events."""
+        statement = (
+            "SELECT id FROM runs WHERE last_seq > ? AND last_seq <= ? AND active + 0 = 1 ORDER BY last_seq LIMIT ?"
+        )
+        with self._database.reading():
+            return self._listed([id for (id,) in self._database.query(statement, [after, last, limit])])
+
     def changed(self) -> str:
         """Differs from the last time if a run, a result or a sheet was added, changed or removed."""
         with self._reading() as database:

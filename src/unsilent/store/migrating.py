@@ -40,7 +40,7 @@ def migrate(store: Store, target: Location, progress: Progress = lambda doing, c
     """After an interruption, another call goes on; after the end, it only compares."""
     if store.location.url or not target.url:
         raise StoreError("migrate copies a local store to a postgresql:// URL; for other ways, use backup and restore")
-    store.find("")  # sorts the last events into runs
+    store.sort()
     done = Migration()
     with closing(open_postgres(target, True)) as database, contents_of(store) as contents:
         from unsilent.store.postgres.filling import fill, is_filled_from

@@ -120,9 +120,12 @@ def unpack(skeleton: bytes, ids: Iterable[int], piece: Callable[[int], bytes]) -
 
 def inflated(data: bytes) -> bytes:
     try:
-        return zstd.decompress(data)
+        content = (decompressor := zstd.ZstdDecompressor()).decompress(data)
     except zstd.ZstdError as error:
         raise ValueError(str(error)) from error
+    if not decompressor.eof:
+        raise ValueError("the frame is cut short")
+    return content
 
 
 def _as_json(head: object) -> bytes:

@@ -48,6 +48,8 @@ class RunResult(Struct, frozen=True, kw_only=True):
     """A line for each rule, or other part of the check, that crashed."""
     first_views: str = ""
     """For a long run: what the page opens it with, as JSON."""
+    high_risk: str = ""
+    """What the audit log is to say of the run, as JSON. If it is empty, the log reads the run itself."""
     last_seq: int = 0
     """The run's, when it was claimed. `Checks.save` fills in this and `checked`."""
     checked: float = 0.0

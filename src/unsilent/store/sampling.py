@@ -31,7 +31,7 @@ class Sampler:
         """Only runs with no event after the number `up_to`. Returns how many it removed."""
         database, removed = self._store.database, 0
         while True:
-            self._store.find("")  # sorts what has come, so that little is left for when the writers wait
+            self._store.sort()  # so that little is left for when the writers wait
             with database.reading():
                 before = database.now() - self._after
                 entries = list(self._next_runs(up_to, before))
@@ -41,7 +41,7 @@ class Sampler:
                 with database.using("write"):
                     removing.complete_uses(database)
                     with database.alone():
-                        self._store.find("")  # and no span can arrive between this and the removal
+                        self._store.sort()  # and no span can arrive between this and the removal
                         count, is_settled = _remove(database, unlucky, up_to, before)
                 removed += count
                 if not is_settled:

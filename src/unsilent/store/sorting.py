@@ -3,37 +3,48 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
-from unsilent.formats.events import read_events
-from unsilent.formats.times import read_time
+from unsilent.formats.spans.nesting import without_duplicates
+from unsilent.formats.times import in_order, read_time
 from unsilent.model import Step
 from unsilent.protocols.values import as_count, as_dict, as_id, as_str
 from unsilent.store.entries import TRIAL_ORIGIN, RunEntry, question_in
+from unsilent.store.readings import Reading, reading_of
 from unsilent.store.rows import Stored
 from unsilent.threads import is_active, lent_indexes, sort_steps
+from unsilent.threads.reach import Outline
 
 _MAX_LOST = 1 << 40
 _IN_A_CLIENT = re.compile(r"[/\\](?:openai|anthropic|ollama|genai|dashscope)[/\\]_\w*client\.py")
 
 
-class SortedRun(Struct):
+class SortedRun(Struct, dict=True):
     entry: RunEntry
     own: list[Stored]
     lent: list[Stored] = []
     """The indexing of documents that it searched, which belongs to another run."""
     traces: set[str] = set()
+    steps: Sequence[Step] = ()
+    reading: Reading | None = None
+    """Of its own events, if they were read with no others."""
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.steps)
 
 
 def marked_run(run: str, events: list[Stored]) -> SortedRun:
-    steps, _ = read_events([stored.event for stored in events])
-    return SortedRun(_entry(run, events, steps, marked=True), events)
+    reading = reading_of(events)
+    return SortedRun(_entry(run, events, reading.steps, marked=True), events, reading=reading)
 
 
 def by_conversation(events: Sequence[Stored], known: Mapping[int, str]) -> list[SortedRun]:
     """For events that name no run. `known` has the runs that some were in before, whose ids are kept."""
-    steps, _ = read_events([stored.event for stored in events])
+    steps, readings = _read(events)
+    by_first_event = {reading.events[0]: reading for reading in readings}
     groups = sort_steps(steps) or [[]]
     members = _members(events, groups)
     lent = lent_indexes(steps, groups)
@@ -46,8 +57,25 @@ def by_conversation(events: Sequence[Stored], known: Mapping[int, str]) -> list[
             traces = {trace for stored in own if (trace := as_id(stored.event.head.get("trace")))}
             entry = _entry(run, own, [*indexing, *group], marked=False)
             entry.started = min(filter(None, (read_time(step.started) for step in group)), default=entry.started)
-            runs.append(SortedRun(entry, own, borrowed, traces))
+            reading = by_first_event.get(own[0])
+            is_alone = reading is not None and reading.events == own
+            runs.append(SortedRun(entry, own, borrowed, traces, group, reading if is_alone else None))
     return runs
+
+
+def _read(events: Sequence[Stored]) -> tuple[list[Step], list[Reading]]:
+    """Trace by trace, as their checks will want them, unless steps of two traces have to do with each other."""
+    traces: dict[str | None, list[Stored]] = {}
+    for stored in events:
+        traces.setdefault(as_id(stored.event.head.get("trace")), []).append(stored)
+    if len(traces) > 1 and None not in traces and not any("lane" in stored.event.head for stored in events):
+        readings = list(map(reading_of, traces.values()))
+        steps = in_order([step for reading in readings for step in reading.steps])
+        has_times = all(step.started for step in steps)
+        if has_times and len(steps) == len({step.id for step in steps}) == len(without_duplicates(steps)):
+            return steps, readings
+    whole = reading_of(list(events))
+    return whole.steps, [whole]
 
 
 def _members(events: Sequence[Stored], groups: list[list[Step]]) -> list[list[Stored]]:

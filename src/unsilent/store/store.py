@@ -125,6 +125,15 @@ class Store(Part):
         with self.database.using("read"):
             return self.database.settled_seq()
 
+    def sort(self) -> None:
+        """Puts every event in its run. Reading runs does so too."""
+        self._sort(None)
+
+    def sorted_seq(self) -> int:
+        """All events up to this number are in their runs."""
+        with self.database.using("read"):
+            return self.database.counter("sorted")
+
     def events(self, run: str) -> list[Event]:
         with self.database.reading():
             return [stored.event for stored in rows.of_run(self.database, self.database.indexable(run))]

@@ -1,12 +1,20 @@
 """What became of a project's alerts."""
 
-from collections.abc import Sequence
+from typing import Annotated, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from unsilent.model.alerts import AlertsSpec
 from unsilent.store import Queued, Store
 from unsilent.store.outbox import State
+
+MAX_LISTED = 1000
+
+
+class Asked(Struct, frozen=True, forbid_unknown_fields=True):
+    state: State | None = None
+    limit: Annotated[int, Meta(ge=1, le=MAX_LISTED)] = 10
+    """For each state."""
 
 
 class Tally(Struct, frozen=True, kw_only=True):
@@ -40,8 +48,9 @@ class History(Struct, frozen=True):
     left_out: int
 
 
-def history_of(store: Store | None, spec: AlertsSpec, states: Sequence[State], limit: int) -> History:
+def history_of(store: Store | None, spec: AlertsSpec, asked: Asked) -> History:
     """The tallies are for all time, though the outbox forgets what is settled."""
+    states, limit = [asked.state] if asked.state else get_args(State), asked.limit
     counts = store.outbox.counts() if store else {}
     totals = {labels: int(n) for (name, labels), n in store.counters.all().items() if name == "alerts"} if store else {}
     tallies = [

@@ -1,0 +1,185 @@
+"""A process that goes on sorting reads only the runs that new events may join, and each of those once."""
+
+import json
+
+import pytest
+from monitoring import check_all, result_of, rules_in
+from recorded import EPOCH, call, event, prompt
+from stored_runs import ROWS, agent_events
+from support import assistant, orders, user
+
+from unsilent.formats.otlp_events import otlp_events
+from unsilent.model import Event, Settings
+from unsilent.store import Selection, open_store, readings, rows
+
+LONG = "The pump in bay four was found leaking on Monday, and the night crew shut its valve."
+
+
+def relayed(messages, reply="Here you are.", **fields):
+    return call(messages, reply, lane=None, **fields)
+
+
+def strangers(count, topic="x"):
+    return [relayed(f"Question {n} of {topic}", f"Answer {n} to {topic}") for n in range(count)]
+
+
+def used_tool(**fields):
+    sent = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search", "arguments": {"q": "tea"}}}
+    answer = {"jsonrpc": "2.0", "id": 1, "result": {"content": [{"type": "text", "text": "green"}]}}
+    return event("http", lane=None, method="POST", url="http://localhost/mcp", request=sent, response=answer, **fields)
+
+
+def embedded(*texts):
+    return event("http", lane=None, method="POST", url="http://localhost/v1/embeddings", request={"input": texts})
+
+
+def wishing(tool, arguments="{}"):
+    wish = {"id": "call_0123456789abcdef", "type": "function", "function": {"name": tool, "arguments": arguments}}
+    return {"role": "assistant", "content": None, "tool_calls": [wish]}
+
+
+def continued():
+    first, between = relayed("What of the pump?", LONG), strangers(40)
+    last = relayed([user("What of the pump?"), assistant(LONG), user("And then?")])
+    return [first, *between, last], [first, last]
+
+
+def continued_out_of_order():
+    (first, *between, last), together = continued()
+    return [last, *between, first], together
+
+
+def ended_late():
+    (first, *between, last), _ = continued()
+    start = Event(
+        {name: first.head[name] for name in ("kind", "id", "started", "method", "url")},
+        {"request": first.bodies["request"]},
+    )
+    end = Event(
+        {name: first.head[name] for name in ("kind", "id", "ended", "status")}, {"response": first.bodies["response"]}
+    )
+    return [start, *between, end, last], [start, end, last]
+
+
+def quoted():
+    first, between, last = (
+        relayed("What of the pump?", LONG),
+        strangers(5),
+        relayed(f"Put this shortly: {LONG} Thanks."),
+    )
+    return [first, *between, last], [first, last]
+
+
+def quoted_out_of_order():
+    (first, *between, last), together = quoted()
+    return [last, *between, first], together
+
+
+def handed_over():
+    first, between = relayed("I want a refund", wishing("transfer_to_billing")), strangers(3)
+    last = relayed([{"role": "system", "content": "You do the billing."}, user("I want a refund")])
+    return [first, *between, last], [first, last]
+
+
+def tool_asked_for():
+    first, between, last = relayed("Look up tea", wishing("search", '{"q": "tea"}')), strangers(20), used_tool()
+    return [first, *between, last], [first, last]
+
+
+def query_embedded():
+    before, query, asking = strangers(10), embedded("pumps"), relayed("What of the pump?")
+    return [*before, query, asking], [query, asking]
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        continued, continued_out_of_order, ended_late, quoted, quoted_out_of_order, handed_over, tool_asked_for,
+        query_embedded,
+    ],
+)  # fmt: skip
+def test_events_that_come_one_by_one_make_the_same_runs_as_all_at_once(tmp_path, scene):
+    events, together = scene()
+    found = []
+    for size in (1, len(events)):
+        with open_store(tmp_path / str(size), Settings()) as store:
+            for start in range(0, len(events), size):
+                store.add(events[start : start + size], "serve")
+                store.sort()
+            runs = store.runs(Selection(inactive_too=True))
+            found.append(sorted(sorted(one.head["id"] for one in store.events(run.id)) for run in runs))
+    assert found[0] == found[1] and sorted(one.head["id"] for one in together) in found[0]
+
+
+def test_an_index_is_lent_to_a_call_that_comes_much_later(store):
+    texts = [f"The depot number {n} was inspected and its repairs were put at {n * 371} pounds." for n in range(5)]
+    for some in ([embedded(*texts), *strangers(12)], strangers(12, "y"), [relayed(f"{texts[3]}\nAnd number 3?")]):
+        store.add(some, "serve")
+        store.sort()
+    assert [step.kind for step in store.recording(store.runs()[0].id).steps] == ["embedding", "model"]
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """How many events each reading has had."""
+    sizes, read_events = [], readings.read_events
+    for module in ("store.readings", "monitor.checking"):
+        monkeypatch.setattr(f"unsilent.{module}.read_events", lambda some: sizes.append(len(some)) or read_events(some))
+    return sizes
+
+
+def test_a_new_call_costs_no_reading_of_other_runs_unless_another_process_has_changed_them(store, place, read):
+    first, second, third = strangers(30), *([relayed(question, LONG)] for question in ("Tea?", "Tax?"))
+    for some in (first, second):
+        store.add(some, "serve")
+        store.sort()
+    with open_store(place, Settings()) as other:
+        other.add([relayed([user("Tea?"), assistant(LONG), user("More?")], "No more.")], "serve")
+        other.sort()
+    store.add(third, "serve")
+    store.sort()
+    assert read == [30, 1, 32, 3]
+
+
+def trace(name, sent):
+    """A tool's 30 records, and a call that is sent some of them."""
+
+    def span(number, kind, fields):
+        times = {"startTimeUnixNano": (EPOCH + number) * 10**9, "endTimeUnixNano": (EPOCH + number + 1) * 10**9}
+        given = {"openinference.span.kind": kind, **fields}.items()
+        pairs = [{"key": key, "value": {"stringValue": value}} for key, value in given]
+        return {"traceId": name * 32, "spanId": f"{name}{number:015}", "name": kind, "attributes": pairs, **times}
+
+    said = {"input_messages.0.message.role": "user", "input_messages.0.message.content": prompt(sent, f"Sum {name}")}
+    spans = [
+        span(1, "TOOL", {"tool.name": "orders", "output.value": json.dumps(orders(30))}),
+        span(2, "LLM", {f"llm.{key}": value for key, value in said.items()}),
+    ]
+    return otlp_events({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
+
+
+def test_a_run_is_read_once_for_its_sorting_and_its_check(store, read, monkeypatch):
+    monkeypatch.setattr(rows, "of_run", None)
+    store.add([*trace("a", orders(10)), *trace("b", orders(30)), *agent_events("marked", sent=ROWS[:10])], "serve")
+    check_all(store)
+    assert read == [2, 2, 5]
+    runs = [store.find(name)[0].id for name in ("aaaa", "bbbb", "marked")]
+    assert [rules_in(store, run) for run in runs] == [["records-dropped"], [], ["records-dropped"]]
+
+
+def test_a_run_that_has_grown_since_it_was_read_is_checked_whole(store, place):
+    *before, answer, end = agent_events("r", sent=ROWS[:10])
+    store.add(before, "app")
+    store.checks.sort()
+    with open_store(place, Settings()) as other:
+        other.add([answer, end], "app")
+        other.sort()
+    check_all(store)
+    assert result_of(store, "r").headline.startswith("the model saw 10 of the 30")
+
+
+def test_what_is_kept_for_checks_is_bounded(store, read, monkeypatch):
+    monkeypatch.setattr(readings, "MOST_BYTES", 25_000)
+    store.add([one for run in "abc" for one in agent_events(run)], "app")
+    check_all(store)
+    assert read == [5] * 5
