@@ -1,6 +1,6 @@
 """Settings from `unsilent.toml`, or from `[tool.unsilent]` in `pyproject.toml`."""
 
-import difflib
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -28,9 +28,13 @@ def load_settings(path: Path | None = None) -> Settings:
     """From `path`, else from the nearest folder, going up from the current one, that has either file."""
     if path is not None:
         return settings_from(_table(path) or {}, str(path))
-    for folder in (Path.cwd(), *Path.cwd().parents):
+    try:
+        here = Path.cwd()
+    except OSError:  # it has been removed, and no configuration is in it
+        return Settings()
+    for folder in (here, *here.parents):
         for candidate in (folder / "unsilent.toml", folder / "pyproject.toml"):
-            if candidate.is_file() and (table := _table(candidate)) is not None:
+            if os.path.isfile(candidate) and (table := _table(candidate)) is not None:
                 return settings_from(table, str(candidate))
     return Settings()
 
@@ -148,5 +152,7 @@ def _require(value: object, allowed: Iterable[str], complaint: str) -> None:
 
 
 def suggestion(typed: str, choices: list[str]) -> str:
+    import difflib  # slow to import, and only a mistake needs it
+
     close = difflib.get_close_matches(typed.lower(), choices, n=1)
     return f"did you mean {close[0]!r}?" if close else f"expected one of: {', '.join(choices)}"

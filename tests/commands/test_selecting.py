@@ -177,3 +177,20 @@ def test_check_masks_personal_data_on_request(arguments, is_shown):
     result = cli("check", *arguments.split())
     assert result.exit_code == 1
     assert ("okafor29" in result.stdout) == is_shown
+
+
+def test_runs_whose_ids_start_alike_each_get_their_page_and_their_own_command():
+    ids = ["request-2026-03-02-001", "request-2026-03-02-002"]
+    for run in ids:
+        keep(agent_events(run, sent=ROWS[:10]))
+    page = cli("check", "--all", "--format", "html")
+    assert page.exit_code == 1 and all(run in page.stdout for run in ids)
+    assert f"unsilent show {ids[0]} --read" in cli("check", "--all", "--group").stdout
+
+
+def test_a_check_works_from_a_folder_that_has_been_removed(project, monkeypatch):
+    keep(agent_events("aaaa1111"))
+    (project / "gone").mkdir()
+    monkeypatch.chdir(project / "gone")
+    (project / "gone").rmdir()
+    assert cli("check", "aaaa", "--store", project / ".unsilent").exit_code == 0

@@ -3,15 +3,18 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from unsilent.checking import add_input, add_recording, add_trace, is_too_large_to_hold
 from unsilent.checking.workers import Job, Work
 from unsilent.formats import Input
 from unsilent.formats.events import recording_of
 from unsilent.model import Event, Settings
-from unsilent.remote import Runs
 from unsilent.report import Report
-from unsilent.store import RunEntry
+
+if TYPE_CHECKING:
+    from unsilent.remote import Runs
+    from unsilent.store import RunEntry
 
 _GZIP_RATIO = 8
 _BYTES_PER_STEP = 10_000
@@ -29,7 +32,7 @@ def file_job(found: Input, settings: Settings) -> Job:
     return Job(found.source, size * (_GZIP_RATIO if found.source.endswith(".gz") else 1), load, from_disk)
 
 
-def stored_job(store: Runs, run: RunEntry, settings: Settings) -> Job:
+def stored_job(store: "Runs", run: "RunEntry", settings: Settings) -> Job:
     source = f"run {run.id[:16]}"
 
     def load() -> Work:

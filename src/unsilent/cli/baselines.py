@@ -8,17 +8,14 @@ import click
 from unsilent.cli.output import emit, tell
 from unsilent.report import Format, Report, TextReport, Threshold, for_sharing
 from unsilent.report.baseline import Comparison, Entry, entries_of, read_baseline, written_baseline
+from unsilent.report.sharing import is_masked
 from unsilent.text.phrasing import counted
 from unsilent.text.saved import MAX_SETTINGS_BYTES, saved_bytes
 from unsilent.text.terminal import printable
 
 
-def read(path: Path | None, will_update: bool) -> list[Entry]:
+def read(path: Path, will_update: bool) -> list[Entry]:
     """Also before an update, so that a trace which was named by mistake is not written over."""
-    if path is None:
-        if will_update:
-            raise click.UsageError("--update-baseline needs --baseline FILE")
-        return []
     try:
         data = saved_bytes(path, MAX_SETTINGS_BYTES)
         return [] if will_update and not data else read_baseline(data)
@@ -49,7 +46,7 @@ def show(
 ) -> bool:
     """True if a new cause reaches the threshold."""
     comparison = Comparison(report, known)
-    shown = for_sharing(report) if mask or (mask is None and format_ in ("markdown", "junit")) else report
+    shown = for_sharing(report) if is_masked(format_, mask) else report
     if format_ == "text":
         emit(comparison.text(shown, text))
     elif format_ == "junit":

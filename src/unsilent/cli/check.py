@@ -1,40 +1,29 @@
 """`unsilent check`."""
 
 import os
-import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
 import click
-from msgspec.structs import replace
 
 from unsilent.checking.broken_plugins import add_broken_plugins
 from unsilent.checking.concluding import conclude
-from unsilent.checking.jobs import file_job, stored_job
+from unsilent.checking.jobs import file_job
 from unsilent.checking.workers import Done, Job, results, workers_for
-from unsilent.cli import baselines, pages
 from unsilent.cli.crashes import CRASH, report_crash
-from unsilent.cli.naming import LAST, LAST_COMMAND, described, named, none_found
-from unsilent.cli.output import emit, progress, tell, text_report
-from unsilent.cli.refusals import NoSuchRun, Refusal
-from unsilent.cli.selecting import SELECTING, Choice, selection_options
-from unsilent.cli.stores import reading
+from unsilent.cli.output import emit, progress, require_redirection, text_report
+from unsilent.cli.selecting import SELECTING, Choice, only_stored_runs, selection_options
 from unsilent.formats import find_inputs
 from unsilent.formats.inputs import STANDARD_INPUT
-from unsilent.remote import Runs
-from unsilent.report import Format, InputProblem, Report, Threshold, for_sharing
+from unsilent.report import Format, Report, Threshold, for_sharing
 from unsilent.report.causes import are_many
 from unsilent.report.result import Result
-from unsilent.store import RunEntry, Selection, StoreError
-from unsilent.text.phrasing import counted
 from unsilent.text.terminal import printable
 
 FINDINGS, BAD_INPUT = 1, 2
-_LIKE_AN_ID = re.compile(r"[0-9a-f-]+")
 
 
 @click.command(epilog=SELECTING)
@@ -106,20 +95,39 @@ def check(
     if format_ == "html":
         if baseline:
             raise click.UsageError("--baseline cannot go with --format html")
-        pages.require_redirection()
-    known = baselines.read(baseline, update_baseline)
+        require_redirection()
+    if update_baseline and not baseline:
+        raise click.UsageError("--update-baseline needs --baseline FILE")
+    # Start-up is most of a small check, so baselines, the store and the page are imported only if they are asked for.
+    if baseline:
+        from unsilent.cli import baselines
+
+        known = baselines.read(baseline, update_baseline)
     report = Report()
     with ExitStack() as cleanup:
-        store = cache(lambda: cleanup.enter_context(reading(choice)))
-        paths, runs = _named(names, store, choice, report) if names else ([], _selected(store, choice, everything))
-        inputs = [pages.rereadable(found) if format_ == "html" else found for found in find_inputs(paths)]
-        jobs = [file_job(found, choice.settings) for found in inputs]
-        jobs += [stored_job(store(), run, choice.settings) for run in runs]
+        paths, stored = [name for name in names if _is_path(name)], None
+        if paths and choice.has_conditions:
+            raise only_stored_runs(paths[0])
+        if not names or len(paths) < len(names):
+            from unsilent.cli.checked_runs import CheckedRuns
+
+            stored = CheckedRuns(choice, cleanup)
+            if names:
+                on_disk = set(paths)
+                paths = [name for name in names if name in on_disk or not stored.add_named(name, report)]
+            else:
+                stored.add_selected(everything)
+        inputs = list(find_inputs(paths))
+        if format_ == "html":
+            from unsilent.cli import pages
+
+            inputs = list(map(pages.rereadable, inputs))
+        jobs = [file_job(found, choice.settings) for found in inputs] + (stored.jobs() if stored else [])
         crashed = _add_all(report, jobs, workers or workers_for(jobs), cluster)
         add_broken_plugins(report)
         conclude(report)
         if format_ == "html":
-            emit(pages.of_report(report, inputs, runs, store, choice.settings, mask is not False), as_utf8=True)
+            emit(pages.of_report(report, inputs, stored, choice.settings, mask is not False), as_utf8=True)
     text = text_report(verbose, by_cause=are_many(report.runs) if group is None else group)
     failed = report.failed(fail_on)
     if baseline and format_ != "html":
@@ -132,6 +140,11 @@ def check(
     if crashed:
         sys.exit(CRASH)
     sys.exit(BAD_INPUT if report.unreadable or not report.runs else FINDINGS * failed)
+
+
+def _is_path(name: str) -> bool:
+    """A path that exists outranks a run."""
+    return name == STANDARD_INPUT or os.path.lexists(name) or not next(find_inputs([name])).problem
 
 
 def _add_all(report: Report, jobs: Sequence[Job], workers: int, cluster: str | None) -> bool:
@@ -149,45 +162,3 @@ def _add_all(report: Report, jobs: Sequence[Job], workers: int, cluster: str | N
         for name in Result.__struct_fields__:
             getattr(report, name).extend(getattr(done.report, name))
     return any(done.crash for done in ended.values())
-
-
-def _named(
-    names: Sequence[str], store: Callable[[], Runs], choice: Choice, report: Report
-) -> tuple[list[str], list[RunEntry]]:
-    """A path that exists outranks a run. What is neither is left for the search for files to explain."""
-    paths, runs = [], dict[str, RunEntry]()
-    for name in names:
-        if name == STANDARD_INPUT or os.path.lexists(name) or not next(find_inputs([name])).problem:
-            if choice.has_conditions:
-                raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {name}`"))
-            paths.append(name)
-            continue
-        try:
-            if not (found := named(store(), name, choice.conditions)):
-                raise Refusal(none_found(store(), choice))
-            runs |= {run.id: run for run in reversed(found)}
-        except (Refusal, StoreError) as error:
-            reason = error.message if isinstance(error, Refusal) else str(error)
-            if not isinstance(error, NoSuchRun) or name in (LAST, LAST_COMMAND):
-                report.unreadable.append(InputProblem(name, reason))
-            elif _LIKE_AN_ID.fullmatch(name):
-                report.unreadable.append(InputProblem(name, f"no such file or folder, and {reason}"))
-            else:
-                paths.append(name)
-    return paths, list(runs.values())
-
-
-def _selected(store: Callable[[], Runs], choice: Choice, everything: bool) -> list[RunEntry]:
-    is_last = not everything and not choice.has_conditions
-    try:
-        runs = store().runs(replace(choice.conditions, limit=1 if is_last else None))
-    except NoSuchRun as error:
-        raise click.UsageError(f"name a trace to check, or - for standard input: {error.message}") from None
-    if not runs:
-        tell(none_found(store(), choice))
-    elif is_last:
-        tell(f"the last run is {described(store(), runs[0])}")
-        if (together := len(store().runs(Selection(origin=runs[0].origin)))) > 1:
-            recorded = f"{counted(together, 'run')} came from {runs[0].recorded_by}"
-            tell(f"{recorded}; to check them all: unsilent check {LAST_COMMAND}")
-    return runs[::-1]

@@ -7,16 +7,17 @@ from msgspec import Struct
 
 from unsilent.cli.naming import one_run, short_id
 from unsilent.cli.refusals import NoSuchRun, Refusal
-from unsilent.cli.selecting import Choice
+from unsilent.cli.selecting import Choice, only_stored_runs
 from unsilent.cli.stores import reading
 from unsilent.formats import Input, read_event_log, read_recording
 from unsilent.formats.events import FORMAT_NAME, recording_of
 from unsilent.formats.inputs import STANDARD_INPUT
-from unsilent.model import Recording, UnreadableInput
-from unsilent.remote import digest_key
+from unsilent.model import Recording, Settings, UnreadableInput
+from unsilent.remote import RemoteStore, digest_key
 from unsilent.report import InputProblem
 from unsilent.report.layout import few
 from unsilent.report.review import Review, reviews
+from unsilent.store import Store
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
 from unsilent.text.tokens import TokenizerUnavailable
@@ -49,8 +50,7 @@ class Opened(Struct, frozen=True):
 def open_runs(name: str | None, choice: Choice, within: str | None = None) -> Opened:
     """A path that exists outranks a run, and outranks `FILE#RUN`."""
     if name and not within and not _is_file(name):
-        splits = ((name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "#")
-        name, within = next((split for split in splits if _is_file(split[0])), (name, None))
+        name, within = file_and_run(name) or (name, None)
     found = _read(name, choice, within) if name and _is_file(name) else _stored(name, choice, within)
     if not found.runs:
         raise Refusal("; ".join([f"{found.recording.source} holds no steps", *(p.reason for p in found.problems)]))
@@ -62,20 +62,35 @@ def open_runs(name: str | None, choice: Choice, within: str | None = None) -> Op
     return found
 
 
+def file_and_run(name: str) -> tuple[str, str] | None:
+    """Of `FILE#RUN`, where either may hold a # too."""
+    splits = ((name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "#")
+    return next((split for split in splits if _is_file(split[0])), None)
+
+
+def reviews_of_file(path: str, data: bytes, settings: Settings) -> tuple[Recording, list[Review]]:
+    recording = read_recording(path, data)
+    events = read_event_log(data).events if recording.format == FORMAT_NAME else []
+    return recording, reviews(recording, settings, events)
+
+
+def reviews_of_stored(store: Store | RemoteStore, run: str, settings: Settings) -> tuple[Recording, list[Review]]:
+    events = store.events(run)
+    recording = recording_of(f"run {run[:16]}", events, run)
+    return recording, reviews(recording, settings, events, digest_key(store))
+
+
 def _is_file(name: str) -> bool:
     return name == STANDARD_INPUT or os.path.lexists(name)
 
 
 def _read(path: str, choice: Choice, prefix: str | None) -> Opened:
     if choice.has_conditions:
-        raise click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {path}`"))
+        raise only_stored_runs(path)
     try:
-        data = Input(path, named=True).read()
-        recording = read_recording(path, data)
-        events = read_event_log(data).events if recording.format == FORMAT_NAME else []
+        recording, found = reviews_of_file(path, Input(path, named=True).read(), choice.settings)
     except UnreadableInput as error:
         raise Refusal(f"{path}: {InputProblem(path, str(error)).reason}") from None
-    found = reviews(recording, choice.settings, events)
     picked = [each for each in found if each.run.id == prefix] or [
         each for each in found if each.run.id.startswith(prefix or "")
     ]
@@ -90,10 +105,7 @@ def _stored(name: str | None, choice: Choice, within: str | None) -> Opened:
             run = one_run(store, name, choice)
             if within:
                 raise click.UsageError("give one run")
-            events = store.events(run.id)
-            recording = recording_of(f"run {run.id[:16]}", events, run.id)
-            found = reviews(recording, choice.settings, events, digest_key(store))
-            return Opened(short_id(store, run.id), recording, found, 1)
+            return Opened(short_id(store, run.id), *reviews_of_stored(store, run.id, choice.settings), 1)
     except NoSuchRun as error:
         raise Refusal(f"there is no file {name!r}, and {error.message}" if name else error.message) from None
 

@@ -55,6 +55,11 @@ def tell(text: str) -> None:
     emit(printable(text), err=True)
 
 
+def require_redirection() -> None:
+    if sys.stdout.isatty():
+        raise click.UsageError("--format html writes a whole page; send it to a file, with `> report.html`")
+
+
 def text_report(verbose: bool = False, *, err: bool = False, by_cause: bool = False) -> TextReport:
     kind = CausesReport if by_cause else TextReport
     return kind(verbose=verbose, columns=min(COLUMNS, columns_for_tables(err=err)), paint=painter(err=err))

@@ -1,27 +1,23 @@
 """`--format html` of `show` and `check`."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
-import click
-
 from unsilent.checking.concluding import conclude
-from unsilent.cli.opening import Opened
+from unsilent.cli.checked_runs import CheckedRuns
+from unsilent.cli.opening import Opened, reviews_of_file, reviews_of_stored
 from unsilent.cli.refusals import Refusal
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.masking import masked
-from unsilent.formats import Input, read_event_log, read_recording
-from unsilent.formats.events import FORMAT_NAME, recording_of
+from unsilent.formats import Input
 from unsilent.model import SEVERITIES, RedactSpec, Settings, UnreadableInput
-from unsilent.remote import RemoteStore, digest_key
 from unsilent.report import Report
 from unsilent.report.result import summary
-from unsilent.report.review import Review, reviews
-from unsilent.store import RunEntry, Store, StoreError
+from unsilent.report.review import Review
+from unsilent.store import StoreError
 
 _NOTES = 20
 
@@ -31,11 +27,6 @@ class _Held(Input, frozen=True):
 
     def read(self) -> bytes:
         return self.data
-
-
-def require_redirection() -> None:
-    if sys.stdout.isatty():
-        raise click.UsageError("--format html writes a whole page; send it to a file, with `> report.html`")
 
 
 def rereadable(found: Input) -> Input:
@@ -50,42 +41,37 @@ def rereadable(found: Input) -> Input:
 
 def of_opened(found: Opened) -> str:
     conclude(report := Report(runs=[review.diagnosis for review in found.runs], damaged=found.problems))
-    return _page(report, lambda source: found.runs, found.runs[0].ledger.settings.redact, mask=True)
+    return _page(report, lambda run: found.runs, found.runs[0].ledger.settings.redact, mask=True)
 
 
 def of_report(
-    report: Report,
-    inputs: Sequence[Input],
-    stored: Sequence[RunEntry],
-    store: Callable[[], Store | RemoteStore],
-    settings: Settings,
-    mask: bool,
+    report: Report, inputs: Sequence[Input], stored: CheckedRuns | None, settings: Settings, mask: bool
 ) -> str:
-    files, ids = {found.source: found for found in inputs}, {f"run {run.id[:16]}": run.id for run in stored}
+    files = {found.source: found for found in inputs}
 
     @lru_cache(maxsize=4)
-    def reopened(source: str) -> list[Review]:
+    def in_file(source: str) -> list[Review]:
+        return reviews_of_file(source, files[source].read(), settings)[1]
+
+    def reopened(run: Diagnosis) -> list[Review]:
         try:
-            if source in files:
-                recording = read_recording(source, data := files[source].read())
-                events = read_event_log(data).events if recording.format == FORMAT_NAME else []
-                return reviews(recording, settings, events)
-            events = store().events(ids[source])
-            return reviews(recording_of(source, events, ids[source]), settings, events, digest_key(store()))
+            if stored and run.source not in files:
+                return reviews_of_stored(stored.store, run.id, settings)[1]
+            return in_file(run.source)
         except (UnreadableInput, StoreError) as error:
-            raise Refusal(f"{source} could not be read again for the page: {error}") from None
+            raise Refusal(f"{run.source} could not be read again for the page: {error}") from None
 
     return _page(report, reopened, settings.redact, mask)
 
 
-def _page(report: Report, reviews_of: Callable[[str], Sequence[Review]], redact: RedactSpec, mask: bool) -> str:
+def _page(report: Report, reviews_of: Callable[[Diagnosis], Sequence[Review]], redact: RedactSpec, mask: bool) -> str:
     # The views are slow to import, and the other formats do not need them.
     from unsilent.page.offline import run_page
     from unsilent.report.views import whole_run
 
     def reviewed() -> Iterator[Review]:
         for run, nth in sorted(_numbered(report.runs), key=lambda pair: _rank(pair[0])):
-            twins = [review for review in reviews_of(run.source) if review.run.id == run.id]
+            twins = [review for review in reviews_of(run) if review.run.id == run.id]
             if nth >= len(twins):
                 raise Refusal(f"{run.source} changed while it was checked; check it again, or check a copy")
             if len(twins[nth].run.steps) == run.steps:  # else it has gone on since

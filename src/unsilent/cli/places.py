@@ -3,15 +3,18 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
-from unsilent.remote.address import READ_TOKEN_VARIABLE, SERVER_VARIABLE, Server, named_server
 from unsilent.store import StoreError
 from unsilent.store.location import PROJECT_VARIABLE, checked_project
 from unsilent.text.terminal import printable
+
+if TYPE_CHECKING:
+    from unsilent.remote.address import Server
 
 _Command = Callable[..., None]
 _SERVER = "unsilent.server"
@@ -25,7 +28,7 @@ def store_options(command: _Command) -> _Command:
 
 def reading_options(command: _Command) -> _Command:
     """With --server too, which `server_to_read` goes by."""
-    help = f"Read from this `unsilent serve`, with the token in {READ_TOKEN_VARIABLE}."
+    help = "Read from this `unsilent serve`, with the token in UNSILENT_READ_TOKEN."
     server = click.option("--server", metavar="URL", help=help, expose_value=False, callback=_keep)
     return store_option(project_option(server(config_option(command))))
 
@@ -56,8 +59,10 @@ def settings_from(config: Path | None) -> Settings:
         raise click.UsageError(printable(str(error))) from None
 
 
-def server_to_read(store: Path | None) -> Server | None:
+def server_to_read(store: Path | None) -> "Server | None":
     """A flag outranks a variable. Raises `StoreError`."""
+    from unsilent.remote.address import Server, named_server  # it brings the database, which a file does not need
+
     context = click.get_current_context(silent=True)
     flag = context.meta.get(_SERVER) if context else None
     if flag and store:
@@ -66,8 +71,14 @@ def server_to_read(store: Path | None) -> Server | None:
     return Server.to_read(url) if url else None
 
 
+def is_server_named() -> bool:
+    return bool(click.get_current_context().meta.get(_SERVER))
+
+
 def require_store(store: Path | str | None) -> None:
     """With the variable set, `ls` lists the server's runs, and `rm last` must not then remove another."""
+    from unsilent.remote.address import SERVER_VARIABLE, named_server
+
     context = click.get_current_context(silent=True)
     if context and context.meta.get(_SERVER):
         raise _needs_store(context, "--server cannot be used")

@@ -56,6 +56,10 @@ def choice_of(store: Path | None, config: Path | None, conditions: Selection | N
     return Choice(conditions or Selection(), store, with_measured_windows(settings_from(config), store))
 
 
+def only_stored_runs(path: str) -> click.UsageError:
+    return click.UsageError(printable(f"only stored runs can be selected; first `unsilent import {path}`"))
+
+
 def selection_options(command: _Command) -> _Command:
     """For a command that reads runs. It gets them all as one `choice`."""
     return _with_choice(command, reading_options)

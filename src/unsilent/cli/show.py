@@ -7,7 +7,7 @@ from msgspec import to_builtins
 
 from unsilent.cli import pages
 from unsilent.cli.opening import IN_A_FILE, Opened, open_runs
-from unsilent.cli.output import columns_for_tables, emit, emit_json, painter
+from unsilent.cli.output import columns_for_tables, emit, emit_json, painter, require_redirection
 from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.model import Step
 from unsilent.report.review import Review
@@ -65,7 +65,7 @@ def show(
     if len(asked := [flag for flag, is_given in views.items() if is_given]) > 1:
         raise click.UsageError(f"{asked[0]} cannot go with {asked[1]}")
     if format_ == "html":
-        pages.require_redirection()
+        require_redirection()
         emit(pages.of_opened(open_runs(name, choice, within)), as_utf8=True)
         return
     found = open_runs(name, choice, within)

@@ -8,7 +8,7 @@ from unsilent.report.causes_text import CausesReport
 from unsilent.report.jsonreport import render_json
 from unsilent.report.markdown import render_markdown
 from unsilent.report.result import InputProblem, Result, Threshold, reaches
-from unsilent.report.sharing import for_sharing
+from unsilent.report.sharing import for_sharing, is_masked
 from unsilent.report.text import TextReport
 
 __all__ = ["Format", "InputProblem", "Report", "TextReport", "Threshold", "for_sharing"]
@@ -37,7 +37,7 @@ class Report(Result):
         `mask` hides personal data. By default Markdown and JUnit, which are for sharing, do and the others do not.
         Credentials are always hidden.
         """
-        result = for_sharing(self) if mask or (mask is None and format in ("markdown", "junit")) else self
+        result = for_sharing(self) if is_masked(format, mask) else self
         if format == "junit":
             from unsilent.report.junit import render_junit  # the XML library is slow to import
 

@@ -12,3 +12,8 @@ _Result = TypeVar("_Result", bound=Result)
 def for_sharing(result: _Result) -> _Result:
     """With personal data masked too. The runs of one result were all checked under the same rules."""
     return masked(result, result.runs[0].redact if result.runs else RedactSpec(), personal=True)
+
+
+def is_masked(format: str, asked: bool | None) -> bool:
+    """Unless it is asked otherwise, the formats that are for sharing are."""
+    return format in ("markdown", "junit") if asked is None else asked

@@ -22,6 +22,7 @@ Paint = Callable[[str, str], str]
 COLUMNS = 120
 _ARROW = "  <- lost here"
 _PLAIN_WORD = compiled(r"[\w./-][\w./#:@+=,-]*")
+_RANDOM_ID = compiled(r"[0-9a-f]+")
 _ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -175,7 +176,7 @@ def headline(finding: Finding) -> str:
 def run_name(run: Diagnosis, several: bool) -> str:
     """As `show`, `brief` and `diff` take it. `several`: its file holds other runs."""
     if run.source == f"run {run.id[:16]}":
-        return run.id[:16]
+        return run.id[:16] if _RANDOM_ID.fullmatch(run.id) else run.id  # others may all start alike
     return f"{run.source}#{run.id}" if several else run.source
 
 
