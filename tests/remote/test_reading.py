@@ -6,22 +6,24 @@ import click
 import pytest
 import secrets_made_up
 from gating import gate, gated, tool
+from monitoring import check_all
 from remote.serving import READ, WAIT, WRITE, proxy, served
 from stored_runs import ROWS, agent_events, as_json, cli, keep, listed
 
 from unsilent.cli import unsilent
+from unsilent.config import settings_from
 from unsilent.experiments.rot.needles.recorded import Elsewhere, Recorded
 from unsilent.model import RedactSpec, Settings
 from unsilent.remote import RemoteStore, Server
 from unsilent.remote.client import Client
-from unsilent.store import open_store
+from unsilent.store import StoreError, open_store
 
 ODD = "工单/7?a=1&b=#2"
 SECRET = secrets_made_up.key()
 # They write to a store, serve one, or use its folder. Any other command that takes --store reads runs.
 NOT_READERS = {
     "run", "serve", "view", "import", "rm", "worker", "recheck", "prune", "backup", "restore", "migrate", "project",
-    "alerts", "doctor", "replay", "smoke", "probe", "rot compare",
+    "doctor", "replay", "smoke", "probe", "rot compare",
 }  # fmt: skip
 
 
@@ -81,6 +83,18 @@ def test_the_output_is_the_same(url, folder, command, words):
     there = outcome("--server", url)
     assert words in there[1]
     assert there == outcome("--store", folder)
+
+
+def test_alerts_are_listed_by_the_server_and_tested_only_here(url, folder):
+    settings = settings_from({"alerts": {"receivers": {"team": {"kind": "slack", "url_env": "TEAM_HOOK"}}}}, "test")
+    with open_store(folder, settings) as store:
+        check_all(store, settings)
+    there = cli("alerts", "--server", url).stdout
+    assert "waiting  bbbb2222  records-dropped" in there and there == cli("alerts", "--store", folder).stdout
+    assert as_json("alerts", "--server", url, "--state", "given-up")["alerts"] == []
+    assert "run it on the server's machine" in cli("alerts", "test", "--server", url).stderr
+    with RemoteStore(Server(url, READ)) as remote, pytest.raises(StoreError, match="limit"):
+        remote.alerts({"limit": "0"}, dict)
 
 
 def test_filler_comes_from_a_server(url):

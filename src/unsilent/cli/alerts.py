@@ -9,16 +9,20 @@ from typing import get_args
 
 import click
 from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from unsilent.cli.naming import short_id
 from unsilent.cli.output import emit, emit_json, format_option
-from unsilent.cli.places import require_store, settings_from, store_options
-from unsilent.cli.refusals import Refusal
+from unsilent.cli.places import is_server_named, reading_options, settings_from
+from unsilent.cli.refusals import NoSuchRun, Refusal
+from unsilent.cli.selecting import Choice, choice_of
+from unsilent.cli.stores import reading
 from unsilent.config import suggestion
 from unsilent.model import Settings
-from unsilent.monitor.alerts.history import History, Told, history_of
+from unsilent.monitor.alerts.history import MAX_LISTED, Asked, History, Told, history_of
+from unsilent.remote import RemoteStore
 from unsilent.report.layout import aligned
-from unsilent.store import NoStore, StoreError, locate, open_store
+from unsilent.store import locate
 from unsilent.store.outbox import State
 from unsilent.text.local_time import local_time
 from unsilent.text.phrasing import counted
@@ -30,8 +34,10 @@ _NO_RECEIVER = "no receiver is configured; add [alerts.receivers.NAME] to unsile
 @click.argument("action", required=False, type=click.Choice(["test", "secret"]), metavar="[test | secret]")
 @click.argument("names", nargs=-1, metavar="[RECEIVER]...")
 @click.option("--state", type=click.Choice(["waiting", "sent", "given-up"]), help="List only these.")
-@click.option("-n", "--limit", type=click.IntRange(1, 1000), default=10, metavar="N", help="N of each state, not 10.")
-@store_options
+@click.option(
+    "-n", "--limit", type=click.IntRange(1, MAX_LISTED), default=10, metavar="N", help="N of each state, not 10."
+)
+@reading_options
 @format_option
 def alerts(
     action: str | None,
@@ -51,13 +57,19 @@ def alerts(
 
     Receivers are set in unsilent.toml, and `unsilent serve` or `unsilent worker` sends to them.
     """
+    if action == "test" and is_server_named():
+        raise click.UsageError("a test is sent from this shell, with its variables; run it on the server's machine")
     if action == "secret":
         emit("whsec_" + base64.b64encode(os.urandom(32)).decode())
     elif action == "test":
         _test(settings_from(config), names, format_)
     else:
-        states = [one for one in get_args(State) if state in (None, one.replace(" ", "-"))]
-        _list(store, settings_from(config), states, limit, format_)
+        wanted = next((one for one in get_args(State) if state == one.replace(" ", "-")), None)
+        history, runs = _history(choice_of(store, config), Asked(wanted, limit))
+        if format_ == "json":
+            emit_json(to_builtins(history))
+        else:
+            emit("\n".join(_lines(history, runs)) if history.receivers else _NO_RECEIVER)
 
 
 def _test(settings: Settings, names: Sequence[str], format_: str) -> None:
@@ -77,22 +89,19 @@ def _test(settings: Settings, names: Sequence[str], format_: str) -> None:
     sys.exit(int(any(problems.values())))
 
 
-def _list(place: Path | None, settings: Settings, states: list[State], limit: int, format_: str) -> None:
-    require_store(place)
+def _history(choice: Choice, asked: Asked) -> tuple[History, dict[str, str]]:
+    """With the short id of each run. A server goes by its own receivers."""
     try:
-        with open_store(place, settings, create=False) as store:
-            history = history_of(store, settings.alerts, states, limit)
-            runs = {one.run: short_id(store, one.run) for one in history.alerts}
-    except NoStore as error:
-        if place or locate().url:
-            raise Refusal(error) from None
-        history, runs = history_of(None, settings.alerts, states, limit), {}
-    except StoreError as error:
-        raise Refusal(error) from None
-    if format_ == "json":
-        emit_json(to_builtins(history))
-    else:
-        emit("\n".join(_lines(history, runs)) if history.receivers else _NO_RECEIVER)
+        with reading(choice) as store:
+            if isinstance(store, RemoteStore):
+                history = store.alerts({name: str(value) for name, value in asdict(asked).items() if value}, History)
+            else:
+                history = history_of(store, choice.settings.alerts, asked)
+            return history, {run: short_id(store, run) for run in {one.run for one in history.alerts}}
+    except NoSuchRun:
+        if choice.folder or locate().url:
+            raise
+        return history_of(None, choice.settings.alerts, asked), {}
 
 
 def _lines(history: History, runs: dict[str, str]) -> Iterator[str]:

@@ -90,6 +90,10 @@ class RemoteStore:
     def audit(self, *, update: bool) -> AuditFiles:
         return self._value("audit", {"update": str(int(update))}, AuditFiles)
 
+    def alerts(self, query: Mapping[str, str], kind: type[_Value]) -> _Value:
+        """The monitor, which is above this package, defines the query and the reply."""
+        return self._value("alerts", query, kind)
+
     def masked(self, text: str) -> str:
         """As the audit log has it. What is not in the log comes back as it is."""
         return self._value("audit/masked", {"text": text}, str)

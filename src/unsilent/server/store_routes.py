@@ -9,6 +9,7 @@ from aiohttp import web
 
 from unsilent.audit import bring_up_to_date, log_of
 from unsilent.model import Settings
+from unsilent.monitor.alerts.history import Asked, History, history_of
 from unsilent.remote import batches, digest_key
 from unsilent.remote.address import PROJECT_HEADER
 from unsilent.remote.reading import PREFIX, About, AuditFiles
@@ -34,6 +35,7 @@ def add_store_routes(app: web.Application, site: Site) -> None:
         "events": lambda store, query: batches.Batch("", store.events(_required(query, "run"))),
         "audit": partial(_audit, site.settings),
         "audit/masked": _as_logged,
+        "alerts": partial(_alerts, site.settings),
     }
     for name, route in routes.items():
         app.router.add_get(PREFIX + name, partial(_answer, site, route), allow_head=False)
@@ -89,6 +91,13 @@ def _selection(query: _Query) -> Selection:
     if max(abs(selection.changed_after), abs(selection.limit or 0)) > _MAX_NUMBER:
         raise _BadQuery("a number is too large")
     return selection
+
+
+def _alerts(settings: Settings, store: Store, query: _Query) -> History:
+    try:
+        return history_of(store, settings.alerts, msgspec.convert(query, Asked, strict=False))
+    except msgspec.ValidationError as error:
+        raise _BadQuery(str(error)) from None
 
 
 def _audit(settings: Settings, store: Store, query: _Query) -> AuditFiles:
