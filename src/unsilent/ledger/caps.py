@@ -1,6 +1,7 @@
 """Step 5 of the ledger: read the limit from the size of what was left."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -130,11 +131,4 @@ def common_cap(lengths: Sequence[int], has_ellipsis: bool) -> Cap | None:
 
 
 def _unfolded_length(value: str, folded_length: int) -> int:
-    low, high = 0, len(value)
-    while low < high:
-        middle = (low + high + 1) // 2
-        if len(fold(value[:middle])) <= folded_length:
-            low = middle
-        else:
-            high = middle - 1
-    return low
+    return bisect_right(range(1, len(value) + 1), folded_length, key=lambda length: len(fold(value[:length])))

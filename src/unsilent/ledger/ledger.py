@@ -13,6 +13,8 @@ from unsilent.ledger.knowledge import KnownLimits
 from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.questions import Documents
 from unsilent.ledger.reconcile import Reading, Reconciler
+from unsilent.ledger.reconcile.counting import characters
+from unsilent.ledger.reconcile.servers import request_of
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.ledger.sources import Source, recorded_sources
 from unsilent.ledger.split.collection import ID_TOKEN
@@ -158,14 +160,14 @@ class Ledger:
         return {audit: audit.worst() for audit in audits}
 
     def request_stage(self, step: Step, *, records: int | None = None, lost_here: bool = False) -> Stage:
-        messages = step.request.messages if step.request else ()
+        request = request_of(step)
         return Stage(
             step=step.number,
             label="new messages" if is_told(step) else "request",
             records=records,
-            chars=sum(len(m.text) + sum(len(call.arguments) for call in m.tool_calls) for m in messages),
+            chars=characters(request),
             tokens=self.reading(step).sent,
-            messages=dict(Counter(message.role for message in messages)),
+            messages=dict(Counter(message.role for message in request.messages)),
             lost_here=lost_here,
         )
 

@@ -1,5 +1,6 @@
 """What an agent did: a run is a timeline of steps."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -159,7 +160,7 @@ class Recording(Struct, frozen=True, kw_only=True):
     """Parts of the file that could not be read, each with its place."""
 
 
-class Run(Struct, frozen=True, kw_only=True, eq=False):
+class Run(Struct, frozen=True, kw_only=True, eq=False, dict=True):
     id: str
     source: str
     format: str
@@ -167,7 +168,7 @@ class Run(Struct, frozen=True, kw_only=True, eq=False):
     user: str | None = None
     session: str | None = None
 
-    @property
+    @cached_property
     def calls(self) -> list[Step]:
         return [step for step in self.steps if step.kind == "model"]
 

@@ -45,6 +45,8 @@ def _leniently(data: bytes, encoding: str) -> str:
 
 def _utf16_without_mark(sample: bytes) -> str | None:
     """Each ASCII character has a zero byte in UTF-16, always on the same side."""
+    if 0 not in sample:
+        return None
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
     if max(even, odd) <= 2 * min(even, odd) or 100 * max(even, odd) < len(sample):
         return None

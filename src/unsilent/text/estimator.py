@@ -74,18 +74,26 @@ _Term = tuple[int, tuple[float, float, float]]
 
 def estimate(text: str) -> Count:
     """The weights are fitted to o200k_base; `scripts/measure_tokens.py` prints their error."""
+    if not text:
+        return Count()
     sample = _sample(text)
     shape = b"_" + sample.encode("utf-8", "surrogatepass").translate(_CLASSES, _CONTINUATION_BYTES)
     digits = _digit_terms(shape)
     wide = [] if sample.isascii() else [(shape.count(ord(name)), weights) for name, (_, weights) in _SCRIPTS.items()]
-    terms = _word_terms(shape) + digits + wide
-    scale = len(text) / max(len(sample), 1)
+    scale = len(text) / len(sample)
+    likely, least, most = _totals(_word_terms(shape) + digits + wide, scale)
+    likely = max(likely, 1)
+    return Count(likely, least, max(most, likely), _totals(wide, scale)[0], _totals(digits, scale)[0])
 
-    def total(some: list[_Term], column: int) -> int:
-        return round(scale * sum([number * weights[column] for number, weights in some]))
 
-    likely = max(total(terms, 0), 1 if text else 0)
-    return Count(likely, total(terms, 1), max(total(terms, 2), likely), total(wide, 0), total(digits, 0))
+def _totals(terms: list[_Term], scale: float) -> tuple[int, int, int]:
+    likely = least = most = 0.0
+    for number, weights in terms:
+        if number:
+            likely += number * weights[0]
+            least += number * weights[1]
+            most += number * weights[2]
+    return round(scale * likely), round(scale * least), round(scale * most)
 
 
 def _sample(text: str) -> str:

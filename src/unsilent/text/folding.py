@@ -1,6 +1,5 @@
 """One form for text that differs only in escaping, case, punctuation or spacing."""
 
-import html
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -35,9 +34,15 @@ def unescape(text: str) -> str:
         text = _UTF16_ESCAPES.sub(_decode_utf16, text) if "\\u" in text else text
         if "\\x" in text or "\\U" in text:
             text = _CODE_ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16) or 32), text)
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-    return text
+    return _ENTITY.sub(lambda entity: unescape_html(f"&{entity[1]};"), text) if "&" in text else text
+
+
+def unescape_html(text: str) -> str:
+    if "&" not in text:
+        return text
+    import html  # its table of entities is slow to import, and seldom needed
+
+    return html.unescape(text)
 
 
 def _decode_utf16(escapes: re.Match[str]) -> str:

@@ -48,7 +48,11 @@ def garbling_in(text: str) -> Garbled | None:
     """None for a binary file that was dumped as text."""
     if text.isascii():
         return _printed_as_bytes(text) if text.startswith(("b'", 'b"')) and text.rstrip().endswith(text[1]) else None
-    ways = (_decoded_twice, _utf8_as_gbk, _utf8_as_latin, _gbk_as_latin, _replaced, _ignored)
+    # The first byte of a character in UTF-8 tells its script, and is quick to look for.
+    data = text.encode("utf-8", "replace")
+    as_gbk = (_decoded_twice, _utf8_as_gbk) if any(byte in data for byte in range(0xE4, 0xEA)) else ()
+    as_latin = (_utf8_as_latin, _gbk_as_latin) if 0xC2 in data or 0xC3 in data else ()
+    ways = (*as_gbk, *as_latin, _replaced, _ignored)
     found = next(filter(None, (way(text) for way in ways)), None)
     is_binary = found and (len([*islice(_BINARY.finditer(text), 3)]) == 3 or "%PDF-" in text[:200])
     return None if is_binary else found

@@ -102,7 +102,7 @@ class Judge:
 
     def _earlier(self, step: Step, verdicts: Mapping[Step, Verdict]) -> signs.Earlier | None:
         before = self._previous.get(step)
-        if before not in verdicts:
+        if before is None or before not in verdicts:
             return None
         known, old, new = self._known[before], request_of(before), request_of(step)
         comparable = known.limit == self._known[step].limit

@@ -1,12 +1,12 @@
 """XML and HTML as plain values. Fragments, unclosed tags and Chinese element names all read."""
 
-import html
 import re
 from typing import Any
 
 from msgspec import Struct
 
 from unsilent.ledger.split.literals import MAX_DEPTH, OpenDict, OpenList
+from unsilent.text.folding import unescape_html
 from unsilent.text.patterns import compiled
 from unsilent.text.table_rows import is_units, names_a_total
 
@@ -41,7 +41,7 @@ def read_markup(text: str) -> tuple[Any, str]:
     text = text.replace("<![CDATA[", "").replace("]]>", "")
     for tag in _TAG.finditer(text):
         if between := text[position : tag.start()].strip():
-            stack[-1].children.append(html.unescape(between))
+            stack[-1].children.append(unescape_html(between))
         position = tag.end()
         name = tag[2].lower() if is_html else tag[2]
         if tag[1]:
@@ -51,7 +51,7 @@ def read_markup(text: str) -> tuple[Any, str]:
             _close(stack, name)
         # In HTML, attributes are styling, not data.
         pairs = [] if is_html else _ATTRIBUTE.findall(tag[3])
-        element = _Element(name, {key: html.unescape(double or single) for key, double, single in pairs})
+        element = _Element(name, {key: unescape_html(double or single) for key, double, single in pairs})
         stack[-1].children.append(element)
         if tag[3].endswith("/") or (is_html and name in _VOID) or len(stack) >= MAX_DEPTH:
             element.closed = True
