@@ -21,8 +21,8 @@ def crashed(name, arguments, error, message, *, tool_ran=False):
 @pytest.mark.parametrize(
     ("call", "rule"),
     [
-        (("stock", '{"city": "上海"', "SyntaxError", "Expected ',' or '}' after property value"), "invalid-arguments"),
-        (("stock", '{"town": "Rome"}', "TypeError", "got an unexpected keyword argument 'town'"), "invalid-arguments"),
+        (("stock", '{"city": "上海"', "SyntaxError", "Expected ',' or '}' in JSON at position 13"), "invalid-json"),
+        (("stock", '{"town": "Rome"}', "TypeError", "got an unexpected keyword argument 'town'"), "wrong-shape"),
         (("get_stock", "{}", "TypeError", "tools[name] is not a function"), "tool-not-offered"),
     ],
 )
@@ -36,3 +36,10 @@ def test_a_crash_that_may_have_another_cause_stands_alone():
     assert crashed("stock", '{"town": "Rome"}', "TypeError", "rows is not iterable") == alone
     assert crashed("stock", '{"city": 7}', "OSError", "No space left on device") == alone
     assert crashed("stock", '{"city": []}', "TypeError", "bad operand", tool_ran=True) == ("uncaught-exception", 3)
+
+
+def test_a_tool_that_cannot_parse_is_not_blamed_on_the_model():
+    error = {"type": "JSONDecodeError", "message": "Expecting value: line 1 column 1 (char 0)"}
+    [chain] = checked(event("tool", "stock", error=error), event("exception", "JSONDecodeError", error=error)).chains
+    assert chain.other_model == "no: the cause is in the tool layer"
+    assert chain.next.startswith("look at what stock was parsing")

@@ -31,7 +31,7 @@ def piece(text, reason=None):
 @pytest.mark.parametrize(
     ("line", "rule", "words"),
     [
-        (failed(401, "Incorrect API key provided"), "request-failed", "401: the key is missing or wrong"),
+        (failed(401, "Incorrect API key provided"), "request-failed", "401: the API key is missing or wrong"),
         (failed(403, "Forbidden"), "request-failed", "403: the caller is known"),
         (failed(429, "Rate limit reached for requests"), "request-failed", "too many requests"),
         (failed(429, "Check your plan", "insufficient_quota"), "request-failed", "no credit or quota left"),

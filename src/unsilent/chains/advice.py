@@ -22,7 +22,7 @@ def on_retrying(troubles: Sequence[Trouble], tried: int) -> str:
 
 def on_another_model(troubles: Sequence[Trouble]) -> str:
     root, kind = troubles[0], troubles[0].kind
-    if kind and kind.model:
+    if kind and kind.model and not _is_a_tool_parsing(root):
         return "maybe: but it would only hide the cause" if root.layer != "model" else f"yes: {kind.means}"
     if root.layer in ("model", "parse") and (root.finding or (kind and kind.retry == "yes")):
         return "maybe: as a fallback"
@@ -36,6 +36,13 @@ def next_step(troubles: Sequence[Trouble]) -> str:
         return root.help
     if root.step.outcome == "unfinished":
         return f"give {root.step.name} a time-out, and call what it waits for by hand"
+    if _is_a_tool_parsing(root):
+        return f"look at what {root.tool or 'the tool'} was parsing: a service may have sent a web page, or nothing"
     if kind and not kind.vague:
         return kind.next
     return f"`unsilent show --step {root.step.number}` has its input and its whole error"
+
+
+def _is_a_tool_parsing(root: Trouble) -> bool:
+    """The usual advice on text that cannot be parsed is for a model's reply."""
+    return root.layer == "tool" and root.kind is not None and root.kind.name == "unparsable-output"

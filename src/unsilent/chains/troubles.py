@@ -145,7 +145,8 @@ class Scene:
         status = f" with {failure.status}" if (failure.status or 0) >= 400 and str(failure.status) not in said else ""
         if step.kind == "external" and (seconds := lasted(step) or 0) >= _SLOW_SECONDS:
             status += f" after {duration(seconds)}"
-        if step.kind == "exception" and (first := first_error(step)) and failure.message not in first:
+        first = first_error(step) if step.kind == "exception" else ""
+        if first and failure.message not in first and not first.startswith("StopIteration"):  # as inside `json.loads`
             said += f" (from {first})"
         opening = _OPENINGS.get(step.kind, f"{name} failed{status}:")
         return self._trouble(step, opening, said, f"{said}\n{failure.stack}", action)

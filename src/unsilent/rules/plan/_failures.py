@@ -10,15 +10,7 @@ from unsilent.story import Action
 from unsilent.text.phrasing import head
 
 _SEARCHED_CHARS = 2000
-_OF_DISPATCH = (
-    "TypeError",
-    "KeyError",
-    "AttributeError",
-    "JSONDecodeError",
-    "SyntaxError",
-    "ValidationError",
-    "ZodError",
-)
+_OF_A_LOOK_UP = ("TypeError", "KeyError", "AttributeError")
 
 
 def naming(name: str) -> re.Pattern[str]:
@@ -38,11 +30,11 @@ def failures_after(ledger: Ledger, start: Step, words: re.Pattern[str]) -> list[
 
 
 def crash_on(ledger: Ledger, action: Action) -> Step | None:
-    """The exception that came next after the call was asked for, if it is one of finding and calling a function."""
+    """The exception that came next after the call was asked for, if it is one of looking a function up."""
     if action.ran or action.arrival:
         return None
     step = next((step for step in ledger.run.steps[action.asked_at.number :] if step.kind != "log"), None)
-    return step if step and step.kind == "exception" and step.name.endswith(_OF_DISPATCH) else None
+    return step if step and step.kind == "exception" and step.name.endswith(_OF_A_LOOK_UP) else None
 
 
 def cited_failures(steps: Iterable[Step], start: Step) -> list[Evidence]:

@@ -8,8 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from unsilent.ledger import Ledger
-from unsilent.model import Finding, Severity, Step
-from unsilent.rules.plan._failures import cited_failures
+from unsilent.model import Finding, Severity
 from unsilent.rules.tool._sequel import is_work, sequel_of
 from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import effect_of, name_parts
@@ -35,8 +34,6 @@ class Flaw(Struct, frozen=True, kw_only=True):
     """Else it is never more than a note."""
     beside: Action | None = None
     """Another call that shows it."""
-    crash: Step | None = None
-    """The exception that it led to."""
 
 
 def values_of(action: Action) -> list[tuple[str, Any]]:
@@ -78,8 +75,6 @@ def _finding(story: Story, flaws: list[Flaw]) -> Finding:
     flawed = {flaw.action for flaw in flaws}
     graded = [(flaw, *_aftermath(story, flaw, flawed)) for flaw in flaws]
     flaw, severity, after = next((entry for entry in graded if entry[1] == "warning"), graded[0])
-    if crash := flaws[-1].crash:
-        flaw, severity, after = flaws[-1], "error", "the program crashed on the call"
     action = flaw.action
     others = [each for each in (flaw.beside, *(other.action for other in flaws)) if each and each is not action]
     return Finding(
@@ -95,7 +90,6 @@ def _finding(story: Story, flaws: list[Flaw]) -> Finding:
             action.call_evidence(),
             *([action.evidence(outcome_of(action).excerpt)] if outcome_of(action).excerpt else []),
             *(other.call_evidence() for other in others[:_MAX_CITED]),
-            *cited_failures([crash] if crash else [], action.asked_at),
         ),
     )
 

@@ -11,10 +11,9 @@ are reported by `tool-call-cut`.
 
 ## Severity
 
-Error when the program crashed on the call. Warning when a tool that changes something accepted the arguments, when a
-lookup found nothing with them, or when the tool refused them and the model neither tried again nor said so. Otherwise a
-note, as are a number or a boolean in quotes, an extra field, and null for an optional field, which many tools
-forgive.
+Warning when a tool that changes something accepted the arguments, when a lookup found nothing with them, or when the
+tool refused them and the model neither tried again nor said so. Otherwise a note. A number or a boolean in quotes, an
+extra field, and null for an optional field are never more than a note, since many tools forgive them.
 
 ## What to do
 
@@ -25,13 +24,10 @@ the provider has it.
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Skipped
 from unsilent.protocols.values import one_or_many
 from unsilent.rules.loss._cut_replies import is_cut
-from unsilent.rules.plan._failures import crash_on
 from unsilent.rules.tool._arguments import Flaw, findings
 from unsilent.rules.tool._breaches import breach_in_words, field_at, most_telling
 from unsilent.rules.tool._schemas import Unchecked, errors_against, required_by, schema_of
@@ -50,32 +46,25 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
 
     def flaws_in(_: Story, action: Action) -> list[Flaw]:
         try:
-            flaws = list(_flaws(ledger, action))
+            flaws = list(_flaws(action))
         except Unchecked:
             unchecked.setdefault(action.tool, []).append(action.asked_at.number)
             return []
         if flaws and is_cut(ledger, action.asked_at):
             return []
-        return [_with_its_crash(ledger, flaw) for flaw in sorted(flaws, key=lambda flaw: not flaw.is_grave)]
+        return sorted(flaws, key=lambda flaw: not flaw.is_grave)
 
     yield from findings(ledger, flaws_in)
     for tool, steps in unchecked.items():
         yield Skipped(reason=f"the schema of {tool} is malformed, or takes too long to check", steps=tuple(steps))
 
 
-def _with_its_crash(ledger: Ledger, flaw: Flaw) -> Flaw:
-    """Where tools are not recorded, the crash may be the tool's own. For a small flaw, it must speak of arguments."""
-    crash = crash_on(ledger, flaw.action)
-    is_to_blame = crash and crash.failure and (flaw.is_grave or "argument" in crash.failure.message)
-    return replace(flaw, crash=crash) if is_to_blame else flaw
-
-
-def _flaws(ledger: Ledger, action: Action) -> Iterator[Flaw]:
+def _flaws(action: Action) -> Iterator[Flaw]:
     schema, text = schema_of(action.definition), action.arguments.strip()
     if not action.args and text.startswith("{") and parsed(text) is None:
-        is_refused = outcome_of(action).state == "error" or crash_on(ledger, action) is not None
-        if not is_masked(text) and (schema or is_refused):
+        if not is_masked(text) and (schema or outcome_of(action).state == "error"):
             message = f"the arguments to {action.tool} are not valid JSON"
+            is_refused = outcome_of(action).state == "error"
             cause = f"they are `{head(text)}`"
             yield Flaw(action=action, key="", message=message, cause=cause, help=_HELP, is_grave=is_refused)
     elif schema and (action.args or text == "{}"):

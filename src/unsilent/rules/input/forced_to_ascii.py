@@ -1,0 +1,91 @@
+"""A result's Chinese was dropped, or turned into question marks.
+
+## What it finds
+
+A tool returned Chinese, and the model was sent the same text without it. Or many of a result's quoted values are rows of
+question marks, as from a database connection in Latin-1. One `???` that stands for any unknown value is left alone.
+
+## Severity
+
+Warning.
+
+## What to do
+
+Look for `encode("ascii")` with `ignore` or `replace`, and for a pattern that keeps only ASCII letters. Give a database
+connection and its tables a character set that has Chinese, such as MySQL's `utf8mb4`.
+"""
+
+from collections.abc import Iterator
+
+from unsilent.ledger import Ledger
+from unsilent.model import Finding, Layer
+from unsilent.rules.loss._shortfalls import once_per_tool
+from unsilent.story import Action, stories_of
+from unsilent.story.effects import effect_of
+from unsilent.text.folding import fold, unescape
+from unsilent.text.patterns import compiled
+from unsilent.text.phrasing import counted
+
+_CHINESE = compiled("[\u4e00-\u9fff]")
+_MARKS_FOR_A_VALUE = compiled(r"""(?<=["'])[\d ,.]{0,10}\?\?[?\d ,.]{0,200}(?=["'])""")
+_MIN_CHARACTERS, _MIN_VALUES = 20, 5
+_SEARCHED_CHARS = 200_000
+
+
+def check(ledger: Ledger) -> Iterator[Finding]:
+    actions = (action for story in stories_of(ledger) for action in story.actions)
+    sent_in_ascii = (action for action in actions if action.shown and action.shown.isascii())
+    yield from once_per_tool(filter(None, (_on_the_way(action) or _at_the_source(action) for action in sent_in_ascii)))
+
+
+def _on_the_way(action: Action) -> Finding | None:
+    returned, shown = (action.ran.output or "") if action.ran else "", action.shown or ""
+    if returned == shown or "\\u" in shown or (returned.isascii() and "\\u" not in returned):
+        return None
+    returned = unescape(returned)
+    lost = len(_CHINESE.findall(returned))
+    if lost < _MIN_CHARACTERS or _letters(returned.encode("ascii", "ignore").decode()) != _letters(shown):
+        return None
+    fate = "turned into question marks" if shown.count("?") >= lost else "dropped"
+    return _finding(
+        action,
+        "orchestration",
+        message=f"the Chinese in the result of {action.tool} was {fate}",
+        cause=f"it returned {counted(lost, 'Chinese character')}, and the model was sent the same text without them",
+        help='look for `encode("ascii")` with `ignore` or `replace`, or a pattern that keeps only ASCII',
+    )
+
+
+def _at_the_source(action: Action) -> Finding | None:
+    shown = action.shown or ""
+    values = _MARKS_FOR_A_VALUE.findall(shown, 0, _SEARCHED_CHARS) if shown.count("??") >= _MIN_VALUES else []
+    if len(values) < _MIN_VALUES or len({value.count("?") for value in values}) < 2:
+        return None
+    effect = effect_of(action)
+    if effect.command or effect.reads:  # source code has such strings, as for `??` and for patterns of file names
+        return None
+    return _finding(
+        action,
+        "tool",
+        message=f"{len(values):,} values in the result of {action.tool} are rows of question marks",
+        cause="text was written in an encoding that lacks its characters, and they are gone",
+        help="give the database connection and its tables a character set that has them, such as MySQL's utf8mb4",
+    )
+
+
+def _letters(text: str) -> bytes:
+    return fold(text).replace(b" ", b"")
+
+
+def _finding(action: Action, layer: Layer, *, message: str, cause: str, help: str) -> Finding:
+    return Finding(
+        severity="warning",
+        layer=layer,
+        step=action.step.number,
+        line=action.step.line,
+        message=message,
+        cause=cause,
+        help=help,
+        tool=action.tool,
+        evidence=(action.evidence(action.shown or ""),),
+    )

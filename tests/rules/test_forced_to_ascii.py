@@ -1,0 +1,50 @@
+import json
+import re
+
+import pytest
+from support import Agent, as_text, findings, only
+
+RULE = "forced-to-ascii"
+REVIEWS = [{"id": f"R{900 + n}", "stars": 1 + n % 5, "text": "盖子漏水，不保温"[: 4 + n % 5]} for n in range(12)]
+TEXT = as_text(REVIEWS)
+MARKS = TEXT.encode("latin-1", "replace").decode()
+
+
+def agent(returned, sent=None, tool="get_reviews", **arguments):
+    return Agent().ask("顾客怎么说？").call(tool, returned, sent, **arguments).answer()
+
+
+@pytest.mark.parametrize("returned", [TEXT, json.dumps(REVIEWS)])
+@pytest.mark.parametrize(
+    ("sent", "fate"),
+    [
+        (TEXT.encode("ascii", "ignore").decode(), "dropped"),
+        (re.sub("[^A-Za-z0-9]+", " ", TEXT), "dropped"),
+        (MARKS, "turned into question marks"),
+    ],
+)
+def test_on_the_way_to_the_request(returned, sent, fate):
+    finding = only(agent(returned, sent).otlp, RULE)
+    assert (finding.message, finding.layer) == (f"the Chinese in the result of get_reviews was {fate}", "orchestration")
+
+
+def test_at_the_source():
+    finding = only(agent(MARKS).wire, RULE)
+    assert (finding.message.partition(" in ")[0], finding.layer) == ("12 values", "tool")
+
+
+@pytest.mark.parametrize(
+    "healthy",
+    [
+        agent(REVIEWS, json.dumps(REVIEWS)),
+        agent(REVIEWS, [{"id": row["id"], "stars": row["stars"]} for row in REVIEWS]),
+        agent(REVIEWS, [row | {"text": "The lid leaks"} for row in REVIEWS]),
+        agent([{"id": "R1", "unit": "元"}], '[{"id": "R1", "unit": ""}]'),
+        agent([row | {"text": "???"} for row in REVIEWS]),
+        agent([row | {"text": "why" + "?" * row["stars"]} for row in REVIEWS]),
+        agent(MARKS, tool="bash", command="cat tests/test_globs.py"),
+        agent(MARKS, tool="read_file", path="tests/test_globs.py"),
+    ],
+)
+def test_escapes_translations_and_marks_that_are_meant(healthy):
+    assert findings(healthy.otlp, RULE) == []
