@@ -12,7 +12,7 @@ from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from unsilent.cli.naming import short_id
-from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.output import columns_for_tables, emit, emit_json, format_option
 from unsilent.cli.places import is_server_named, reading_options, settings_from
 from unsilent.cli.refusals import NoSuchRun, Refusal
 from unsilent.cli.selecting import Choice, choice_of
@@ -21,7 +21,7 @@ from unsilent.config import suggestion
 from unsilent.model import Settings
 from unsilent.monitor.alerts.history import MAX_LISTED, Asked, History, Told, history_of
 from unsilent.remote import RemoteStore
-from unsilent.report.layout import aligned
+from unsilent.report.tables import fitted
 from unsilent.store import locate
 from unsilent.store.outbox import State
 from unsilent.text.local_time import local_time
@@ -110,13 +110,13 @@ def _lines(history: History, runs: dict[str, str]) -> Iterator[str]:
         (one.name, one.kind or "(removed)", *(f"{n:,}" for n in (one.sent, one.waiting, one.given_up, one.held_back)))
         for one in history.receivers
     ]
-    yield from aligned([heading, *rows])
+    yield from fitted(heading, rows, columns := columns_for_tables())
     if history.alerts:
         cells = [
             (local_time(one.queued)[:16], one.receiver, one.state, runs[one.run], one.rule or "?", _remarks(one))
             for one in history.alerts
         ]
-        yield from ("", *aligned([("queued", "receiver", "state", "run", "rule", ""), *cells]))
+        yield from ("", *fitted(("queued", "receiver", "state", "run", "rule", ""), cells, columns))
     if history.left_out:
         yield f"and {history.left_out:,} more; see --limit"
     if any(one.state == "waiting" and not one.tries for one in history.alerts):

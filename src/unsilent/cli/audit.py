@@ -19,18 +19,18 @@ from unsilent.cli.remote_audit import RemoteLog
 from unsilent.cli.selecting import SELECTING, Choice, selection_options
 from unsilent.cli.stores import opened
 from unsilent.remote import RemoteStore, Runs
-from unsilent.report.layout import aligned, room_beside
+from unsilent.report.tables import fitted
 from unsilent.store import Selection, Store, StoreError, locate
 from unsilent.store.store import MIN_PREFIX
 from unsilent.text.folding import fold
 from unsilent.text.local_time import local_time
-from unsilent.text.phrasing import counted
+from unsilent.text.phrasing import counted, head
 from unsilent.text.spreadsheets import as_csv
-from unsilent.text.terminal import clipped, printable
+from unsilent.text.terminal import clipped, printable, wrapped
 
 _ALLOWED = ("approved", "confirmed", "ordered")
 _FIELDS = [name for name in Entry.__struct_fields__ if name != "seen_to"]
-_CELL_COLUMNS, _CALL_COLUMNS = 24, 24
+_CELL_COLUMNS, _CALL_CHARS = 24, 400
 
 
 @click.command(epilog=SELECTING)
@@ -60,7 +60,7 @@ def audit(names: tuple[str, ...], choice: Choice, unapproved: bool, verifying: b
     elif format_ == "csv":
         emit(_csv(calls), as_utf8=True)
     elif calls:
-        emit(f"{_table(calls)}\n\n{_summary(calls)}")
+        emit("\n".join([_table(calls), "", *wrapped(_summary(calls), columns_for_tables(), "  ")]))
     else:
         tell(f"no high-risk call {'matches' if names or choice.has_conditions or unapproved else 'is logged'}")
 
@@ -163,21 +163,20 @@ def _table(calls: Sequence[Entry]) -> str:
     rows = [
         {
             "time": local_time(call.time)[:16],
-            "run": printable(call.run[:chars]),
+            "run": call.run[:chars],
             "step": str(call.step or ""),
             "user": clipped(printable(call.user or ""), _CELL_COLUMNS),
-            "risk": printable(call.risk),
+            "risk": call.risk,
             "approval": clipped(printable(_approval(call)), _CELL_COLUMNS),
-            "result": "RAN ANYWAY" if call.violation else printable(call.result),
+            "result": "RAN ANYWAY" if call.violation else call.result,
+            "call": head(
+                call.result_words if call.risk == UNREADABLE else f"{call.tool} {call.arguments}", _CALL_CHARS
+            ),
         }
         for call in calls
     ]
     names = [name for name in rows[0] if any(row[name] for row in rows)]
-    table = [names, *([row[name] for name in names] for row in rows)]
-    room = max(_CALL_COLUMNS, room_beside(table, columns_for_tables()))
-    told = (call.result_words if call.risk == UNREADABLE else f"{call.tool} {call.arguments}" for call in calls)
-    last = ["call", *(clipped(printable(text), room) for text in told)]
-    return "\n".join(aligned([[*row, call] for row, call in zip(table, last, strict=True)]))
+    return "\n".join(fitted(names, [[row[name] for name in names] for row in rows], columns_for_tables(), clip=True))
 
 
 def _approval(call: Entry) -> str:

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 
 from unsilent.budget import DEFAULT_MARGIN, Budget, Subject, plan, read_subject, read_text, window_of, with_model
 from unsilent.cli.arguments import Tokens
-from unsilent.cli.output import emit, emit_json, format_option
+from unsilent.cli.output import columns_for_tables, emit, emit_json, format_option
 from unsilent.cli.places import config_option
 from unsilent.cli.refusals import Refusal
 from unsilent.config import ConfigError, load_settings
 from unsilent.formats import Input
 from unsilent.model import Limit, Message, Request, Settings, ToolSpec, UnreadableInput
+from unsilent.report.tables import fitted
 from unsilent.store.windows import with_measured_windows
 from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted
-from unsilent.text.terminal import printable
+from unsilent.text.terminal import printable, wrapped
 from unsilent.text.tokens import TokenizerUnavailable
 
 
@@ -76,7 +77,7 @@ def budget(
     if format_ == "json":
         emit_json(msgspec.to_builtins(result))
     else:
-        emit("\n".join(map(printable, _lines(result))))
+        emit("\n".join(_lines(result)))
     raise SystemExit(0 if result.fits else 1)
 
 
@@ -126,16 +127,16 @@ def _lines(result: Budget) -> Iterator[str]:
     ]
     if result.subject:
         rows.append(("input", result.input, f"{result.subject}, by {result.counted_with}"))
-    digits = max(len(f"{tokens:,}") for _, tokens, _ in rows)
-    yield from (f"{label:<20}{tokens:>{digits},}  {remark}".rstrip() for label, tokens, remark in rows)
+    columns = columns_for_tables()
+    yield from fitted((), [(label, f"{tokens:,}", remark) for label, tokens, remark in rows], columns, right=[1])
     if result.subject or not result.fits:
-        yield from ("", _verdict(result))
+        yield from ("", *wrapped(_verdict(result), columns, "  "))
     if records := result.records:
         line = f"{records.fit:,} of {counted(records.total, records.noun)} fit"
         if records.first_left_out is not None:
             line += f"; the first left out is {records.first_left_out}"
             line += f"; all of them take {counted(records.requests, 'request')}" if records.requests else ""
-        yield line
+        yield from wrapped(printable(line), columns, "  ")
 
 
 def _verdict(result: Budget) -> str:

@@ -9,7 +9,7 @@ import click
 from unsilent.cli.output import columns_for_tables, emit, emit_json, format_option
 from unsilent.config import suggestion
 from unsilent.errors import ErrorKind, kind_of_error
-from unsilent.report.text import COLUMNS
+from unsilent.report.layout import COLUMNS
 from unsilent.rules.registry import all_rules
 from unsilent.text.decoding import decode
 from unsilent.text.phrasing import head

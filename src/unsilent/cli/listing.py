@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from unsilent.cli.naming import short_id
 from unsilent.cli.output import columns_for_tables
 from unsilent.remote import Runs
-from unsilent.report.layout import aligned, room_beside
+from unsilent.report.tables import fitted
 from unsilent.store import RunEntry
 from unsilent.text.local_time import duration, local_time
 from unsilent.text.terminal import clipped, printable
@@ -16,7 +16,6 @@ _BOOKKEEPING = ("origin", "marked", "events", "last_seq", "received")
 _FIGURES = ("took", "steps", "model calls", "failed", "gaps")
 _LEAST_NEEDED_FIRST = ("model calls", "session", "took", "steps", "user", "started")
 _TAG_COLUMNS = 20
-_TITLE_COLUMNS = 16
 
 
 def run_fields(run: RunEntry) -> dict[str, object]:
@@ -27,21 +26,10 @@ def run_fields(run: RunEntry) -> dict[str, object]:
 def run_table(store: Runs, runs: Sequence[RunEntry], *, err: bool = False) -> str:
     """A column that would be empty is left out. On a narrow terminal so are others, and a line says which."""
     rows = [_cells(store, run) for run in runs]
-    table = {name: [name, *(row[name] for row in rows)] for name in rows[0] if any(row[name] for row in rows)}
-    columns = columns_for_tables(err=err)
-
-    def by_rows() -> list[tuple[str, ...]]:
-        return list(zip(*table.values(), strict=True))
-
-    dropped = []
-    for name in _LEAST_NEEDED_FIRST:
-        if name in table and room_beside(by_rows(), columns) < _TITLE_COLUMNS:
-            dropped.append(name)
-            del table[name]
-    room = max(_TITLE_COLUMNS, room_beside(by_rows(), columns))
-    table["about"] = ["about", *(clipped(printable(run.title), room) for run in runs)]
-    lines = aligned(by_rows(), right=[at for at, name in enumerate(table) if name in _FIGURES])
-    return "\n".join(lines + [f"too narrow for: {', '.join(dropped)}"] * bool(dropped))
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    table = [[*(row[name] for name in names), run.title] for row, run in zip(rows, runs, strict=True)]
+    right, columns = [at for at, name in enumerate(names) if name in _FIGURES], columns_for_tables(err=err)
+    return "\n".join(fitted([*names, "about"], table, columns, right=right, clip=True, spare=_LEAST_NEEDED_FIRST))
 
 
 def _cells(store: Runs, run: RunEntry) -> dict[str, str]:

@@ -15,10 +15,9 @@ from unsilent.formats.inputs import STANDARD_INPUT
 from unsilent.model import Recording, Settings, UnreadableInput
 from unsilent.remote import RemoteStore, digest_key
 from unsilent.report import InputProblem
-from unsilent.report.layout import few
 from unsilent.report.review import Review, reviews
 from unsilent.store import Store
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few
 from unsilent.text.terminal import printable
 from unsilent.text.tokens import TokenizerUnavailable
 
@@ -111,5 +110,5 @@ def _stored(name: str | None, choice: Choice, within: str | None) -> Opened:
 
 
 def _ambiguous(path: str, total: int, candidates: list[Review]) -> Refusal:
-    ids = listed(few([review.run.id for review in candidates], _IDS_SHOWN))
+    ids = first_few([review.run.id for review in candidates], _IDS_SHOWN)
     return Refusal(f"{path} holds {counted(total, 'run')}; after the file and a #, name one of {ids}")

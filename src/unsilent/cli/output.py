@@ -11,7 +11,8 @@ import click
 from unsilent.cli.refusals import Refusal
 from unsilent.report.causes_text import CausesReport
 from unsilent.report.jsonreport import json_document
-from unsilent.report.text import COLUMNS, Paint, TextReport, plain
+from unsilent.report.layout import COLUMNS
+from unsilent.report.text import Paint, TextReport, plain
 from unsilent.text.terminal import printable
 
 _STYLES: dict[str, dict[str, Any]] = {

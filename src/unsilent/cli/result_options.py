@@ -11,8 +11,8 @@ from unsilent.cli.output import columns_for_tables, emit, painter
 from unsilent.cli.refusals import Refusal
 from unsilent.config import load_settings
 from unsilent.experiments.results import SUFFIXES, Result, as_file, suffix_of
+from unsilent.report.layout import COLUMNS
 from unsilent.report.sheets.text import render_sheet
-from unsilent.report.text import COLUMNS
 from unsilent.text.terminal import printable
 
 _Command = Callable[..., None]

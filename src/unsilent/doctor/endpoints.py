@@ -54,7 +54,7 @@ def check_endpoint(
         port = address.port or (443 if address.scheme == "https" else 80)
         if address.scheme not in ("http", "https") or not address.hostname:
             raise ValueError("it must start with http:// or https:// and a host")
-        if address.username or address.query:
+        if "@" in address.netloc or address.query:
             raise ValueError("it must have no user, password or query; give the key with --key-env")
     except ValueError as error:
         yield Check("address", "failed", str(error))

@@ -6,8 +6,7 @@ from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import Group
 from unsilent.model import Finding
 from unsilent.model.chains import Chain, Fix, Link
-from unsilent.report.layout import few
-from unsilent.text.phrasing import listed
+from unsilent.text.phrasing import first_few
 
 Field = tuple[str, str]
 _STATES = ("failed", "affected", "fine", "not recorded")
@@ -53,12 +52,12 @@ def _line(link: Link, findings: Sequence[Finding]) -> str:
 
 def advice_fields(chain: Chain, main: Finding | None) -> list[Field]:
     states = {state: [layer for layer, its in chain.layers.items() if its == state] for state in _STATES}
-    steps = few([str(step) for step in chain.recovered], _STEPS_SHOWN)
-    recovered = f"the errors at steps {listed(steps)}" if len(steps) > 1 else f"the error at step {''.join(steps)}"
+    steps = first_few([str(step) for step in chain.recovered], _STEPS_SHOWN)
+    recovered = f"the errors at steps {steps}" if len(chain.recovered) > 1 else f"the error at step {steps}"
     fields = {
         "layers": "; ".join(f"{state}: {', '.join(layers)}" for state, layers in states.items() if layers),
         "pattern": chain.pattern,
-        "not it": f"the run recovered from {recovered}" if steps else "",
+        "not it": f"the run recovered from {recovered}" if chain.recovered else "",
         "retry": chain.retry,
         "model": f"would another help? {chain.other_model}",
         "next": "" if main and chain.next == main.help else chain.next,

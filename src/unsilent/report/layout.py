@@ -1,8 +1,9 @@
 """Text in columns. Chinese has no spaces to break at, and its characters are two columns wide."""
 
-from collections.abc import Container, Sequence
+from unsilent.text.terminal import PIECE, clipped, printable, width
 
-from unsilent.text.terminal import PIECE, clipped, padded, printable, width
+COLUMNS = 120
+"""Of a pipe or a file, and the most that prose takes in a terminal."""
 
 
 def one_line(text: str, columns: int) -> str:
@@ -33,23 +34,3 @@ def _broken(line: str, columns: int) -> list[str]:
             lines[-1] += part
             used += width(part)
     return lines
-
-
-def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
-    """A line for each row. `right` numbers the columns of figures."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    sizes = [max(map(width, column)) for column in zip(*cells, strict=True)]
-
-    def placed(at: int, cell: str) -> str:
-        return " " * (sizes[at] - width(cell)) + cell if at in right else padded(cell, sizes[at])
-
-    return ["  ".join(placed(at, cell) for at, cell in enumerate(row)).rstrip() for row in cells]
-
-
-def room_beside(rows: Sequence[Sequence[str]], columns: int) -> int:
-    """What `aligned` leaves for one more column."""
-    return columns - sum(max(map(width, column)) + 2 for column in zip(*rows, strict=True))
-
-
-def few(items: Sequence[str], shown: int) -> list[str]:
-    return [*items[:shown], *[f"{len(items) - shown:,} more"] * (len(items) > shown)]

@@ -1,6 +1,7 @@
 """The result of a check over some inputs."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import Group, groups_of
 from unsilent.formats.events import is_unrecorded
 from unsilent.model import SEVERITIES, Finding, Skipped
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few
 from unsilent.text.redaction import Redactor
 
 Threshold = Literal["error", "warning", "never"]
@@ -53,21 +54,23 @@ def reaches(finding: Finding, threshold: Threshold) -> bool:
     return threshold != "never" and SEVERITIES.index(finding.severity) <= SEVERITIES.index(threshold)
 
 
-def unknowns(run: Diagnosis) -> list[tuple[Skipped, str]]:
-    """Each reason once, with the rules and steps that it concerns."""
+def by_reason(run: Diagnosis) -> Iterator[tuple[Skipped, list[str], list[int]]]:
+    """Each reason for which something could not be checked, once, with the rules and steps that it concerns."""
     groups: dict[str, list[Skipped]] = {}
     for skipped in run.skipped:
         groups.setdefault(skipped.reason, []).append(skipped)
-    merged = []
     for group in groups.values():
-        steps = sorted({step for skipped in group for step in skipped.steps})
-        shown = [
-            *map(str, steps[:_STEPS_SHOWN]),
-            *([f"{len(steps) - _STEPS_SHOWN} more"] * (len(steps) > _STEPS_SHOWN)),
-        ]
-        place = f" at step{'s' * (len(steps) > 1)} {listed(shown)}" if steps else ""
-        merged.append((group[0], ", ".join(dict.fromkeys(skipped.rule for skipped in group)) + place))
-    return merged
+        rules = list(dict.fromkeys(skipped.rule for skipped in group))
+        yield group[0], rules, sorted({step for skipped in group for step in skipped.steps})
+
+
+def unknowns(run: Diagnosis) -> list[tuple[Skipped, str]]:
+    """`by_reason`, in words."""
+    return [(skipped, ", ".join(rules) + _at(steps)) for skipped, rules, steps in by_reason(run)]
+
+
+def _at(steps: list[int]) -> str:
+    return f" at step{'s' * (len(steps) > 1)} {first_few([*map(str, steps)], _STEPS_SHOWN)}" if steps else ""
 
 
 def summary(result: Result) -> list[str]:

@@ -22,22 +22,18 @@ from unsilent.story.verdicts import Claim
 
 class Review:
     def __init__(self, ledger: Ledger, timeline: Timeline) -> None:
-        self._ledger, self.timeline, self.run = ledger, timeline, ledger.run
-
-    @property
-    def ledger(self) -> Ledger:
-        return self._ledger
+        self.ledger, self.timeline, self.run = ledger, timeline, ledger.run
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        return diagnose_run(self._ledger)
+        return diagnose_run(self.ledger)
 
     def for_sharing(self) -> "Review":
         """With personal data masked before anything is shortened, as half an address could not be recognised.
 
         A mask can hide where a value came from, so what is found is decided without it, and only worded with it.
         """
-        settings = self._ledger.settings
+        settings = self.ledger.settings
         run, bounds, plain = masked((self.run, self.timeline.bounds, self.diagnosis), settings.redact, personal=True)
         shared = Review(Ledger(run, settings, Reconciler([run], settings)), Timeline(run, b"", bounds))
         twins = {(twin.id, twin.step): twin for twin in shared.diagnosis.findings}
@@ -60,7 +56,7 @@ class Review:
 
     @cached_property
     def stories(self) -> list[Story]:
-        return [story for story in stories_of(self._ledger) if story.moments]
+        return [story for story in stories_of(self.ledger) if story.moments]
 
     @cached_property
     def citations(self) -> Citations:
@@ -73,7 +69,7 @@ class Review:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return [claim for story in self.stories for claim in claims_of(story, self._ledger)]
+        return [claim for story in self.stories for claim in claims_of(story, self.ledger)]
 
     @cached_property
     def labels(self) -> dict[Action, str]:
@@ -92,7 +88,7 @@ class Review:
         """The user's first words, without the context that the program put around them."""
         said = (m.text for story in self.stories for m in story.moments if isinstance(m, Given) and m.by_user)
         first = next(said, "")
-        asked = (task.question.text for task in self._ledger.tasks if task.asked and task.asked.message.text == first)
+        asked = (task.question.text for task in self.ledger.tasks if task.asked and task.asked.message.text == first)
         return asked_in(first, next(asked, ""))
 
     @cached_property

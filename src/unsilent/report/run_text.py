@@ -7,15 +7,16 @@ from msgspec import Struct
 
 from unsilent.model import SEVERITIES, Step
 from unsilent.report.digests import arguments_in_full, status_of
-from unsilent.report.layout import aligned, few, folded, one_line, room_beside
+from unsilent.report.layout import folded, one_line
 from unsilent.report.review import Review
+from unsilent.report.tables import fitted
 from unsilent.report.text import Paint, command
 from unsilent.report.timeline_text import TimelineText, section
 from unsilent.report.trail import Entry, trail_of
 from unsilent.report.trail_text import LONG_TRAIL, TrailText, tally
 from unsilent.report.walk_text import WalkText
 from unsilent.story import Action
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few, listed
 from unsilent.text.terminal import printable
 
 _TOOLS_SHOWN = 12
@@ -80,7 +81,7 @@ class RunText:
         tools = list(dict.fromkeys(action.tool for action in self._review.actions))
         if Filter(tools=only.tools).applied(self._review):
             return ["no such step failed, or has an error or a warning"]
-        called = f"its tools are {listed(few(tools, _TOOLS_SHOWN))}" if tools else "it called no tool"
+        called = f"its tools are {first_few(tools, _TOOLS_SHOWN)}" if tools else "it called no tool"
         return folded(f"the run has no call of {listed(only.tools, 'or')}; {called}", self._columns, 5)
 
     def _verdict(self) -> list[str]:
@@ -99,14 +100,13 @@ class RunText:
 
 
 def run_list(reviews: Sequence[Review], file: str, columns: int, paint: Paint) -> str:
-    rows = [("run", "steps", "calls", "failed", "finding")]
+    rows = []
     for review in reviews:
         failed = sum(status_of(action) == "failed" for action in review.actions)
         worst = next((group.main.rule for group in review.groups if group.severity != SEVERITIES[-1]), "")
         counts = f"{len(review.run.steps):,}", f"{len(review.actions):,}", f"{failed:,}" if failed else ""
-        rows.append((printable(review.run.id), *counts, worst))
-    room = max(20, room_beside(rows, columns))
-    about = ["about", *(one_line(review.question, room) for review in reviews)]
-    lines = aligned([(*row, last) for row, last in zip(rows, about, strict=True)], right=(1, 2, 3))
+        rows.append((review.run.id, *counts, worst, one_line(review.question, columns)))
+    heading = ("run", "steps", "calls", "failed", "finding", "about")
+    lines = fitted(heading, rows, columns, right=(1, 2, 3), clip=True, spare=("calls", "steps"))
     hint = f"the file holds {counted(len(reviews), 'run')}; for one of them: {command('show', f'{file}#RUN')}"
     return "\n".join([*lines, "", paint(printable(hint), "faint")])

@@ -11,6 +11,7 @@ from unsilent.diagnosis.nesting import Group, groups_of
 from unsilent.model import Finding, Stage
 from unsilent.model.chains import Chain
 from unsilent.report import failures
+from unsilent.report.layout import COLUMNS
 from unsilent.report.result import Result, groups_in, summary, unknowns
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
@@ -19,7 +20,6 @@ from unsilent.text.terminal import padded, printable, width, wrapped
 Paint = Callable[[str, str], str]
 """Gives text the look of a role: a severity, `strong` or `faint`."""
 
-COLUMNS = 120
 _ARROW = "  <- lost here"
 _PLAIN_WORD = compiled(r"[\w./-][\w./#:@+=,-]*")
 _RANDOM_ID = compiled(r"[0-9a-f]+")

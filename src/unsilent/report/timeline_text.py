@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from unsilent.model import Finding, Message, Step
-from unsilent.report.layout import folded, one_line
-from unsilent.report.text import COLUMNS, Paint, plain
+from unsilent.report.layout import COLUMNS, folded, one_line
+from unsilent.report.text import Paint, plain
 from unsilent.report.timeline import ModelCall, Result, Row, Timeline
 from unsilent.text.local_time import duration, local_time
 from unsilent.text.phrasing import counted
@@ -15,7 +15,8 @@ _MAX_DEPTH = 8
 _TRACEBACK_LINES = 30
 _FINDING_LINES = 4
 _NAME_COLUMNS = 60
-_MIN_COLUMNS = 30
+_MIN_COLUMNS, _LABEL_COLUMNS = 30, 8
+_NARROW_INDENT = "    "
 _REMARK_IS_STATUS = ("log", "approval", "exit")
 _NO_STATUS = (*_REMARK_IS_STATUS, "exception", "source", "stage", "dropped", "plan")
 _Detail = tuple[str, str]
@@ -31,15 +32,15 @@ class TimelineText:
         lines = [*self.heading(timeline), ""]
         for row, margin in zip(rows, margins, strict=True):
             margin += "  " * min(row.depth, _MAX_DEPTH)
-            indent = " " * (len(margin) + 2)
+            indent = self._indent_under(margin)
             lines += self._headline(row, margin)
-            room = max(_MIN_COLUMNS, self._columns - len(indent) - 8)
+            room = self._columns - len(indent) - _LABEL_COLUMNS
             for label, text in details_of(row, timeline.step(row)):
                 lines.append(f"{indent}{self._paint(f'{label:<7}', 'faint')} {one_line(text, room)}")
             if row.error and row.kind in ("exception", "log"):
                 lines += [f"    {line}" for line in _last_lines(row.error.traceback)]
             here = [finding for finding in findings if finding.step == row.number]
-            lines += [indent + line for line in marks(here, room + 8, self._paint)]
+            lines += [indent + line for line in marks(here, room + _LABEL_COLUMNS, self._paint)]
         error = timeline.bounds.error
         raised = (row.error.message for row in rows if row.kind == "exception" and row.error)
         return "\n".join(lines + self.ending(timeline, is_shown=bool(error and error.message in raised)))
@@ -78,10 +79,16 @@ class TimelineText:
             for line in wrapped(printable(", ".join(filter(None, facts))), self._columns, "  ")
         ]
 
+    def _indent_under(self, margin: str) -> str:
+        """In a narrow terminal, a step's details take the room under its number and its times too."""
+        indent = " " * (len(margin) + 2)
+        return indent if self._columns - len(indent) - _LABEL_COLUMNS >= _MIN_COLUMNS else _NARROW_INDENT
+
     def _headline(self, row: Row, margin: str) -> list[str]:
-        status = clipped(printable(status_in_words(row)), _NAME_COLUMNS)
-        room = min(_NAME_COLUMNS, max(_MIN_COLUMNS, self._columns - len(margin) - len(row.kind) - width(status) - 3))
-        name = clipped(printable(row.name), room)
+        room = self._columns - len(margin) - len(row.kind) - 3
+        name, status = printable(row.name), printable(status_in_words(row))
+        status = clipped(status, min(_NAME_COLUMNS, max(room // 2, room - width(name))))
+        name = clipped(name, min(_NAME_COLUMNS, room - width(status))) if name else ""
         place = printable("  ".join(filter(None, (row.site, row.library))))
         role = "error" if row.status in ("error", "never returned") else "faint" if row.status == "ok" else "warning"
         line = f"{margin}{row.kind}{' ' * bool(name)}{self._paint(name, 'strong') if name else ''}"
@@ -90,7 +97,10 @@ class TimelineText:
             return [line]
         if width(f"{margin}{row.kind} {name}  {status}  {place}") <= self._columns:
             return [f"{line}  {self._paint(place, 'faint')}"]
-        return [line, " " * (len(margin) + 2) + self._paint(f"{'at':<7} {place}", "faint")]
+        indent = self._indent_under(margin)
+        text, *rest = wrapped(place, self._columns - len(indent) - _LABEL_COLUMNS, "")
+        more = (indent + " " * _LABEL_COLUMNS + self._paint(part.strip(), "faint") for part in rest)
+        return [line, indent + self._paint(f"{'at':<7} {text.rstrip()}", "faint"), *more]
 
 
 def _margins(rows: Sequence[Row]) -> list[str]:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unsilent.report.digests import TROUBLE, arguments_of, result_of, shortfall_of, size_of, status_of, usual_folder
-from unsilent.report.layout import few, folded, one_line
+from unsilent.report.layout import COLUMNS, folded, one_line
 from unsilent.report.review import Review
-from unsilent.report.text import COLUMNS, Paint, plain
+from unsilent.report.text import Paint, plain
 from unsilent.report.timeline_text import details_of, marks, status_in_words
 from unsilent.report.trail import Entry
 from unsilent.story import Action, Given, Speech
 from unsilent.story.effects import effect_of
 from unsilent.text.local_time import duration
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few
 from unsilent.text.terminal import width
 
 LONG_TRAIL = 40
@@ -99,7 +99,7 @@ class TrailText:
                 yield self._headed("", f"-> {result or '(nothing)'}", size, room)
             yield from (self._paint(line, "warning") for line in folded(shortfall_of(action), room, 2))
         if entry.repeats:
-            steps = listed(few([self._review.label(repeat) for repeat in entry.repeats], _LABELS_SHOWN))
+            steps = first_few([self._review.label(repeat) for repeat in entry.repeats], _LABELS_SHOWN)
             again = f"repeated with the same result at {steps}"
             yield from (self._paint(f"  {line}", "warning") for line in folded(again, room - 2, 2))
 

@@ -13,6 +13,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.verdicts import Claim
 
 Part = Literal["timeline", "arguments", "results", "paraphrase", "answer"]
+DOUBT = {"supported": 2, "guess": 5, "contradicted": 9}
 _Item = TypeVar("_Item")
 
 
@@ -22,6 +23,11 @@ class Pair(Struct, frozen=True):
     action: Action | None
     speech: Speech
     claims: tuple[Claim, ...]
+
+    @property
+    def doubt(self) -> int:
+        of_result = 4 if self.action and status_of(self.action) != "ok" else 1
+        return max([of_result, *(DOUBT[claim.verdict] for claim in self.claims)])
 
 
 def part_of(review: Review, finding: Finding) -> Part:

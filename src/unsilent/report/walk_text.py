@@ -18,7 +18,7 @@ from unsilent.report.review import Review
 from unsilent.report.text import Paint, headline
 from unsilent.report.trail import trail_of
 from unsilent.report.trail_text import TrailText
-from unsilent.report.walk import Pair, Part, pairs_of, part_of, telling, weightiest, weights
+from unsilent.report.walk import DOUBT, Pair, Part, pairs_of, part_of, telling, weightiest, weights
 from unsilent.story import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.verdicts import Claim
@@ -31,7 +31,6 @@ _FEW = 3
 _BLOCK_LINES, _ANSWER_LINES = 6, 12
 _NO_CLAIM = "it makes no claim of a kind that can be checked, which does not show that it is right"
 _ROLES = {"supported": "note", "contradicted": "error", "guess": "warning"}
-_DOUBT = {"supported": 2, "guess": 5, "contradicted": 9}
 
 
 class WalkText:
@@ -88,11 +87,8 @@ class WalkText:
 
     def _paraphrase(self) -> Iterator[str]:
         pairs = pairs_of(self._review)
-        weight = [
-            max([4 if pair.action and status_of(pair.action) != "ok" else 1, *(_DOUBT[c.verdict] for c in pair.claims)])
-            for pair in pairs
-        ]
-        count = min(_PAIRS, max(_FEW, sum(each > _DOUBT["supported"] for each in weight)))
+        weight = [pair.doubt for pair in pairs]
+        count = min(_PAIRS, max(_FEW, sum(each > DOUBT["supported"] for each in weight)))
         for number, pair in enumerate(shown := weightiest(pairs, weight, count)):
             yield from [""] * bool(number)
             yield from self._pair(pair)
@@ -104,7 +100,7 @@ class WalkText:
         room = self._columns - 2
         is_wide = self._columns >= _SIDE_BY_SIDE
         half = (room - 3) // 2 if is_wide else room - 2
-        claims = sorted(pair.claims, key=lambda claim: -_DOUBT[claim.verdict])
+        claims = sorted(pair.claims, key=lambda claim: -DOUBT[claim.verdict])
         excerpt, words = (claims[0].excerpt, claims[0].words) if claims else ("", "")
         action = pair.action
         returned = f"step {self._review.label(action)}, {action.tool}" if action else "no call"
@@ -131,7 +127,7 @@ class WalkText:
 
     def _claims(self, claims: Sequence[Claim]) -> Iterator[str]:
         room = self._columns - 16
-        for claim in (shown := weightiest(claims, (_DOUBT[claim.verdict] for claim in claims), _CLAIMS)):
+        for claim in (shown := weightiest(claims, (DOUBT[claim.verdict] for claim in claims), _CLAIMS)):
             first, *rest = folded(f'"{" ".join(claim.words.split())}"', room, 2)
             if claim.verdict == "supported":
                 by = f"  by step {self._review.label(claim.action)}" if claim.action else ""

@@ -7,7 +7,7 @@ from msgspec import Struct
 from unsilent.experiments.bisecting.units import End, Unit
 from unsilent.experiments.results import Result
 from unsilent.model.sheets import Columns, Part, Prose, Series, Sheet, Table
-from unsilent.report.layout import aligned
+from unsilent.report.tables import aligned
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
 

@@ -1,17 +1,17 @@
 """A sheet for a terminal."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from unsilent.model.sheets import Part, Prose, Sheet, Table
-from unsilent.report.layout import folded
+from unsilent.report.layout import COLUMNS, folded
 from unsilent.report.sheets.text_figures import figure_lines
 from unsilent.report.sheets.wording import cell_text, figure_columns
-from unsilent.report.text import COLUMNS, Paint, plain
-from unsilent.text.terminal import clipped, padded, printable, width
+from unsilent.report.tables import fitted
+from unsilent.report.text import Paint, plain
+from unsilent.text.terminal import padded, printable, width
 
 _INDENT = "  "
-_NARROWEST_CELL = 12
+_NARROWEST_PROSE = 12
 _LINES_OF_PROSE = 200
 _ROLES = {"good": "strong", "bad": "error", "neutral": "strong"}
 
@@ -40,26 +40,10 @@ def _lines(part: Part, columns: int, paint: Paint) -> Iterator[str]:
 
 
 def _hanging(label: str, text: str, columns: int) -> list[str]:
-    lines = folded(text, max(_NARROWEST_CELL, columns - width(label)), _LINES_OF_PROSE)
+    lines = folded(text, max(_NARROWEST_PROSE, columns - width(label)), _LINES_OF_PROSE)
     return [padded("" if number else label, width(label)) + line for number, line in enumerate(lines)]
 
 
-def _table(table: Table, columns: int, paint: Paint) -> Iterator[str]:
-    """The widest columns give way, and their text goes on in the next line."""
-    rows = [[printable(cell_text(cell)) for cell in row] for row in (table.header, *table.rows) if row]
-    widths = [max(map(width, cells)) for cells in zip_longest(*rows, fillvalue="")]
-    while sum(widths) + 2 * (len(widths) - 1) > columns and max(widths) > _NARROWEST_CELL:
-        widths[widths.index(max(widths))] -= 1
-    right = figure_columns(table)
-    for number, row in enumerate(rows):
-        cells = [
-            [text] if width(text) <= size else folded(text, size, 6) for text, size in zip(row, widths, strict=False)
-        ]
-        for texts in zip_longest(*cells, fillvalue=""):
-            line = "  ".join(
-                " " * (widths[at] - width(text)) + text
-                if at in right
-                else padded(clipped(text, widths[at]), widths[at])
-                for at, text in enumerate(texts)
-            ).rstrip()
-            yield paint(line, "faint") if table.header and not number else line
+def _table(table: Table, columns: int, paint: Paint) -> list[str]:
+    heading, *rows = ([*map(cell_text, row)] for row in (table.header, *table.rows))
+    return fitted(heading, rows, columns, right=figure_columns(table), paint_heading=lambda line: paint(line, "faint"))

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 from unsilent.chains.signatures import signature_of_finding
 from unsilent.diagnosis import Diagnosis
 from unsilent.diagnosis.nesting import Group, groups_of
-from unsilent.model import SEVERITIES, Finding, Loss, Skipped
+from unsilent.model import SEVERITIES, Finding, Loss
 from unsilent.model.chains import Chain, Fix
 from unsilent.report import failures
 from unsilent.report.growth import Marked
+from unsilent.report.result import by_reason
 from unsilent.report.views.replies.runs import FindingView, LossCount, ProblemView, Unchecked
 
 _EFFECTS, _EVIDENCE, _STEPS = 20, 12, 20
@@ -86,14 +87,5 @@ def with_fix(problem: ProblemView, known: Iterable[Fix]) -> ProblemView:
 
 
 def unchecked_in(run: Diagnosis) -> Iterator[Unchecked]:
-    """Each reason once."""
-    groups: dict[str, list[Skipped]] = {}
-    for skipped in run.skipped:
-        groups.setdefault(skipped.reason, []).append(skipped)
-    for reason, group in groups.items():
-        yield Unchecked(
-            reason=reason,
-            help=group[0].help,
-            rules=list(dict.fromkeys(skipped.rule for skipped in group)),
-            steps=sorted({step for skipped in group for step in skipped.steps})[:_STEPS],
-        )
+    for skipped, rules, steps in by_reason(run):
+        yield Unchecked(reason=skipped.reason, help=skipped.help, rules=rules, steps=steps[:_STEPS])

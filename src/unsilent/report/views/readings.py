@@ -9,14 +9,13 @@ from unsilent.report.views.findings import marked
 from unsilent.report.views.readable import readable
 from unsilent.report.views.replies.readings import CallReading, ClaimView, ReadingView, Retelling
 from unsilent.report.views.rows import Rows
-from unsilent.report.walk import Pair, Part, pairs_of, part_of, telling, weightiest, weights
+from unsilent.report.walk import DOUBT, Pair, Part, pairs_of, part_of, telling, weightiest, weights
 from unsilent.story import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.verdicts import Claim
 
 _ROWS, _CALLS, _PAIRS, _CLAIMS, _FINDINGS = 30, 8, 8, 12, 10
 _LINES, _CHARS = 14, 1000
-_DOUBT = {"supported": 2, "guess": 5, "contradicted": 9}
 
 
 def reading_of(review: Review, rows: Rows) -> ReadingView:
@@ -37,7 +36,7 @@ def reading_of(review: Review, rows: Rows) -> ReadingView:
     return ReadingView(
         timeline=[rows.row(placed) for placed in weightiest(rows.trail, of_rows, _ROWS)],
         calls=[_call(review, action, "") for action in calls],
-        paraphrases=[_retelling(review, pair) for pair in weightiest(pairs, map(_doubt_of, pairs), _PAIRS)],
+        paraphrases=[_retelling(review, pair) for pair in weightiest(pairs, (pair.doubt for pair in pairs), _PAIRS)],
         answer=answer.text if answer else None,
         answer_step=answer.step.number if answer else None,
         claims=_claims(review, claims),
@@ -50,10 +49,6 @@ def reading_of(review: Review, rows: Rows) -> ReadingView:
             "findings": sum(len(found[_FINDINGS:]) for found in findings.values()),
         },
     )
-
-
-def _doubt_of(pair: Pair) -> int:
-    return max([4 if pair.action and status_of(pair.action) != "ok" else 1, *(_DOUBT[c.verdict] for c in pair.claims)])
 
 
 def _call(review: Review, action: Action, excerpt: str) -> CallReading:
@@ -70,7 +65,7 @@ def _call(review: Review, action: Action, excerpt: str) -> CallReading:
 
 
 def _retelling(review: Review, pair: Pair) -> Retelling:
-    worst = max(pair.claims, key=lambda claim: _DOUBT[claim.verdict], default=None)
+    worst = max(pair.claims, key=lambda claim: DOUBT[claim.verdict], default=None)
     return Retelling(
         call=_call(review, pair.action, worst.excerpt if worst else "") if pair.action else None,
         step=pair.speech.step.number,
@@ -90,7 +85,7 @@ def _claims(review: Review, claims: list[Claim]) -> list[ClaimView]:
             call=review.label(claim.action) if claim.action else None,
             excerpt=claim.excerpt,
         )
-        for claim in weightiest(claims, (_DOUBT[claim.verdict] for claim in claims), _CLAIMS)
+        for claim in weightiest(claims, (DOUBT[claim.verdict] for claim in claims), _CLAIMS)
     ]
 
 

@@ -73,7 +73,8 @@ class Rows:
     def row(self, placed: Placed) -> TimelineRow:
         (entry, depth), review = placed, self._review
         moment, step, action = entry.moment, entry.step, entry.action
-        kind, name, arguments, text, size, status = entry.kind + "", "", "", "", "", ""
+        kind: str = entry.kind
+        name = arguments = text = size = status = ""
         if action:
             name, arguments, text = action.tool, arguments_of(action), result_of(action)
             size, status = size_of(action), status_of(action)
