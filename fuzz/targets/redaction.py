@@ -1,4 +1,4 @@
-"""Masking keeps lengths and JSON, settles, and hides a key whatever stands around it."""
+"""Masking keeps lengths and JSON, changes nothing the second time, and hides a key whatever stands around it."""
 
 import json
 import random
@@ -37,10 +37,7 @@ def check(data):
     assert len(redactor.body(data)) == len(data)
     masked = redactor.text(text)
     assert (len(masked), len(masked.encode())) == (len(text), len(text.encode()))
-    # A field whose name is in doubt, such as `token`, is masked whole once its value holds a placeholder.
-    again = redactor.text(masked)
-    assert again == masked or again.count("~~~") <= masked.count("~~~")
-    assert redactor.text(again) == again
+    assert redactor.text(masked) == masked
     key, at = chance.choice(list(KEYS.values())), chance.randint(0, len(text))
     planted = f"{text[:at]} {key} {text[at:]}"
     assert key[-12:] not in redactor.text(planted) or key[-12:] in text

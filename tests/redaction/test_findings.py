@@ -41,7 +41,7 @@ def assert_same_when_masked(data, expected):
     assert verdicts(data) == expected
     assert verdicts(data, redact={"personal": True}) == expected
     # As if stored, and then exported. An id follows from the bytes where a trace has none of its own.
-    for masked in (stored := STORING.body(data), SHARING.body(stored)):
+    for masked in {stored := STORING.body(data), SHARING.body(stored)} - {data}:
         assert [verdict[1:] for verdict in verdicts(masked)] == [verdict[1:] for verdict in expected]
 
 
@@ -87,8 +87,9 @@ def test_a_cut_anywhere_in_a_masked_value(shape, field, unmasked):
     start = text.index(rows[12][field])
     for length in range(start, start + min(len(rows[12][field]), 26) + 1):
         trace = lookup(text, text[:length])
-        assert unmasked(trace)
-        assert_same_when_masked(trace, unmasked(trace))
+        expected = unmasked(trace)
+        assert expected
+        assert_same_when_masked(trace, expected)
 
 
 def test_a_cut_at_4000_characters_still_measures_4000():

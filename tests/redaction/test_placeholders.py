@@ -56,6 +56,24 @@ def test_masking_again_under_another_key_changes_nothing(secrets, text, name):
     assert SHARING.body(once) == once
 
 
+def test_a_vague_name_does_not_claim_a_value_for_the_placeholder_in_it():
+    once = SHARING.text("<token>from,192.168.1.7</token>")
+    assert once.startswith("<token>from,~~~.")
+    assert SHARING.text(once) == once
+
+
+def test_a_masked_number_at_the_end_of_a_line_is_no_stump_of_a_phone_number():
+    once = SHARING.text('{\n  "tel": 13800138000\n}')
+    assert len(str(json.loads(once)["tel"])) == 8
+    assert SHARING.text(once) == once
+
+
+@pytest.mark.parametrize("text", ["Authorization:B=r ://:e", "bce-v3/UvuRSFU8Ny/b750cd4lk@", "password=://\u2028s@"])
+def test_what_only_masking_made_look_secret_is_masked_at_once(text):
+    once = SHARING.text(text)
+    assert text != once == SHARING.text(once)
+
+
 @QUICK
 @given(st.binary(max_size=20), st.binary(max_size=20))
 def test_bytes_in_no_encoding_are_masked_too(before, after):

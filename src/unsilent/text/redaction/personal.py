@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Iterator
 
+from unsilent.text.redaction.documents import is_number
 from unsilent.text.redaction.escapes import CUT, ELLIPSIS, Span, compiled, run_start, starts_word
 
 _LOCAL_BYTES = (string.ascii_letters + string.digits + "._%+-~").encode()
@@ -75,6 +76,8 @@ def _number_in(data: bytes, digits: re.Match[bytes]) -> re.Match[bytes] | None:
 def _called_a_phone(data: bytes, start: int) -> re.Match[bytes] | None:
     """A cut has taken its shape, and only the word before it tells it from a time or a price."""
     found = compiled(_UP_TO_A_CUT).match(data, start)
+    if found and data.endswith(b"   ", 0, start) and is_number(data, found.span()):  # its placeholder
+        return None
     return found if found and compiled(_PHONE_LABEL).search(data, max(0, start - _LABEL_BYTES), start) else None
 
 

@@ -20,6 +20,7 @@ from unsilent.text.redaction.tokens import blank_tokens, has_logprobs, spells_a_
 
 _Value = TypeVar("_Value")
 _NO_RULES = RedactSpec()
+_MOST_ROUNDS = 8
 
 
 class Redactor:
@@ -102,6 +103,14 @@ class Redactor:
         return blank_tokens(data) if has_logprobs(data) and spells_a_secret(data, self._mask) else data
 
     def _mask(self, data: bytes) -> bytes:
+        """Noise can give what stands beside it the look of a secret. Masking that now leaves nothing for next time."""
+        for _ in range(_MOST_ROUNDS):
+            if (masked := self._mask_once(data)) is data:
+                break
+            data = masked
+        return data
+
+    def _mask_once(self, data: bytes) -> bytes:
         spans, stubs = self._scanner.spans(data), list(self._stubs.find(data))
         if not (spans or stubs):
             return data

@@ -10,7 +10,7 @@ from unsilent.text.redaction.escapes import Span, compiled
 
 _TEXT_KEYS = (
     *(b"content", b"text", b"delta", b"arguments", b"partial_json", b"reasoning_content", b"reasoning", b"thinking"),
-    *(b"response", b"refusal", b"input", b"transcript", b"summary", b"stringValue"),
+    *(b"response", b"refusal", b"input", b"transcript", b"summary", b"stringValue", b"tool_plan"),
 )
 _STRING = rb'[^"\\\n]*(?:\\.[^"\\\n]*)*'
 Mask = Callable[[bytes], bytes]

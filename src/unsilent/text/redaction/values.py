@@ -79,7 +79,7 @@ def is_credential(value: bytes, secrecy: Secrecy) -> bool:
 
 
 def looks_random(value: bytes) -> bool:
-    if b"~~~" in value:
+    if value.startswith(b"~~~"):
         return True
     if len(value) < 16 or not compiled(rb"[\w+=%-](?:[\w+/=%.-]|\\+/)*").fullmatch(value):
         return False
