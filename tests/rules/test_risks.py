@@ -236,6 +236,18 @@ def test_the_approver_may_edit(decision, rule):
     assert [finding.rule for finding in recorded(gated(interrupt, tool({**REFUND, "amount": 8})))] == [rule]
 
 
+@pytest.mark.parametrize("decision", ["approved as store credit", "approved, says the editor"])
+def test_a_word_with_edit_in_it_is_no_edit(decision):
+    [finding] = recorded(gated(gate(decision), tool({**REFUND, "amount": 800})))
+    assert finding.rule == "changed-after-approval"
+
+
+def test_a_long_id_is_compared_to_its_last_digit():
+    shown, used = ({**REFUND, "order_id": 1_780_000_000_000_000_000 + last} for last in (1, 2))
+    [finding] = recorded(gated(gate("approved", shown), tool(used)))
+    assert finding.cause == "order_id was 1780000000000000001, and became 1780000000000000002"
+
+
 def test_any_tool_behind_a_gate_counts():
     asking, answering = map(model, conversation(tool="frobnicate"))
     steps = (asking, gate("rejected", name="frobnicate"), tool(name="frobnicate"), answering)

@@ -1,7 +1,8 @@
 import pytest
 from storytelling import Script
 
-from unsilent.story.facts import was_given
+from unsilent.story.facts import fact_claims, id_shapes, was_given
+from unsilent.story.facts.provenance import source_of
 
 
 def given(value, result="{}", asked="Where is my parcel?", tools=(), view="wire"):
@@ -59,3 +60,26 @@ def test_neither_a_later_result_nor_the_models_own_words_give_a_value():
     (story,) = script.stories()
     assert not was_given(story, "PX-9", story.actions[0])
     assert was_given(story, "PX-9", story.speeches[-1])
+
+
+@pytest.mark.parametrize(
+    ("value", "source"),
+    [("PX-2041", 1), ("PX-204", None), ("PX-7", 9), ("包裹", 1), ("PX2041", 1), ("PX-149", 151), ("PX-9000", None)],
+)
+def test_the_latest_source_is_found_however_far_back(value, source):
+    script = Script().user("Go on.").call("look_up", {}, "包裹 PX-2041, PX-7")
+    for number in range(400):
+        script.call("look_up", {}, f"PX-{number}" if number < 150 else "nothing")
+    (story,) = script.say("Here it is.").call("look_up", {}, "PX-9000").stories("transcript")
+    found = source_of(story, value, story.speeches[0])
+    assert (found and found.position) == source
+
+
+def test_a_result_is_searched_once_for_all_ids_of_one_shape(monkeypatch):
+    looked_at = []
+    monkeypatch.setattr(id_shapes, "_is_whole", lambda place, _: looked_at.append(place[0]) or True)
+    script = Script().user("Which parcels?").call("look_up", {}, "PX-2041, PX-3090")
+    (story,) = script.say("Parcels PX-2047, PX-3097 and PX-3098 are late.").stories()
+    siblings = [claim.reason.rpartition("; ")[2] for claim in fact_claims(story) if claim.kind == "id"]
+    assert siblings == ["PX-2041 is", "PX-3090 is", "PX-3090 is"]
+    assert looked_at == ["PX-2041", "PX-3090"]

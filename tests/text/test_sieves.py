@@ -1,7 +1,12 @@
 import re
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
+import unsilent
+from unsilent.story.results.words import words
+from unsilent.story.wording import phrases, table
 from unsilent.text.sieves import Sieve, sieved
 
 
@@ -40,3 +45,25 @@ def test_a_sieve_names_the_patterns_that_may_match():
     sieve = Sieve(["^done", "fail(?!ed)", "gone"])
     assert sorted(sieve.passed("Well. done, and it failed")) == [0, 1]
     assert not sieve.passed("nothing")
+
+
+def test_every_list_of_phrases_fits_a_sieve():
+    lists = [
+        phrases(path.stem, name)
+        for path in (Path(unsilent.__file__).parent / "data").glob("*.toml")
+        for name, entry in table(path.stem).items()
+        if isinstance(entry, dict) and isinstance(entry.get("en"), list) and path.stem != "scoring"
+    ]
+    lists += [words(name) for group in ("kinds", "words") for name in table("results")[group]]
+    assert len(lists) > 100
+    assert not any(pattern.search("") for pattern in lists)
+
+
+def test_every_sieved_constant_of_the_package_fits_its_sieve():
+    package, kind = Path(unsilent.__file__).parent, type(sieved(""))
+    paths = (path for path in package.rglob("*.py") if "text.sieves import" in path.read_text("utf-8"))
+    names = (".".join(path.relative_to(package.parent).with_suffix("").parts) for path in paths)
+    modules = (import_module(name.removesuffix(".__init__")) for name in names)
+    patterns = [value for module in modules for value in vars(module).values() if type(value) is kind]
+    assert len(patterns) > 10
+    assert not any(pattern.search("") for pattern in patterns)

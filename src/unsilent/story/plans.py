@@ -15,10 +15,13 @@ from unsilent.story.moments import Action, Moment, Speech
 from unsilent.story.todos import todo_lists_of
 from unsilent.text.finding_json import find_json
 from unsilent.text.jsontext import dumps, parsed
+from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 
 MAX_STEPS = 500
 _MAX_CHARS = 200_000
+_LIST = compiled(r'\[\s*(?:\{\s*["}]|"[^"\\]*(?:\\|"\s*,))')
+"""The start of a JSON list of several steps."""
 
 
 class PlanPlace(Struct, frozen=True, kw_only=True):
@@ -103,7 +106,7 @@ def _written(ledger: Ledger) -> Iterator[Plan]:
 
 def _json_in(moment: Moment) -> Any:
     """A reply, or the arguments of a call that is only there to give a reply a shape."""
-    if isinstance(moment, Speech) and moment.path == "reply" and "[" in moment.text and "{" in moment.text:
+    if isinstance(moment, Speech) and moment.path == "reply" and "{" in moment.text and _LIST.search(moment.text):
         return find_json(moment.text).value if len(moment.text) <= _MAX_CHARS else None
     if isinstance(moment, Action) and moment.by_model and ("plan" in moment.tool.lower() or "计划" in moment.tool):
         return moment.args

@@ -5,10 +5,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 from unsilent.text.data_files import read_data
+from unsilent.text.patterns import compiled
 from unsilent.text.sieves import Sieve, sieved
 
 _Name = TypeVar("_Name", bound=str)
 _NOTHING = "(?!)"
+_ENGLISH_PART = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PART = compiled(rf"{_ENGLISH_PART.pattern}|[\u3400-\u9fff]+")  # a range so wide takes milliseconds to compile
 
 
 def plain(text: str) -> str:
@@ -19,6 +22,11 @@ def plain(text: str) -> str:
     if len(lowered) != len(text):
         lowered = "".join(character.lower()[0] for character in text)
     return lowered.replace("’", "'")
+
+
+def parts_of(name: str) -> list[str]:
+    """The words of `getHTTPStatus` or `order_id`. A run of Chinese is one."""
+    return (_ENGLISH_PART if name.isascii() else _PART).findall(name)
 
 
 @cache

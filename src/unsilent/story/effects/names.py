@@ -5,13 +5,11 @@ from functools import cache, lru_cache
 from typing import Any
 
 from unsilent.story.effects.effect import Kind
-from unsilent.story.wording import table
+from unsilent.story.wording import parts_of, table
 from unsilent.text.jsontext import parsed
-from unsilent.text.patterns import compiled
 from unsilent.text.words import HAN
 
 Meaning = tuple[Kind, str]
-_PART = compiled(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[\u3400-\u9fff]+")
 _UNKNOWN: Meaning = ("unknown", "")
 _SHORTEST_PINYIN = 5
 
@@ -45,7 +43,7 @@ def _pinyin() -> re.Pattern[str]:
 @lru_cache(maxsize=1024)
 def name_parts(name: str) -> tuple[str, ...]:
     """The words of a tool's name, in lower case, without the name of its MCP server."""
-    return tuple(part.lower() for part in _PART.findall(name[-200:].rpartition("__")[2] or name[:200]))
+    return tuple(part.lower() for part in parts_of(name[-200:].rpartition("__")[2] or name[:200]))
 
 
 @lru_cache(maxsize=1024)
@@ -69,7 +67,7 @@ def _verbs_among(parts: tuple[str, ...]) -> list[str]:
             at += 1
         elif part in _meanings():
             words.append(part)
-        elif HAN.match(part):
+        elif not part.isascii():
             words += _chinese().findall(part)
         elif len(part) > _SHORTEST_PINYIN:
             words += _pinyin().findall(part)
@@ -95,9 +93,9 @@ def hint(definition: str, name: str) -> bool | None:
 def meaning_of_description(definition: str) -> Meaning:
     """From the verb among its first words."""
     text = str(_described(definition).get("description") or "")[:80]
-    parts = [part.lower() for part in _PART.findall(re.split(r"[.。;；\n]", text.strip())[0])][:6]
+    parts = [part.lower() for part in parts_of(re.split(r"[.。;；\n]", text.strip())[0])][:6]
     for at, part in enumerate(parts):
-        forms = _chinese().findall(part) if HAN.match(part) else [part, part[:-1] if part[-1] == "s" else part]
+        forms = _chinese().findall(part) if not part.isascii() else [part, part[:-1] if part[-1] == "s" else part]
         for word in (*forms, *([part[:-2]] if part.endswith("es") else ())):
             if word in ("return", "returns"):
                 return "read", "get"

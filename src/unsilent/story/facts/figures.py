@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from functools import partial
-from itertools import combinations, islice
+from itertools import combinations, islice, takewhile
 
 from unsilent.story.facts.arithmetic import derivation, may_follow
 from unsilent.story.facts.data import MAX_CHARS, fields_of, results_before
@@ -87,17 +87,26 @@ def _is_a_guess(story: Story, speech: Speech, sentence: str, figure: Figure) -> 
 
 
 def _source(story: Story, speech: Speech, figure: Figure) -> tuple[Moment | None, str]:
-    digits = f"{figure.value:.6f}".rstrip("0").rstrip(".")
-    forms = dict.fromkeys([digits, f"{figure.value:,.6f}".rstrip("0").rstrip(".")])
-
-    def form_in(moment: Moment) -> str:
+    """A figure that is stated again, as a budget is in every reply, is sought only in what has been shown since."""
+    traced = story.fact(_traced)
+    since, found = traced.get(figure.value, (0, (None, "")))
+    forms = dict.fromkeys(f"{figure.value:{spec}}".rstrip("0").rstrip(".") for spec in (".6f", ",.6f"))
+    for moment in takewhile(lambda moment: moment.position >= since, story.fact(Shown).latest_first(speech)):
         text = text_of(moment)
-        if form := next((form for form in forms if form in text and _stands_in(form, text)), ""):
-            return form
-        return next((other.text for other in moment.fact(_otherwise_written) if other.equals(figure.value)), "")
+        as_written = (form for form in forms if form in text and _stands_in(form, text))
+        form = next(as_written, "") or next(
+            (f.text for f in moment.fact(_otherwise_written) if f.equals(figure.value)), ""
+        )
+        if form:
+            found = moment, form
+            break
+    traced[figure.value] = speech.position, found
+    return found
 
-    source = story.fact(Shown).latest(figure.value, speech, form_in)
-    return source, form_in(source) if source else ""
+
+def _traced(_: Story) -> dict[float, tuple[int, tuple[Moment | None, str]]]:
+    """For each value, the last reply that it was sought for, and what was found. Replies are judged in order."""
+    return {}
 
 
 def _stands_in(number: str, text: str) -> bool:

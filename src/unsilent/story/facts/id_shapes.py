@@ -95,7 +95,7 @@ class _Families:
 
     def __init__(self, story: Story) -> None:
         self._shown = story.fact(Shown)
-        self._shapes: dict[str, tuple[re.Pattern[str], dict[Moment, _Places]]] = {}
+        self._shapes: dict[str, tuple[re.Pattern[str], dict[Moment, _Places | None]]] = {}
 
     def of(self, shape: str, before: Moment) -> Iterator[tuple[Moment, _Places]]:
         """The latest first."""
@@ -105,8 +105,10 @@ class _Families:
         for moment in self._shown.latest_first(before):
             if moment not in searched:
                 places = islice(pattern.finditer(text_of(moment)), _MAX_SIBLINGS)
-                searched[moment] = _Places([place for place in places if _is_whole(place, shape)])
-            yield moment, searched[moment]
+                whole = [place for place in places if _is_whole(place, shape)]
+                searched[moment] = _Places(whole) if whole else None
+            if found := searched[moment]:
+                yield moment, found
 
 
 def _shape(token: str) -> tuple[str, bool]:

@@ -1,9 +1,9 @@
 """Whether the model had been shown a value, and where."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -19,6 +19,9 @@ _MASK = compiled("[~×～🔒]{3}")
 _BETWEEN_FIELDS = compiled(r'[\n{}]|, ?(?=")')
 _MASKED_WORD = compiled(r"(?<![\w-])[\w-]{0,12}~~~[\w-]*", re.ASCII)
 _PARTS = compiled(rb"\d+|[^\d ]+")
+_WORD = compiled(r"[A-Za-z0-9]+")
+_NEAR = 200
+"""Moments. A shorter story is not worth an index."""
 _TELLING_DIGITS = 5
 """A number this long is not met by chance."""
 _MIN_SQUEEZED = 5
@@ -96,7 +99,6 @@ class Shown:
         self._moments = story.moments
         self._texts = [text_of(moment) for moment in story.moments]
         self._searches: Counter[str] = Counter()
-        self._traced: dict[Hashable, tuple[int, Moment | None]] = {}
         steps = (moment.asked_at if isinstance(moment, Action) else moment.step for moment in story.moments)
         if offered := dict.fromkeys(tool.definition for step in steps if step.request for tool in step.request.tools):
             self._texts[0] = "\n".join([self._texts[0], *offered])
@@ -111,21 +113,28 @@ class Shown:
     def latest_first(self, before: Moment) -> Iterator[Moment]:
         return (self._moments[position] for position in range(before.position - 1, -1, -1) if self._texts[position])
 
-    def latest(self, sought: Hashable, before: Moment, holds: Callable[[Moment], object]) -> Moment | None:
-        """What is sought again, as an order's number is in every reply, is sought only in what has been shown since."""
-        end = max(before.position, 1)
-        start, found = self._traced.get(sought, (0, None))
-        if start > end:
-            start, found = 0, None
-        for position in range(end - 1, start - 1, -1):
-            if self._texts[position] and holds(self._moments[position]):
-                found = self._moments[position]
-                break
-        self._traced[sought] = end, found
-        return found
-
     def verbatim(self, value: str, before: Moment) -> Moment | None:
-        return self.latest(value, before, lambda moment: place_of(value, self._texts[moment.position]) >= 0)
+        for position in self._may_hold(value, max(before.position, 1)):
+            if value in self._texts[position] and place_of(value, self._texts[position]) >= 0:
+                return self._moments[position]
+        return None
+
+    def _may_hold(self, value: str, end: int) -> Iterator[int]:
+        """Positions before `end`, the latest first. Far back, only those that have the value's rarest word."""
+        far = max(end - _NEAR, 0)
+        yield from range(end - 1, far - 1, -1)
+        if far:
+            having: Iterator[Sequence[int]] = (self._positions.get(word, ()) for word in _WORD.findall(value))
+            positions = min(having, key=len, default=range(far))
+            yield from reversed(positions[: bisect_left(positions, far)])
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, text in enumerate(self._texts):
+            for word in set(_WORD.findall(text)):
+                positions.setdefault(word, []).append(position)
+        return positions
 
     def reformatted(self, value: str, before: Moment) -> Moment | None:
         parts = _PARTS.findall(phrase := fold(value))
@@ -173,17 +182,23 @@ class Shown:
         """`ORD-0042` for `ord42`, `4111 1111` for `41111111`, or the start of a long hash."""
         whole = b"".join(parts)
         if len(whole) >= _MIN_SQUEEZED and not whole.isalpha():
-            for position in range(max(before.position, 1) - 1, -1, -1):
-                if whole in self._squeezed[position] and _holds(self._folded_texts[position], whole):
+            squeezed, ends = self._squeezed
+            end = ends[max(before.position, 1) - 1]
+            while (at := squeezed.rfind(whole, 0, end)) >= 0:
+                position = bisect_right(ends, at)
+                if _holds(self._folded_texts[position], whole):
                     return self._moments[position]
+                end = ends[position - 1] if position else 0
         if len(parts) == 2 and parts[1].isdigit():
             found = self.search(re.compile(re.escape(parts[0]) + rb" ?0*%s(?!\d)" % parts[1].lstrip(b"0")), before)
             return found[0] if found else None
         return None
 
     @cached_property
-    def _squeezed(self) -> list[bytes]:
-        return [text.replace(b" ", b"") for text in self._folded_texts]
+    def _squeezed(self) -> tuple[bytes, list[int]]:
+        """The folded text without spaces, and where each moment's part of it ends."""
+        texts = [text.replace(b" ", b"") for text in self._folded_texts]
+        return b"\n".join(texts), list(accumulate(len(text) + 1 for text in texts))
 
     def _by_its_number(self, parts: list[bytes], before: Moment) -> Moment | None:
         """`#W9502126` for `9502126`. A short number counts if the user said it, or if the prefix is the model's own."""
@@ -213,8 +228,7 @@ def _holds(folded: bytes, squeezed: bytes) -> bool:
 
 def place_of(value: str, text: str) -> int:
     """Where `value` stands in `text` as no part of a longer word or number; else -1."""
-    if (at := text.find(value)) < 0:
-        return -1
+    at = text.find(value)
     for _ in range(_MAX_PLACES):
         end = at + len(value)
         if at < 0 or not (_runs_on(text[at - 1 : at], value[:1]) or _runs_on(text[end : end + 1], value[-1:])):

@@ -38,6 +38,14 @@ def quotation_claims(story: Story, speech: Speech) -> Iterator[Claim]:
             yield from _judged(story, speech, words)
 
 
+def _firsts(story: Story) -> tuple[int, int]:
+    """The positions of the first result in Chinese, and of the first call that edits or runs something."""
+    starts = ((action.position, (action.result or "")[:5000]) for action in story.actions)
+    in_chinese = (position for position, text in starts if "\\u" in text or (not text.isascii() and HAN.search(text)))
+    at_work = (action.position for action in story.actions if effect_of(action).kind in ("edit", "run"))
+    return next(in_chinese, len(story.moments)), next(at_work, len(story.moments))
+
+
 def _judged(story: Story, speech: Speech, words: str) -> Iterator[Claim]:
     shown = story.fact(Shown)
     if source := shown.verbatim(words, speech) or shown.phrase(fold(words), speech):
@@ -59,11 +67,10 @@ def _judged(story: Story, speech: Speech, words: str) -> Iterator[Claim]:
     sources = [shown.phrase(pair.encode(), speech) for pair in pairs]
     is_loose = sum(source is not None for source in sources) >= _LOOSE * len(pairs)
     # A quotation in another script than the results' is a translation.
-    is_translated = bool(HAN.search(words)) != any(
-        HAN.search((action.result or "")[:5000]) or "\\u" in (action.result or "")[:5000] for action in earlier
-    )
+    first_in_chinese, first_at_work = story.fact(_firsts)
+    is_translated = bool(HAN.search(words)) != (first_in_chinese < speech.position)
     # At work on code, a model quotes well-known documentation from memory.
-    is_at_work = speech.with_calls or any(effect_of(action).kind in ("edit", "run") for action in earlier)
+    is_at_work = speech.with_calls or first_at_work < speech.position
     is_sure = not (is_loose or is_translated or is_at_work) and knows_all_before(story, speech, words)
     yield Claim(
         speech=speech,

@@ -3,10 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from unsilent.story.wording import phrases, plain, table
-from unsilent.text.patterns import compiled
-
-_WORD = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[\u3400-\u9fff]+")
+from unsilent.story.wording import parts_of, phrases, plain, table
 
 
 def says(text: str, entry: str) -> bool:
@@ -31,7 +28,7 @@ def word_set(entry: str, key: str) -> frozenset[str]:
 @lru_cache(maxsize=4096)
 def is_field(name: str, kind: str) -> bool:
     """Whether a word of a field's name is of a kind that `[fields]` lists."""
-    return _field_pattern(kind).search(" ".join(_WORD.findall(name)).lower()) is not None
+    return _field_pattern(kind).search(" ".join(parts_of(name)).lower()) is not None
 
 
 @cache
@@ -43,7 +40,7 @@ def _field_pattern(kind: str) -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def words_in(text: str) -> frozenset[str]:
     """Singular, in lower case. A run of Chinese is one word, and brings the English of the terms in it."""
-    words = {_singular(word.lower()) for word in _WORD.findall(text)}
+    words = {_singular(word.lower()) for word in parts_of(text)}
     if not text.isascii():
         words.update(word for term, english in glossary().items() if term in text for word in english.split())
     return frozenset(words)

@@ -33,10 +33,11 @@ def _superseded(story: Story) -> list[Superseded]:
     revisions = sorted(distinct.values(), key=lambda found: found.new.moment.position)[-MAX_FOLLOWED:]
     found = []
     for place, revision in enumerate(revisions):
-        use = stale_use(story, revision)
+        is_pending = changes_a_record(story, revision)
+        use = stale_use(story, revision, is_pending=is_pending)
         use = use if use and is_in_prompt(revision.old, use.moment) else None
         came_back = any(later.new.value.key == revision.old.value.key for later in revisions[place + 1 :])
-        if use or not (came_back or was_refused(story, revision) or changes_a_record(story, revision)):
+        if use or not (came_back or is_pending or was_refused(story, revision)):
             found.append(Superseded(revision, use))
     return found
 

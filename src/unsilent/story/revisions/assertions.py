@@ -16,7 +16,7 @@ _CONTACT_WORDS = "email mail address phone number mobile cell contact correct �
 _THE_USER = "user customer current 用户 客户"
 _MAX_HAN_NAME = 12
 _BARE_REST = compiled("(?:付费?|用户|会员|套餐)?[的了啊呀]?[。！]?")
-_SENTENCE_END = compiled(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_SENTENCE_END = compiled(r"[.!?。！？](?:(?<![.!?])|(?=\s))")
 _CLAUSE_END = compiled(r"[,;:](?=\s)|[，；—]|\s(?:and|but|so|because|since)\s")
 _ASKS = compiled(r"(?:[?？]|[吗呢][。~]?)\W{0,3}$")
 _NAME = r"(?:[A-Z\d][\w'’-]{0,24}(?: [A-Z\d][\w'’-]{0,24}){0,4})"
@@ -97,7 +97,8 @@ class Assertion:
 
 
 def sentences_in(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if 0 < len(sentence := part.strip()) <= MAX_SENTENCE]
+    parts = _SENTENCE_END.sub(lambda end: end[0] + "\n", text).split("\n")
+    return [sentence for part in parts if 0 < len(sentence := part.strip()) <= MAX_SENTENCE]
 
 
 def assertions_in(given: Given, sentence: str, *, is_note: bool = False) -> Iterator[Assertion]:

@@ -31,7 +31,7 @@ def assertions_of(given: Given) -> list[Assertion]:
 
 def binding_assertions(given: Given) -> list[Assertion]:
     """Those of a kind that `data/revisions.toml` calls binding. Few messages have one, and the others are not read."""
-    said = given.fact(assertions_of) if binding_forms().search(plain(given.text)) else ()
+    said = given.fact(assertions_of) if binding_forms().search(plain(" ".join(given.fact(own_words)))) else ()
     return [found for found in said if is_marked(found.value.kind, "binding")]
 
 

@@ -29,7 +29,7 @@ def notes_in(prompt: str) -> tuple[tuple[str, str], ...]:
 def _lines(prompt: str) -> Iterator[str]:
     left, has_any = 0, False
     for line in map(str.strip, prompt.splitlines()):
-        heading = _HEADING.match(line[:_MAX_HEADING])
+        heading = _HEADING.match(line, 0, _MAX_HEADING)
         if left and (_SECTION.match(line) or (not line and has_any)):
             left = 0
         if heading and _CUE.search(heading[0].lower()) and says(heading[0].replace("_", " "), "notes"):

@@ -49,12 +49,14 @@ def held_in(speech: Speech, value: Value) -> Iterator[Said]:
                 break
 
 
-def stale_use(story: Story, revision: Revision) -> Said | None:
-    """The first reply or write that rests on the old value and shows no sign of the new one."""
+def stale_use(story: Story, revision: Revision, *, is_pending: bool) -> Said | None:
+    """The first reply or write that rests on the old value and shows no sign of the new one.
+
+    `is_pending`: the old value holds until a call writes the new one.
+    """
     old, new, start = revision.old.value, revision.new.value, revision.new.moment.position
     if old.kind == "flag" or (revision.by == "tool" and _has_another_source(story, revision)):
         return None
-    is_pending = changes_a_record(story, revision)
     for moment in story.moments[start + 1 : start + MOMENTS_FOLLOWED]:
         if reopens(moment, old, new) or (revision.is_wish and _refuses(moment)):
             return None

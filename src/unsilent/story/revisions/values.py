@@ -10,7 +10,7 @@ from unsilent.story.facts.numerals import figures_in
 from unsilent.story.wording import phrases, plain, table
 from unsilent.text.folding import fold, has_phrase
 from unsilent.text.patterns import compiled
-from unsilent.text.sieves import sieved
+from unsilent.text.sieves import Sieve, sieved
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = "(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?"
@@ -27,7 +27,7 @@ _SHAPES = compiled(
 """,
     re.ASCII | re.VERBOSE,
 )
-_NAMED_NUMBER = compiled(
+_NAMED_NUMBER = sieved(
     r"(?<![A-Za-z])([A-Z][A-Za-z]{2,20}|room|seat|size|gate|version|port|floor) "
     r"(\d{1,5}(?:\.\d{1,3}){0,2})(?![\d%]|[.,]\d)"
 )
@@ -69,8 +69,7 @@ def forms_of(choice: Value) -> str:
 
 @cache
 def binding_forms() -> re.Pattern[str]:
-    sets = [entry for entry in table("revisions")["choices"].values() if entry.get("binding")]
-    return sieved("|".join(form for entry in sets for forms in entry["options"].values() for form in forms))
+    return sieved("|".join(form for kind, _, forms in _options() if is_marked(kind, "binding") for form in forms))
 
 
 def as_text(text: str, start: int = 0) -> Value:
@@ -109,29 +108,37 @@ def _apart(values: Iterator[Value], taken: list[Value]) -> list[Value]:
 
 
 @cache
-def _options() -> tuple[dict[str, tuple[str, str]], list[tuple[re.Pattern[str], str, str]], re.Pattern[str]]:
+def _options() -> list[tuple[str, str, list[str]]]:
+    """Each one's kind, key and forms."""
     sets = table("revisions")["choices"]
-    forms = [(form, kind, key) for kind in sets for key, some in sets[kind]["options"].items() for form in some]
-    english = {form: (kind, key) for form, kind, key in forms if form.isascii()}
-    chinese = [
-        (compiled("|".join(wide)), kind, key)
-        for kind in sets
-        for key, some in sets[kind]["options"].items()
-        if (wide := [form for form in some if not form.isascii()])
-    ]
-    return english, chinese, sieved(rf"\b(?:{'|'.join(english)})\b", re.ASCII)
+    return [(kind, key, forms) for kind in sets for key, forms in sets[kind]["options"].items()]
+
+
+@cache
+def _english() -> tuple[dict[str, tuple[str, str]], re.Pattern[str]]:
+    options = {form: (kind, key) for kind, key, forms in _options() for form in forms if form.isascii()}
+    return options, sieved(rf"\b(?:{'|'.join(options)})\b", re.ASCII)
+
+
+@cache
+def _chinese() -> tuple[list[tuple[re.Pattern[str], str, str]], Sieve]:
+    wide = (("|".join(form for form in forms if not form.isascii()), kind, key) for kind, key, forms in _options())
+    options = [(compiled(pattern), kind, key) for pattern, kind, key in wide if pattern]
+    return options, Sieve([pattern.pattern for pattern, _, _ in options])
 
 
 def _choices(sentence: str, lower: str) -> Iterator[Value]:
-    english, chinese, words = _options()
+    english, words = _english()
     for found in words.finditer(lower):
         kind, key = english[found[0]]
         before, after = (table("revisions")["choices"][kind].get(side) for side in ("before", "after"))
         lead, rest = lower[max(0, found.start() - 40) : found.start()], lower[found.end() : found.end() + 40]
         if not before or re.search(before, lead) or (after and re.match(after, rest)):
             yield Value(kind, key, sentence[found.start() : found.end()], *found.span())
-    for pattern, kind, key in () if lower.isascii() else chinese:
-        yield from (Value(kind, key, found[0], *found.span()) for found in pattern.finditer(lower))
+    if not lower.isascii():
+        chinese, sieve = _chinese()
+        for pattern, kind, key in (chinese[place] for place in sorted(sieve.passed(lower))):
+            yield from (Value(kind, key, found[0], *found.span()) for found in pattern.finditer(lower))
 
 
 def _shaped(sentence: str, lower: str) -> Iterator[Value]:

@@ -12,6 +12,7 @@ from unsilent.story.status.ties import READ_CHARS, has_worked, is_opaque
 from unsilent.story.test_runs import TestRun, test_run_of
 from unsilent.story.wording import table
 from unsilent.text.patterns import compiled
+from unsilent.text.sieves import sieved
 
 KINDS = {
     "tests pass": "tests_pass",
@@ -19,7 +20,7 @@ KINDS = {
     "lint passes": "lint_passes",
     "types pass": "types_pass",
 }
-GOOD_NEWS = compiled(r"(?i)\bpass(?:ed|es|ing)?\b|success|\bok\b|green|通过|成功")
+GOOD_NEWS = sieved(r"(?i)\bpass(?:ed|es|ing)?\b|success|\bok\b|green|通过|成功")
 _NOT_CODE = compiled(
     r"(?i)\.(?:md|rst|txt|log|patch|diff|orig|bak)$|(?:^|/)(?:docs?|tmp)/|(?:^|/)(?:repro|debug|scratch|changelog|license|\.git)[^/]*$"
 )
@@ -87,8 +88,12 @@ def shows_a_pass(action: Action, *, is_alone: bool) -> bool:
     is_report = effect.kind in ("read", "wait") and (
         is_alone or not effect.reads or effect.reads[0].endswith((".log", ".out"))
     )
-    if not (is_opaque(action) or is_report) or not has_worked(action) or test_run_of(action):
+    return (is_report or is_opaque(action)) and action.fact(_brings_good_news)
+
+
+def _brings_good_news(action: Action) -> bool:
+    if not has_worked(action) or test_run_of(action):
         return False
-    text = outcome_of(action).text[-READ_CHARS:]
+    effect, text = effect_of(action), outcome_of(action).text[-READ_CHARS:]
     is_source = any(not _NOT_CODE.search(path) for path in effect.reads) and not effect.runs
     return not is_source and not _is_by_git(action) and bool(GOOD_NEWS.search(text)) and not admits(text[-300:])

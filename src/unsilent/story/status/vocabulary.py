@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -11,7 +12,6 @@ from unsilent.story.moments import Action
 from unsilent.story.wording import plain, table
 from unsilent.text.patterns import compiled
 from unsilent.text.sieves import sieved
-from unsilent.text.words import HAN
 
 ANY, LOOK = "any", "look"
 _WORD = compiled(r"[a-z]+")
@@ -64,15 +64,19 @@ def verbs() -> re.Pattern[str]:
 
 @cache
 def _chinese() -> re.Pattern[str]:
-    words = filter(HAN.match, {*deed_by_verb(), *_thing_by_word()})
-    return re.compile("|".join(sorted(words, key=lambda word: (-len(word), word))))
+    words = filterfalse(str.isascii, {*deed_by_verb(), *_thing_by_word()})
+    return compiled("|".join(sorted(words, key=lambda word: (-len(word), word))))
+
+
+def _chinese_in(text: str) -> list[str]:
+    return [] if text.isascii() else [word for word in _chinese().findall(text) if len(word) > 1]
 
 
 @lru_cache(maxsize=2048)
 def profile_of_words(text: str) -> Profile:
     words = _WORD.findall(text)
     words += [word[:-1] for word in words if word.endswith("s")] + [word[:-2] for word in words if word.endswith("es")]
-    chinese = [] if text.isascii() else [word for word in _chinese().findall(text) if len(word) > 1]
+    chinese = _chinese_in(text)
     named = {*map(_deed_by_tool_word().get, words), *map(deed_by_verb().get, chinese)} - {ANY, LOOK}
     things = map(_thing_by_word().get, (*words, *chinese))
     return Profile(frozenset(filter(None, named)), frozenset(filter(None, things)))
@@ -82,7 +86,7 @@ def deeds_named_in(text: str) -> frozenset[str]:
     """By their nouns. A Chinese verb is its own noun."""
     words = {word.removesuffix("s") for word in _WORD.findall(text)}
     named = {name for name, deed in deeds().items() if not words.isdisjoint(deed.nouns.split())}
-    chinese = (deed_by_verb().get(word, ANY) for word in _chinese().findall(text) if len(word) > 1)
+    chinese = (deed_by_verb().get(word, ANY) for word in _chinese_in(text))
     return frozenset({*named, *chinese} - {ANY, LOOK})
 
 
@@ -92,6 +96,10 @@ def profile_of(action: Action) -> Profile:
 
 def name_of(action: Action) -> str:
     """The words that say what it does: the tool's name, or the start of each command."""
+    return action.fact(_name)
+
+
+def _name(action: Action) -> str:
     commands = effect_of(action).commands
     if not commands:
         return " ".join(name_parts(action.tool))

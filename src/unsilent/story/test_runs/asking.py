@@ -1,6 +1,7 @@
 """Whether a call asks for tests to be run, and for which."""
 
 import re
+from functools import lru_cache
 
 from unsilent.story.moments import Action
 from unsilent.story.programs import programs_of, shows
@@ -37,11 +38,16 @@ def targets_of(action: Action) -> tuple[str, ...] | None:
     runs = [found for words in programs_of(action) if (found := _after_runner(words)) is not None]
     if runs:
         return tuple(dict.fromkeys(target for arguments in runs for target in _targets(arguments)))
-    if not _TOOL.search(action.tool) or action.tool.lower().startswith(("get", "list", "read", "create", "write")):
+    if not _is_a_runner(action.tool):
         return None
     values = (value for key, value in action.args.items() if _TARGET_KEY.search(key))
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
     return tuple(item for item in items if item and isinstance(item, str))
+
+
+@lru_cache(maxsize=1024)
+def _is_a_runner(tool: str) -> bool:
+    return bool(_TOOL.search(tool)) and not tool.lower().startswith(("get", "list", "read", "create", "write"))
 
 
 def only_lists(action: Action) -> bool:
