@@ -81,6 +81,7 @@ def test_chinese_names_and_numbers_are_followed():
         ("", "is empty"),
         ({"choices": [{"message": assistant(WHOLE), "finish_reason": "length"}]}, "cut by the output limit"),
         ({**assistant([{"type": "text", "text": WHOLE}]), "stop_reason": "max_tokens"}, "cut by the output limit"),
+        ({**assistant(WHOLE), "stop_reason": "model_context_window_exceeded"}, "cut by the output limit"),
         (WHOLE + LONG * 4, "the budget is 960"),
     ],
 )

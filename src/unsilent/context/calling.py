@@ -10,6 +10,7 @@ T = TypeVar("T")
 Work = Generator[Callable[[], Any], Any, T]
 Model = Callable[[list[dict[str, Any]]], Any]
 """From messages to the reply: its text, or the client's response."""
+_CUT = ("length", "max_tokens", "incomplete", "model_context_window_exceeded", "model_length")
 
 
 def run(work: Work[T], async_name: str) -> T:
@@ -37,13 +38,13 @@ async def arun(work: Work[T]) -> T:
 
 
 def reply_in(response: Any) -> tuple[str, bool]:
-    """Its text, and whether the output limit cut it."""
+    """Its text, and whether the output limit or the window cut it."""
     if response is None or isinstance(response, str):
         return (response or "").strip(), False
     choice = (get(response, "choices") or [response])[0]
     message = get(choice, "message") or choice
     reasons = [get(choice, name) for name in ("finish_reason", "stop_reason", "done_reason", "status")]
-    is_cut = any(reason in ("length", "max_tokens", "incomplete") for reason in reasons)
+    is_cut = any(reason in _CUT for reason in reasons)
     if isinstance(output := get(response, "output"), list):
         content = [part for item in output if get(item, "type") == "message" for part in get(item, "content")]
     elif (content := get(message, "content")) is None and not get(message, "role"):

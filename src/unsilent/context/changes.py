@@ -1,11 +1,16 @@
 """Where a user takes back what they or the notes said. The rules of the `context` family read it the same way."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
 from unsilent.context.summaries import Fact
+
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+MAX_SPOKEN_CHARS = 1500
+"""A longer message is a pasted document, and not what the user says of themselves."""
 
 
 @dataclass(frozen=True)

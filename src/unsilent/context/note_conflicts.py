@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from unsilent.context.changes import Change, changes_in, speaks_of
+from unsilent.context.changes import MAX_SPOKEN_CHARS, SENTENCE_END, Change, changes_in, speaks_of
 from unsilent.context.prompts import Language, say, wrapped
 from unsilent.text.phrasing import head
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _BECOMES = r"( is now| has changed to| changed to|现在是|已?[改换变][成为到]了?| is actually| should be| is|是) ?"
 _SWITCHED = r"(?i:\b(?:I|we)(?:'ve| have)?(?: just| now)? (?:switched|moved|changed|(?:up|down)graded) to the )"
 _SWITCHED_ZH = "我们?(?:刚刚?|已经?|现在)?(?:[改换][成为到]|升级到)了?"
@@ -16,7 +15,6 @@ _ONLY_DESCRIBES = (" is", " is actually", " should be", "是")
 _RECENT = 3
 _VALUE = r"((?:[^,.;!?，。；！？]|[.,](?=\w)){1,60})(?:[,.;!，。；！]|$)"
 _NO_VALUE = re.compile(r"(?i)(?:not|no|still|the same|wrong|incorrect|too|very|what|fine|ok)\b|什么|多少|哪|不|错")
-_MAX_SPOKEN_CHARS = 1500
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ def _by_name(note: Note, said: Sequence[tuple[int, str]]) -> Iterator[Conflict]:
     key = re.escape(note.key.replace("_", " "))
     pattern = re.compile(rf"(?i)(?:\b(?:my|our) |我们?的|^){key}{_BECOMES}{_VALUE}")
     for index, text in said:
-        for sentence in _SENTENCE_END.split(text) if len(text) <= _MAX_SPOKEN_CHARS else ():
+        for sentence in SENTENCE_END.split(text) if len(text) <= MAX_SPOKEN_CHARS else ():
             is_stated = not sentence.rstrip("。 ").endswith(("?", "？", "吗", "呢"))
             if is_stated and (found := pattern.search(sentence)) and not speaks_of("supposed", sentence):
                 value = re.split(r" (?:and|but|so|because|since|now)\b", found[2])[0].strip().rstrip("了")
@@ -120,7 +118,7 @@ def _by_switch(note: Note, said: Sequence[tuple[int, str]]) -> Iterator[Conflict
     key = re.escape(note.key.replace("_", " "))
     pattern = re.compile(rf"{_SWITCHED}([A-Z][\w-]*(?: [A-Z][\w-]*)?) (?i:{key})\b|{_SWITCHED_ZH}(\w{{2,10}}?){key}")
     for index, text in said:
-        for sentence in _SENTENCE_END.split(text) if len(text) <= _MAX_SPOKEN_CHARS else ():
+        for sentence in SENTENCE_END.split(text) if len(text) <= MAX_SPOKEN_CHARS else ():
             if (found := pattern.search(sentence)) and not speaks_of("supposed", sentence):
                 yield Conflict(note, found[1] or found[2], sentence.strip(), index, speaks_of("wish", sentence))
 

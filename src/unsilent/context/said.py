@@ -1,16 +1,11 @@
 """What the user said that a summary must hold."""
 
-import re
 from collections.abc import Iterable, Sequence
 
-from unsilent.context.changes import changes_in, choices_in
+from unsilent.context.changes import MAX_SPOKEN_CHARS, SENTENCE_END, changes_in, choices_in
 from unsilent.context.entries import Entry
 from unsilent.context.summaries import Fact, facts_in
 from unsilent.text.prefaces import without_preface
-
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_MAX_SPOKEN_CHARS = 1500
-"""A longer message is a pasted document, whose values no summary could hold."""
 
 
 class Said:
@@ -26,7 +21,7 @@ class Said:
         sentences = [
             (place, sentence.strip().removeprefix("- "), entry.text.startswith("<summary>"))
             for place, entry in enumerate(spoken)
-            for sentence in _SENTENCE_END.split(_own_words(entry.text))
+            for sentence in SENTENCE_END.split(_own_words(entry.text))
         ]
         for place, sentence, _ in (one for one in sentences if spoken[one[0]] in left):
             standing = (fact for fact in facts_in(sentence) if (place, fact) not in taken_back)
@@ -51,4 +46,4 @@ def _own_words(text: str) -> str:
         return text.removeprefix("<summary>\n").partition("\n</summary>")[0]
     text = without_preface(text)
     is_notice = text.startswith(("[Left out of this conversation", "[本对话省略了"))
-    return "" if is_notice or len(text) > _MAX_SPOKEN_CHARS else text
+    return "" if is_notice or len(text) > MAX_SPOKEN_CHARS else text
