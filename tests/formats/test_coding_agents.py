@@ -157,6 +157,39 @@ def test_codex_joined_files_are_runs_and_sub_agents():
     assert (first.steps[2].parent, len(second.steps)) == (first.steps[1].id, 4)
 
 
+def test_codex_sub_agent_does_not_do_again_what_it_inherited():
+    lines = [
+        codex("session_meta", id="t9", base_instructions={"text": "Be brief."}, subagent_history_start_ordinal=4),
+        codex("turn_context", model="gpt-x"),
+        codex_says("user", "Mend it"),
+        codex_says("assistant", "All tests pass."),
+        codex("inter_agent_communication", author="/root", recipient="/root/a", content="Review it"),
+        codex_says("assistant", "Fine."),
+    ]
+    [step] = read([line | {"ordinal": number} for number, line in enumerate(lines)]).steps
+    assert sent(step)[1:] == [("system", "Mend it"), ("system", "All tests pass."), ("user", "Review it")]
+    assert (step.name, step.reply.message.text) == ("gpt-x", "Fine.")
+
+
+def test_codex_settings_are_no_turns_and_a_fork_s_past_is_unknown():
+    head = codex("session_meta", id="t2", base_instructions={"text": "Hi"}, history_base={"thread_id": "t1"})
+    update = codex("response_item", type="configuration_update", reasoning={"effort": "high"})
+    plugins = codex_says("user", "<recommended_plugins>none</recommended_plugins>")
+    [step] = read([head, update, plugins, codex_says("user", "Go"), codex_says("assistant", "Done")]).steps
+    assert [role for role, _ in sent(step)] == ["system", "system", "system", "user"]
+    assert step.request.messages[0].attachments == 1
+
+
+def test_claude_code_tells_the_user_s_words_from_reminders_and_other_agents():
+    relayed, reminder = (
+        '<teammate-message teammate_id="a">Go</teammate-message>',
+        "<system-reminder>!</system-reminder>",
+    )
+    later = [claude(3 + n, "user", text) for n, text in enumerate([relayed, reminder, f"{reminder}\nStop"])]
+    first, second = read([claude(1, "user", relayed), says(2, "Ok"), *later, says(6, "Ok")]).steps
+    assert [role for role, _ in [*sent(first)[1:], *sent(second)]] == ["user", "system", "system", "user"]
+
+
 def test_codex_first_releases():
     items = [line["payload"] for line in (codex_says("user", "Go"), codex_says("assistant", "Done"))]
     recording = read([{"id": "t1", "instructions": None}, {"record_type": "state"}, *items])

@@ -4,9 +4,9 @@ _THEN = "and check what comes out"
 _BY_START = {
     b"\xfd7zXZ\x00": f"it is compressed with xz; unpack it with `tar -xf` or `xz -d`, {_THEN}",
     b"BZh": f"it is compressed with bzip2; unpack it with `tar -xf` or `bzip2 -d`, {_THEN}",
-    b"\x28\xb5\x2f\xfd": f"it is compressed with zstd; unpack it with `tar -xf` or `zstd -d`, {_THEN}",
+    b"\x28\xb5\x2f\xfd": f"it is compressed twice; unpack it, then with `zstd -d`, {_THEN}",
     b"\x04\x22\x4d\x18": f"it is compressed with LZ4; unpack it with `lz4 -d`, {_THEN}",
-    b"\x1f\x8b\x08": f"it is compressed with gzip twice; unpack it with `gzip -d`, {_THEN}",
+    b"\x1f\x8b\x08": f"it is compressed twice; unpack it, then with `gzip -d`, {_THEN}",
     b"PK\x03\x04": f"it is a zip archive, and not an Inspect log; unpack it {_THEN}",
     b"7z\xbc\xaf\x27\x1c": f"it is a 7z archive; unpack it {_THEN}",
     b"Rar!\x1a\x07": f"it is a RAR archive; unpack it {_THEN}",

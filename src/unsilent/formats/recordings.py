@@ -7,10 +7,10 @@ from unsilent.formats.choosing import FIRST, built_in, format_of, unusable_plugi
 from unsilent.formats.containers import container_in
 from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.events.parsed import parsed_event
-from unsilent.formats.gunzip import gunzip, is_gzip
 from unsilent.formats.otlp import read_bodies
 from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import protobuf_in
+from unsilent.formats.unpacking import unpacked
 from unsilent.model import Recording, UnreadableInput
 from unsilent.text.decoding import decode
 from unsilent.text.phrasing import head
@@ -54,14 +54,7 @@ def read_event_log(data: bytes) -> EventLog:
 
 
 def _unpacked(data: bytes) -> tuple[bytes, str | None]:
-    """What can be read, and why that is not all."""
-    damage = None
-    if data.startswith(b"PK\x03\x04"):
-        from unsilent.formats.inspect_ai.archive import unpack  # slow to import
-
-        data, damage = unpack(data)
-    elif is_gzip(data):
-        data, damage = gunzip(data)
+    data, damage = unpacked(data)
     if container := container_in(data):
         raise UnknownFormat(container)
     return data, damage

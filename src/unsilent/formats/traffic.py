@@ -11,12 +11,13 @@ from unsilent.formats.events.parsed import parsed_event
 from unsilent.formats.gunzip import is_gzip
 from unsilent.formats.times import in_order
 from unsilent.formats.transcript import RunIds
+from unsilent.formats.unpacking import ZSTD
 from unsilent.formats.wire_events import http_event
 from unsilent.model import Step
 from unsilent.protocols import Exchange, Pool, read_exchange, share_server_facts
 from unsilent.protocols.choosing import api_at
 from unsilent.protocols.servers import clean_url, split_url
-from unsilent.protocols.streams import looks_like_sse
+from unsilent.protocols.streams import looks_like_stream
 from unsilent.text.compression import TooLarge, decoded
 from unsilent.text.decoding import decode
 from unsilent.text.jsontext import parsed
@@ -27,7 +28,6 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 """For all the bodies of a file."""
 _ABOUT_A_MODEL = compiled(r"(?i)(?:^/api/ps|^/props|/v1/models|count_?tokens)$")
 _TEXT = compiled(rb'\s*(?:[\[{]\s*["{]|data:|event:|<[!h])')
-_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 class Recorded(Struct, kw_only=True):
@@ -78,7 +78,7 @@ class Traffic:
     def _exchange(self, item: Recorded, ids: RunIds) -> Exchange:
         request = self._body(item.request, item.request_encoding, f"{item.place}.request")
         response = self._body(item.response, item.response_encoding, f"{item.place}.response")
-        is_stream = isinstance(response, str) and (looks_like_sse(response) or _starts_with_chunks(response))
+        is_stream = looks_like_stream(response)
         return Exchange(
             id=ids.of(clean_url(item.url), request, response, item.started),
             method=item.method,
@@ -103,7 +103,7 @@ class Traffic:
     def _unpacked(self, data: bytes, encoding: str) -> bytes:
         """Some recorders unpack a body and keep its header, and others keep the body and drop the header."""
         unmarked = encoding.lower() if encoding.lower() in ("br", "deflate") and not _TEXT.match(data) else ""
-        encoding = "gzip" if is_gzip(data) else "zstd" if data.startswith(_ZSTD) else unmarked
+        encoding = "gzip" if is_gzip(data) else "zstd" if data.startswith(ZSTD) else unmarked
         if not encoding:
             return data
         try:
@@ -128,8 +128,3 @@ def _is_model_call(step: Step, path: str) -> bool:
     is_asked = step.request.messages or step.request.server_history
     signs = (api_at(path), is_asked, step.request.model, step.reply and step.reply.message)
     return sum(map(bool, signs)) >= 2
-
-
-def _starts_with_chunks(text: str) -> bool:
-    """JSON Lines, or an array that broke off."""
-    return text.lstrip().startswith("[{") or parsed(text.lstrip().partition("\n")[0]) is not None

@@ -10,7 +10,7 @@ from unsilent.formats.times import in_order, read_time
 from unsilent.formats.wire_events import http_event
 from unsilent.model import Event, Step
 from unsilent.protocols import Exchange, Pool, read_exchange, share_server_facts
-from unsilent.protocols.streams import looks_like_sse
+from unsilent.protocols.streams import looks_like_stream
 from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, as_text, first, present
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
@@ -85,7 +85,7 @@ def _event(line: Json, number: int, step_id: str) -> Event:
 
 def _exchange(line: Json, step_id: str) -> Exchange:
     response, stream = _body(line.get("response")), first(line, *_STREAM_FIELDS)
-    if stream is None and isinstance(response, str) and (looks_like_sse(response) or _is_json_lines(response)):
+    if stream is None and looks_like_stream(response):
         response, stream = None, response
     error = line.get("error")
     return Exchange(
@@ -98,10 +98,6 @@ def _exchange(line: Json, step_id: str) -> Exchange:
         stream=stream,
         error=as_text(as_dict(error).get("message", error)) if error else "",
     )
-
-
-def _is_json_lines(text: str) -> bool:
-    return parsed(text.lstrip().partition("\n")[0]) is not None
 
 
 def _body(value: Any) -> Any:

@@ -5,18 +5,14 @@ from typing import Any
 from unsilent.model import Event
 from unsilent.protocols import Exchange
 from unsilent.protocols.servers import clean_url
-from unsilent.protocols.streams import looks_like_aws_events, read_stream
+from unsilent.protocols.streams import read_stream
 from unsilent.protocols.values import Json, as_text, one_or_many, present
 from unsilent.text.jsontext import dumps
 
 
 def http_event(exchange: Exchange, fields: Json) -> Event:
     response, stream = exchange.response, exchange.stream
-    if (
-        stream is None
-        and (isinstance(response, list) or looks_like_aws_events(response))
-        and read_stream(response).chunks
-    ):
+    if stream is None and isinstance(response, list) and read_stream(response).chunks:
         response, stream = None, response  # only as a stream is it searched for a secret that spans chunks
     texts = {
         "request": None if exchange.request is None else as_text(exchange.request),

@@ -27,8 +27,12 @@ class Stream(Struct):
     """Chunks that do not parse although others follow them. A torn last chunk is just where the stream ended."""
 
 
-def looks_like_sse(body: Any) -> bool:
-    return isinstance(body, str) and _SSE_START.match(body) is not None
+def looks_like_stream(body: Any) -> bool:
+    """For a response that is text and not one JSON value."""
+    if not isinstance(body, str):
+        return False
+    starts_with_chunk = body.lstrip().startswith("[{") or parsed(body.lstrip().partition("\n")[0]) is not None
+    return starts_with_chunk or _SSE_START.match(body) is not None or looks_like_aws_events(body)
 
 
 def looks_like_aws_events(body: Any) -> bool:
@@ -43,7 +47,7 @@ def read_stream(raw: Any) -> Stream:
         return Stream(dicts(one_or_many(raw)), done="[DONE]" in as_list(raw))
     if looks_like_aws_events(raw):
         return _from_payloads([[payload] for payload in _aws_payloads(raw)])
-    if looks_like_sse(raw):
+    if _SSE_START.match(raw):
         return _from_payloads(_sse_payloads(raw))
     lines = [line for line in _LINE_BREAK.split(raw) if line.strip()]
     if lines and isinstance(parsed(lines[0]), dict):

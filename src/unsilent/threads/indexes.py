@@ -9,7 +9,7 @@ from unsilent.text.folding import fold, fold_cached
 from unsilent.threads.transcripts import messages_of
 
 MIN_INDEXED_TEXTS = 3
-_OPENING_CHARS = 80
+_ENDING_CHARS = 80
 
 
 def is_indexing(step: Step) -> bool:
@@ -19,15 +19,15 @@ def is_indexing(step: Step) -> bool:
 def lent_indexes(steps: Sequence[Step], runs: Sequence[Sequence[Step]]) -> list[list[Step]]:
     """For each run, the indexing steps that it needs and does not have."""
     indexing = [step for step in steps if is_indexing(step)]
-    openings = [
-        opening.rpartition(b" ")[0] or opening
+    endings = [
+        ending.rpartition(b" ")[0] or ending
         for step in indexing
         for document in step.documents
-        if len(opening := fold(document.text[-_OPENING_CHARS:])) >= _OPENING_CHARS // 4
+        if len(ending := fold(document.text[-_ENDING_CHARS:])) >= _ENDING_CHARS // 4
     ]
-    if not openings:
+    if not endings:
         return [[] for _ in runs]
-    automaton = BytesAhoCorasick(openings)
+    automaton = BytesAhoCorasick(endings)
     lent = []
     for run in runs:
         texts, own = {message.text for step in run for message in messages_of(step)}, set(run)

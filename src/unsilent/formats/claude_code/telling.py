@@ -26,6 +26,7 @@ _INTERRUPTED = ("[Request interrupted by user", "The user doesn't want to take t
 _FROM_THE_HARNESS = compiled(
     r"\[Request interrupted by user|<(?:local-command-\w+|bash-\w+|task-notification|user-prompt-submit-hook)>"
 )
+_FROM_ANOTHER_AGENT = ("<teammate-message", "<cross-session-message", "Another Claude session sent a message")
 _SHOWN_FIELDS = ("content", "snippet", "text", "banner", "skills", "blockingError", "filename", "addedBlocks")
 
 
@@ -119,7 +120,9 @@ class Teller:
 
     def _prompt(self, entry: Entry, message: Message, path: str) -> None:
         line = entry.value
-        if line.get("isMeta") or line.get("isCompactSummary") or _FROM_THE_HARNESS.match(message.text):
+        # What another agent says before the first reply is the task.
+        is_relayed = bool(self._session.steps) and message.text.startswith(_FROM_ANOTHER_AGENT)
+        if line.get("isMeta") or line.get("isCompactSummary") or is_relayed or _is_the_harness(message.text):
             self._session.tell(replace(message, role="system"), path)
             return
         parent = as_str(line.get("parentUuid"))
@@ -144,8 +147,12 @@ class Teller:
             self._session.context(join(strings_in([attachment.get(name) for name in _SHOWN_FIELDS])), "attachment")
 
 
-def _reply_key(entry: Entry) -> object:
+def _is_the_harness(text: str) -> bool:
+    is_only_reminder = text.startswith("<system-reminder>") and not text.partition("</system-reminder>")[2].strip()
+    return is_only_reminder or _FROM_THE_HARNESS.match(text) is not None
 
+
+def _reply_key(entry: Entry) -> object:
     message = entry.value["message"]
     if not (reply_id := as_id(message.get("id"))):
         return id(entry)

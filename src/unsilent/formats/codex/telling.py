@@ -9,17 +9,21 @@ from unsilent.formats.entries import Entry
 from unsilent.formats.sessions import Session, refuse
 from unsilent.model import Failure, Message, Step, Usage
 from unsilent.protocols import Pool, mcp
-from unsilent.protocols.messages import content_text, merge
+from unsilent.protocols.messages import content_text, join, merge
 from unsilent.protocols.openai_responses import read_items
 from unsilent.protocols.usage import count, reported
-from unsilent.protocols.values import Json, as_dict, as_id, as_str, as_text, dig, first
+from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, as_text, dig, first
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
 
-_NOT_FOR_THE_MODEL = ("ghost_snapshot", "compaction", "context_compaction")
+_NOT_MESSAGES = (
+    *("ghost_snapshot", "compaction", "context_compaction", "compaction_trigger"),
+    *("configuration_update", "additional_tools", None),
+)
 _FROM_THE_HARNESS = compiled(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions|turn_aborted|skill|user_shell_command"
-    r"|subagent_notification|user_action|permissions instructions)>)"
+    r"|subagent_notification|user_action|permissions instructions|recommended_plugins|goal_context)>"
+    r"|<codex_internal_context)"
 )
 _EXIT_CODE = compiled(r"(?:(?:Chunk ID|Wall time): .*\n){0,2}(?:Exit code:|Process exited with code) (-?\d{1,10})\n")
 _REFUSED = compiled(r"(?:(?:exec command|patch) )?rejected by user$|user rejected MCP tool call$|patch rejected: ")
@@ -37,18 +41,33 @@ class Teller:
         self._has_prompts = any(item.get("role") == "user" for item in payloads)
         self._ends = dict(filter(None, map(_end_of_call, payloads)))
         base = as_str(dig(meta, "base_instructions.text"))
-        if not base:
+        if not base or meta.get("history_base"):  # its first turns are in another file
             session.unlogged_instructions("", "payload")
         session.context(base, "base_instructions")
         session.context(as_str(meta.get("instructions")), "instructions")
-        for entry, payload in zip(entries, payloads, strict=True):
+        inherited = _inherited(meta, entries)
+        for entry in entries[:inherited]:
+            self._inherit(entry)
+        for entry, payload in zip(entries[inherited:], payloads[inherited:], strict=True):
             self._take(entry, payload)
         self._close_reply()
 
+    def _inherit(self, entry: Entry) -> None:
+        """It did not happen again, so it is only context."""
+        payload = as_dict(entry.value["payload"])
+        if entry.value.get("type") == "turn_context":
+            self._take(entry, payload)
+        elif entry.value.get("type") == "response_item":
+            self._session.context(join(message.text for message in _messages(payload)), "payload")
+
     def _take(self, entry: Entry, payload: Json) -> None:
         kind = entry.value.get("type")
-        if kind == "response_item" and payload.get("type") not in (*_NOT_FOR_THE_MODEL, None):
+        if kind == "response_item" and payload.get("type") not in _NOT_MESSAGES:
             self._item(entry, payload)
+        elif kind == "inter_agent_communication":
+            self._end_turn(entry)
+            hidden = int(bool(payload.get("encrypted_content")))
+            self._session.tell(Message("user", as_str(payload.get("content")), attachments=hidden), "payload.content")
         elif kind == "event_msg":
             self._event(entry, payload)
         elif kind == "turn_context":
@@ -86,7 +105,7 @@ class Teller:
             self._close_reply()
             call_id = as_id(first(event, "target_item_id", "id"))
             self._session.decide(call_id, approved=True, line=entry.line, started=self._session.now)
-        elif kind == "error" or (kind == "task_complete" and event.get("error")):
+        elif kind == "error" or (kind in ("task_complete", "turn_complete") and event.get("error")):
             failure = Failure(message=as_text(dig(event, "error.message") or event.get("message")))
             started = self._end_turn(entry)
             if not (self._session.steps and self._session.steps[-1].failure == failure):
@@ -135,6 +154,13 @@ class Teller:
             step.outcome = "cancelled"
         elif len(whole) > len(message.text) and ("truncated" in message.text or "omitted" in message.text):
             step.output, step.output_path = whole, "aggregated_output"
+
+
+def _inherited(meta: Json, entries: Sequence[Entry]) -> int:
+    """How many lines at the start of a sub-agent's rollout are copies of its parent's."""
+    start = as_count(meta.get("subagent_history_start_ordinal")) or 0
+    own = (place for place, entry in enumerate(entries) if (as_count(entry.value.get("ordinal")) or start) >= start)
+    return next(own, 0)
 
 
 def _messages(item: Json) -> list[Message]:

@@ -1,8 +1,8 @@
 """The older GenAI convention: one event a message, on the span or in the logs."""
 
+from unsilent.formats.spans.accounts import Account
 from unsilent.formats.spans.messages import blocks_in, read_loose_message
 from unsilent.formats.spans.span import CHOICE_EVENT, DETAILS_EVENT, Event, Span, structured
-from unsilent.formats.spans.transcripts import Transcript
 from unsilent.protocols.pool import Pool
 from unsilent.protocols.values import Json, as_count, as_dict, as_id, as_str, dicts
 
@@ -19,17 +19,17 @@ def absorb(span: Span) -> None:
     span.events = span.events + [Event(name=as_str(event.get("event.name")), body=event) for event in inline]
 
 
-def read_input(span: Span, pool: Pool) -> Transcript | None:
+def read_input(span: Span, pool: Pool) -> Account | None:
     events = [event for event in span.events if event.name in _ROLES]
     if not events:
         return None
     messages = [_message(fields(event), _ROLES[event.name]) for event in events]
-    return Transcript(
+    return Account(
         placed=pool.messages(messages, "events", read_loose_message), values=_values(events), from_events=True
     )
 
 
-def read_output(span: Span, pool: Pool) -> Transcript | None:
+def read_output(span: Span, pool: Pool) -> Account | None:
     event = next(
         (event for event in span.events if event.name == CHOICE_EVENT and not as_count(fields(event).get("index"))),
         None,
@@ -39,7 +39,7 @@ def read_output(span: Span, pool: Pool) -> Transcript | None:
     choice = fields(event)
     raw = choice.get("message")
     message = inner if isinstance(inner := structured(raw), dict) and _is_message(inner, raw) else {"content": raw}
-    return Transcript(
+    return Account(
         placed=read_loose_message(_message(choice | message, "assistant"), CHOICE_EVENT),
         values=_values([event]),
         stop=as_id(choice.get("finish_reason")),

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from unsilent.formats.spans.accounts import Account
 from unsilent.formats.spans.span import Span, strings_in
-from unsilent.formats.spans.transcripts import Transcript
 from unsilent.model import Gap
 from unsilent.protocols.values import Json
 from unsilent.text.phrasing import counted
@@ -52,15 +52,15 @@ class Holes(Struct, frozen=True):
             return Gap(part=part, reason=f"items are missing from the span's numbered {part}", remedy=_COUNT_REMEDY)
         return self.in_values(part, values)
 
-    def in_transcript(self, part: Part, transcript: Transcript) -> Gap | None:
-        if transcript.indices is not None and not (part == "output" and self._is_clear_of_drops(transcript)):
-            return self.in_list(part, transcript.values, transcript.indices)
-        if transcript.from_events and self.span.dropped_events:
+    def in_account(self, part: Part, account: Account) -> Gap | None:
+        if account.indices is not None and not (part == "output" and self._is_clear_of_drops(account)):
+            return self.in_list(part, account.values, account.indices)
+        if account.from_events and self.span.dropped_events:
             reason = "OpenTelemetry dropped events over the limit for one span"
             return Gap(part=part, reason=reason, remedy="raise OTEL_SPAN_EVENT_COUNT_LIMIT (128 by default)")
-        if transcript.has_blanks:
+        if account.has_blanks:
             return Gap(part=part, reason="the instrumentation left out a message's content", remedy=_OTHER_REMEDY)
-        return self.in_values(part, transcript.values, transcript.broken)
+        return self.in_values(part, account.values, account.broken)
 
     def absent(self, part: Part) -> Gap:
         if self.span.dropped_attributes:
@@ -76,10 +76,10 @@ class Holes(Struct, frozen=True):
         )
         return Gap(part=part, reason=reason, remedy=_COUNT_REMEDY)
 
-    def _is_clear_of_drops(self, transcript: Transcript) -> bool:
+    def _is_clear_of_drops(self, account: Account) -> bool:
         """SDKs drop either the oldest attributes or the newest, so those with a neighbour on each side are whole."""
         names = list(self.span.attributes)
-        return names[0] not in transcript.values and names[-1] not in transcript.values
+        return names[0] not in account.values and names[-1] not in account.values
 
     def _capture_remedy(self) -> str:
         names = self.span.attributes

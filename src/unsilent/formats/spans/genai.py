@@ -4,9 +4,9 @@ import json
 from functools import partial
 from typing import Any
 
+from unsilent.formats.spans.accounts import Account
 from unsilent.formats.spans.messages import read_loose_message
 from unsilent.formats.spans.span import Span, structured
-from unsilent.formats.spans.transcripts import Transcript
 from unsilent.model import Message
 from unsilent.protocols.messages import content_text
 from unsilent.protocols.pool import Placed, Pool
@@ -15,30 +15,30 @@ from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, as_
 _SYSTEM = "gen_ai.system_instructions"
 
 
-def read_input(span: Span, pool: Pool) -> Transcript | None:
+def read_input(span: Span, pool: Pool) -> Account | None:
     return _read(span, "gen_ai.input.messages", pool)
 
 
-def read_output(span: Span, pool: Pool) -> Transcript | None:
+def read_output(span: Span, pool: Pool) -> Account | None:
     return _read(span, "gen_ai.output.messages", pool)
 
 
-def add_instructions(span: Span, transcript: Transcript, pool: Pool) -> None:
+def add_instructions(span: Span, account: Account, pool: Pool) -> None:
     """The system prompt may be kept apart from the messages, or be in both places."""
     value = span.get(_SYSTEM)
-    if not value or transcript.request:
+    if not value or account.request:
         return
     parts = structured(value)
     blocks = [value] if parts is None else [_block(part, compact=False) for part in one_or_many(parts)]
     system = Message("system", content_text(blocks)[0])
-    known = "\n".join(message.text for _, message in transcript.placed if message.role == "system")
+    known = "\n".join(message.text for _, message in account.placed if message.role == "system")
     if system.text not in known:
-        transcript.placed = [(_SYSTEM, pool.share(system)), *transcript.placed]
-        transcript.values = transcript.values | {_SYSTEM: value}
-        transcript.broken |= parts is None and as_str(value).startswith('[{"')
+        account.placed = [(_SYSTEM, pool.share(system)), *account.placed]
+        account.values = account.values | {_SYSTEM: value}
+        account.broken |= parts is None and as_str(value).startswith('[{"')
 
 
-def _read(span: Span, name: str, pool: Pool) -> Transcript | None:
+def _read(span: Span, name: str, pool: Pool) -> Account | None:
     value = span.get(name)
     if value is None:
         return None
@@ -48,7 +48,7 @@ def _read(span: Span, name: str, pool: Pool) -> Transcript | None:
     # Structured results are written again as text, in the style of the JSON that they came in.
     read = _read_compact if as_str(value)[:200].count('": ') == 0 else _read_spaced
     items = one_or_many(messages)[: 1 if "output" in name else None]
-    return Transcript(
+    return Account(
         placed=pool.messages(items, name, read),
         values={name: value},
         broken=messages is None,

@@ -26,16 +26,17 @@ def as_chat_message(dump: Any) -> Json | None:
     fields = message_fields(dump)
     if fields is None:
         return None
-    # Calls whose arguments do not parse are kept apart, and those are the ones that show a cut.
-    calls = dig(fields, "additional_kwargs.tool_calls") or [
-        *dicts(fields.get("tool_calls")),
-        *dicts(fields.get("invalid_tool_calls")),
-    ]
     return fields | {
-        "tool_calls": calls,
+        "tool_calls": calls_in(fields),
         "is_error": fields.get("status") == "error",
         "reasoning_content": dig(fields, "additional_kwargs.reasoning_content"),
     }
+
+
+def calls_in(message: Json) -> Any:
+    """Calls whose arguments do not parse are kept apart, and those are the ones that show a cut."""
+    as_sent = dig(message, "additional_kwargs.tool_calls")
+    return as_sent or [*dicts(message.get("tool_calls")), *dicts(message.get("invalid_tool_calls"))]
 
 
 def first_generation(result: Any) -> Json:

@@ -6,17 +6,17 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from unsilent.formats.spans import bodies, events, genai, openinference, openllmetry
+from unsilent.formats.spans.accounts import Account
 from unsilent.formats.spans.call_settings import read_endpoint, read_settings, read_usage
 from unsilent.formats.spans.gaps import REDACTED, Holes, Part
 from unsilent.formats.spans.span import Span, structured
-from unsilent.formats.spans.transcripts import Transcript
 from unsilent.model import Gap, Message, Reply, Request, Step, Usage
 from unsilent.protocols.messages import merge
 from unsilent.protocols.pool import Placed, Pool
 from unsilent.protocols.stops import classify
 from unsilent.protocols.values import as_id, one_or_many, present
 
-_Reader = Callable[[Span, Pool], Transcript | None]
+_Reader = Callable[[Span, Pool], Account | None]
 _STOP_REASONS = (
     "gen_ai.response.finish_reasons",
     "llm.finish_reason",
@@ -42,7 +42,7 @@ _OUTPUT_READERS: list[_Reader] = [
 def fill_model_call(step: Step, holes: Holes, pool: Pool) -> None:
     span = holes.span
     given, input_gap = _best("input", _inputs(span, pool), holes)
-    made, output_gap = _best("output", _transcripts(_OUTPUT_READERS, span, pool), holes)
+    made, output_gap = _best("output", _accounts(_OUTPUT_READERS, span, pool), holes)
     # With content switched off, some instrumentations still write each message's role.
     if not input_gap and not any(message.text or message.attachments for _, message in given.placed):
         input_gap = holes.absent("input")
@@ -56,17 +56,17 @@ def fill_model_call(step: Step, holes: Holes, pool: Pool) -> None:
     step.gaps = tuple(filter(None, (input_gap, None if step.failure and not made.placed else output_gap)))
 
 
-def _transcripts(readers: Sequence[_Reader], span: Span, pool: Pool) -> Iterator[Transcript]:
+def _accounts(readers: Sequence[_Reader], span: Span, pool: Pool) -> Iterator[Account]:
     return filter(None, (read(span, pool) for read in readers))
 
 
-def _inputs(span: Span, pool: Pool) -> Iterator[Transcript]:
-    for transcript in _transcripts(_INPUT_READERS, span, pool):
-        if transcript.placed:
-            genai.add_instructions(span, transcript, pool)
-        if not transcript.request:
-            transcript.placed = _in_turns(transcript.placed, pool)
-        yield transcript
+def _inputs(span: Span, pool: Pool) -> Iterator[Account]:
+    for account in _accounts(_INPUT_READERS, span, pool):
+        if account.placed:
+            genai.add_instructions(span, account, pool)
+        if not account.request:
+            account.placed = _in_turns(account.placed, pool)
+        yield account
 
 
 def _in_turns(placed: list[Placed], pool: Pool) -> list[Placed]:
@@ -81,37 +81,37 @@ def _in_turns(placed: list[Placed], pool: Pool) -> list[Placed]:
     return turns
 
 
-def _best(part: Part, transcripts: Iterator[Transcript], holes: Holes) -> tuple[Transcript, Gap | None]:
+def _best(part: Part, accounts: Iterator[Account], holes: Holes) -> tuple[Account, Gap | None]:
     """The first that is whole, so that the others need not be parsed. Else the fullest, with its gap."""
-    tried: list[tuple[Transcript, Gap | None]] = []
-    for transcript in transcripts:
-        gap = holes.in_transcript(part, transcript)
+    tried: list[tuple[Account, Gap | None]] = []
+    for account in accounts:
+        gap = holes.in_account(part, account)
         # Plain text beside a damaged list of messages is a summary of the list, and no substitute.
-        is_summary = tried and tried[0][1] and [path for path, _ in transcript.placed] == ["input.value"]
-        if gap is None and transcript.placed and not is_summary:
-            return transcript, None
+        is_summary = tried and tried[0][1] and [path for path, _ in account.placed] == ["input.value"]
+        if gap is None and account.placed and not is_summary:
+            return account, None
         if not is_summary:
-            tried.append((transcript, gap))
+            tried.append((account, gap))
     if not tried:
-        return Transcript(), None
+        return Account(), None
     best, gap = max(tried, key=lambda attempt: (len(attempt[0].placed), attempt[1] is not None))
     best.placed = [(path, replace(m, text="") if m.text == REDACTED else m) for path, m in best.placed]
     return best, gap
 
 
-def _has_text(transcript: Transcript) -> bool:
-    arguments = (call.arguments for _, message in transcript.placed for call in message.tool_calls)
-    return any(message.text for _, message in transcript.placed) or any(text.strip("{}") for text in arguments)
+def _has_text(account: Account) -> bool:
+    arguments = (call.arguments for _, message in account.placed for call in message.tool_calls)
+    return any(message.text for _, message in account.placed) or any(text.strip("{}") for text in arguments)
 
 
-def _request(settings: Request, given: Transcript) -> Request:
+def _request(settings: Request, given: Account) -> Request:
     """The API's own body outranks the attributes, wherever it has a value."""
     sent: dict[str, Any] = {name: value for name, value in asdict(given.request or Request()).items() if value}
     placed = {"messages": tuple(m for _, m in given.placed), "paths": tuple(path for path, _ in given.placed)}
     return replace(settings, **sent | placed)
 
 
-def _reply(span: Span, made: Transcript, pool: Pool) -> Reply | None:
+def _reply(span: Span, made: Account, pool: Pool) -> Reply | None:
     received = made.reply or Reply()
     reasons = span.get(*_STOP_REASONS)
     reasons = one_or_many(structured(reasons) or reasons)
@@ -127,6 +127,6 @@ def _reply(span: Span, made: Transcript, pool: Pool) -> Reply | None:
     return None if reply == Reply() else pool.share_reply(reply)
 
 
-def _answer(made: Transcript) -> Message | None:
+def _answer(made: Account) -> Message | None:
     parts = [replace(message, role="assistant") for _, message in made.placed if message.role != "tool"]
     return merge(parts) if parts else None

@@ -2,27 +2,27 @@
 
 from typing import Any
 
+from unsilent.formats.spans.accounts import Account, flattened
 from unsilent.formats.spans.messages import read_loose_message
 from unsilent.formats.spans.span import Span, indexed
-from unsilent.formats.spans.transcripts import Transcript, flattened
 from unsilent.protocols.pool import Placed, Pool
 from unsilent.protocols.values import Json, as_dict
 
 
-def read_input(span: Span, pool: Pool) -> Transcript | None:
+def read_input(span: Span, pool: Pool) -> Account | None:
     return _read(span, "llm.input_messages", pool) or _first_text(span, "llm.prompts", "prompt.text", "user")
 
 
-def read_output(span: Span, pool: Pool) -> Transcript | None:
+def read_output(span: Span, pool: Pool) -> Account | None:
     return _read(span, "llm.output_messages", pool) or _first_text(span, "llm.choices", "completion.text", "assistant")
 
 
-def _read(span: Span, prefix: str, pool: Pool) -> Transcript | None:
+def _read(span: Span, prefix: str, pool: Pool) -> Account | None:
     groups = span.indexed(prefix)
     return flattened(span, prefix, groups, pool.numbered(groups, prefix, _read_message))
 
 
-def _first_text(span: Span, prefix: str, field: str, role: str) -> Transcript | None:
+def _first_text(span: Span, prefix: str, field: str, role: str) -> Account | None:
     """Of a text completion, which has no messages."""
     groups = span.indexed(prefix)
     message = {"role": role, "content": groups.get(0, {}).get(field)}

@@ -4,6 +4,7 @@ import ast
 import warnings
 from typing import Any
 
+from unsilent.formats.spans.langchain import calls_in
 from unsilent.formats.spans.span import structured
 from unsilent.model import Usage
 from unsilent.protocols.values import Json, as_dict, as_list, as_str, as_text, dicts, dig, first, present
@@ -89,11 +90,7 @@ def _has_parts(messages: Any) -> bool:
 
 
 def _message(item: Json) -> Json:
-    """LangChain keeps a reply's calls in up to three places."""
-    calls = dig(item, "additional_kwargs.tool_calls") or [
-        *dicts(item.get("tool_calls")),
-        *dicts(item.get("invalid_tool_calls")),
-    ]
+    calls = calls_in(item)
     changes: Json = {"tool_calls": calls} if calls else {}
     if "role" in item and (call_id := item.get("tool_call_id") or dig(item, "additional_kwargs.tool_call_id")):
         changes |= {"role": "tool", "tool_call_id": call_id}

@@ -8,7 +8,7 @@ from unsilent.protocols.pool import Placed
 from unsilent.protocols.values import Json
 
 
-class Transcript(Struct, kw_only=True):
+class Account(Struct, kw_only=True):
     placed: list[Placed] = []
     values: Json = {}
     """The attributes that it was read from."""
@@ -26,5 +26,5 @@ class Transcript(Struct, kw_only=True):
     """This and `request` are set where the span holds the API's own body."""
 
 
-def flattened(span: Span, prefix: str, groups: dict[int, Json], placed: list[Placed]) -> Transcript | None:
-    return Transcript(placed=placed, values=span.under(prefix + "."), indices=list(groups)) if groups else None
+def flattened(span: Span, prefix: str, groups: dict[int, Json], placed: list[Placed]) -> Account | None:
+    return Account(placed=placed, values=span.under(prefix + "."), indices=list(groups)) if groups else None
