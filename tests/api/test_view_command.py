@@ -42,11 +42,12 @@ def eventually(condition):
         time.sleep(0.05)
 
 
-def test_a_file_opens_in_the_browser_on_its_run_and_leaves_nothing(project, tmp_path_factory):
+def test_a_file_opens_in_the_browser_on_its_run_and_leaves_nothing(project, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "gbk")  # which lacks a character of the file's name
     trace = Agent().ask("How many in all?").call("list_orders", ROWS, sent=ROWS[:10]).answer().otlp
-    Path("trace.json").write_text(json.dumps(trace))
+    Path("🧾.json").write_text(json.dumps(trace))
     scratch, opened = tmp_path_factory.mktemp("scratch"), tmp_path_factory.mktemp("browser") / "opened"
-    with viewing("trace.json", TMPDIR=str(scratch), BROWSER=f"sh -c 'echo \"$0\" > {opened}' %s") as api:
+    with viewing("🧾.json", TMPDIR=str(scratch), BROWSER=f"sh -c 'echo \"$0\" > {opened}' %s") as api:
         assert api.get(f"runs/{api.run}")["headline"] == "the model saw 10 of the 30 records from list_orders"
         eventually(lambda: api.ids(severity="error") == [api.run])
         eventually(lambda: opened.exists() and opened.read_text().endswith(".html\n"))
@@ -54,7 +55,7 @@ def test_a_file_opens_in_the_browser_on_its_run_and_leaves_nothing(project, tmp_
         assert api.link.partition("token=")[2][:20] not in str(page) and page.parent.stat().st_mode & 0o077 == 0
         assert f'content="0;url={api.link.replace("&", "&amp;")}"' in page.read_text()
         assert api.send("/v1/traces", b"{}").status == 404
-    assert (sorted(os.listdir(project)), os.listdir(scratch)) == (["pyproject.toml", "trace.json"], [])
+    assert (sorted(os.listdir(project)), os.listdir(scratch)) == (["pyproject.toml", "🧾.json"], [])
 
 
 def test_a_read_only_store_of_the_released_version(project):

@@ -104,7 +104,7 @@ def test_a_real_client_goes_from_no_store_to_the_missing_records():
         assert "result, as step 3 sent it:" in await call("get_step", step=2)
         assert await call("get_step", step=9) == "FAILED Error: the run has no step '9'; its steps are 1 to 3."
 
-    through_the_client([], script)
+    through_the_client([], script, {"PYTHONIOENCODING": "gbk"})  # the protocol is UTF-8, whatever the console
 
 
 @pytest.mark.services

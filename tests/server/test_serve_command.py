@@ -69,14 +69,16 @@ def test_it_stops_though_the_store_never_answers(tmp_path):
         assert ("with 2 events not stored" in process.communicate(timeout=WAIT)[1], process.returncode) == (True, 1)
 
 
-def test_findings_are_printed_on_request(tmp_path):
+def test_findings_are_printed_on_request_in_the_encoding_of_the_console(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "gbk")
     with (
         upstream(whole(CUT)) as server,
-        serving(tmp_path, "--upstream", server.url, "--findings") as (process, client, _),
+        serving(tmp_path / "🧾", "--upstream", server.url, "--findings") as (process, client, greeting),
     ):
         client.call()
         process.terminate()
-        assert "[output-cut]" in process.communicate(timeout=WAIT)[0]
+        printed = process.stdout.buffer.read().decode("gbk")
+        assert "[output-cut]" in printed and "一半" in printed and r"\U0001f9fe" in greeting
 
 
 @pytest.mark.parametrize(
