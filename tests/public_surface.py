@@ -12,6 +12,7 @@ import typing
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import click
 import msgspec
@@ -23,13 +24,19 @@ TESTS = Path(__file__).resolve().parent
 PINS = TESTS / "surface"
 MODULES = ("unsilent", "unsilent.context", "unsilent.experiments", "unsilent.guards", "unsilent.plugins")
 PROTOCOL = ("__call__", "__iter__", "__len__", "__getitem__", "__enter__", "__aenter__", "__await__")
-# In order, on a copy of the first store.
+# In order, on a copy of the first store. Spaces after a command tell its forms apart.
 JSON_COMMANDS = {
     "ls": "", "check": "86ff89b7", "show": "86ff89b7", "brief": "86ff89b7", "diff": "86ff89b7 lossy.jsonl",
     "check --baseline": "baseline.json lossy.jsonl", "explain": "records-dropped", "explain ": "",
     "explain  ": "'Error code: 429'", "budget": "app.py --window 2048 --max-tokens 500",
     "export": "86ff89b7 -o box.jsonl", "freeze": "86ff89b7 -o scene.jsonl", "import": "lossy.jsonl", "audit": "",
-    "audit --verify": "", "doctor": "", "recheck": "86ff89b7", "alerts": "", "project add": "shop", "project ls": "",
+    "replay": "scene.jsonl -- {python} app.py", "replay --curl": "scene.jsonl", "replay --step": "1 scene.jsonl",
+    "replay --step ": "2 scene.jsonl", "replay --step  ": "1 scene.jsonl -- {python} app.py",
+    "replay --step   ": "2 scene.jsonl -- {python} app.py",
+    "replay --live": "scene.jsonl --base-url {url} --model scripted --times 1 --set max_tokens=9 --expect 30 --yes",
+    "audit --verify": "", "doctor": "", "recheck": "86ff89b7", "alerts": "--config alerts.toml",
+    "alerts test": "--config alerts.toml", "project add": "shop", "project ls": "", "project token": "shop --read",
+    "project revoke": "{token}", "migrate": "postgresql:///unused",
     "backup": "copy", "restore": "copy --store restored", "rm": "86ff89b7 --yes", "prune": "--max-size 1B --yes",
 }  # fmt: skip
 # Their keys are data.
@@ -128,18 +135,30 @@ def _option(option):
         yield f"{max(option.opts, key=len)} reads {option.envvar}"
 
 
-def printed_json(wanted=JSON_COMMANDS):
-    """What the commands print when they are run in an empty folder."""
+def printed_json():
+    """What the commands print in an empty folder. The model is scripted, and `migrate` copies nothing."""
+    from unsilent.demo.programs.services import serving
+    from unsilent.store import migrating
+
     shutil.copytree(TESTS / "commands" / "version-1", ".", dirs_exist_ok=True)
     Path(".unsilent").mkdir()
     shutil.move("store.db", ".unsilent")
+    Path("alerts.toml").write_text('[alerts.receivers.team]\nkind = "slack"\nurl_env = "A_VARIABLE_THAT_IS_NOT_SET"')
     shutil.copy(TESTS.parent / "docs" / "examples" / "trimmed.jsonl", "lossy.jsonl")
     Path("pyproject.toml").touch()
-    found = set()
-    for command, arguments in wanted.items():
-        done = CliRunner().invoke(command_line, shlex.split(f"{command} {arguments} --format json"))
-        assert done.stdout.startswith(("{", "[")), f"`unsilent {command} {arguments}` printed no JSON: {done.output}"
-        found |= {f"{command.strip()}: {path}" for path in _paths(json.loads(done.stdout))}
+    found, known = set(), {"python": shlex.quote(sys.executable)}
+    with serving() as url, mock.patch.object(migrating, "migrate", return_value=migrating.Migration()):
+        runner = CliRunner(env={"OPENAI_BASE_URL": f"{url}/v1"})
+        for command, arguments in JSON_COMMANDS.items():
+            ours, dashes, program = arguments.format(url=f"{url}/v1", **known).partition(" -- ")
+            done = runner.invoke(
+                command_line, f"{command} {ours} --format json{dashes}{program}", catch_exceptions=False
+            )
+            assert done.stdout.startswith("{"), f"`unsilent {command} {arguments}` printed no JSON: {done.output}"
+            document = json.loads(done.stdout)
+            found |= {f"{command.strip()}: {path}" for path in _paths(document)}
+            if command == "project token":
+                known["token"] = document["tokens"][0]["id"]
     return sorted(found)
 
 
@@ -183,9 +202,10 @@ def routes():
 
 
 def json_types():
+    from unsilent.monitor.alerts.history import History
     from unsilent.server.web.routes import ROUTES
 
-    return typed_json(*(typing.get_type_hints(route.answer)["return"] for route in ROUTES))
+    return typed_json(History, *(typing.get_type_hints(route.answer)["return"] for route in ROUTES))
 
 
 def rules():
