@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from storytelling import Script
 
@@ -139,3 +141,19 @@ def test_a_field_that_holds_another_records_name_does_not_change_the_subject():
 def test_a_refund_is_not_the_amount_of_the_record():
     said = "SO-7101\nRefund amount: $46"
     assert answered("Refund?", "list_orders", ORDERS, said).findings("value-misread") == []
+
+
+@pytest.mark.parametrize("written", [json.dumps, str])
+@pytest.mark.parametrize(
+    ("question", "answer", "is_wrong"),
+    [
+        ("How many bookings are there for 5th December?", "There are 38 bookings for that day.", True),
+        ("12月5日有多少预订？", "一共有 38 个预订。", True),
+        ("How many bookings are there for 5 December?", "There are 45 bookings for that day.", False),
+        ("How many bookings are there for 6 December?", "There are 38 bookings for that day.", False),
+    ],
+)
+def test_a_date_that_the_call_asked_for_narrows_nothing(question, answer, is_wrong, written):
+    rows = [{"id": f"BK-{4100 + 3 * n}", "room": 100 + n, "nights": 1 + n % 5, "paid": n % 4 > 0} for n in range(45)]
+    script = Script().user(question).call("find_bookings", {"day": "2026-12-05"}, written(rows)).say(answer)
+    assert len(script.findings("count-differs")) == is_wrong

@@ -5,7 +5,8 @@ A reply, or the text of a finishing or message-sending tool, says that something
 about returned an error. The claim is tied to its call by verb, object and ids. It is left alone when a later call did
 the job by any route, when a later look shows it done, and when the reply admits the failure. Plans, conditions,
 questions and quotations are no claims. A result of `null` counts as a failure only from a tool that has returned a
-record before. The verbs are in `data/deeds.toml`.
+record before. So does a result that lists the record as failed, or says that it was a dry run or awaits approval. The
+verbs are in `data/deeds.toml`.
 
 ## Severity
 An error in an answer. A warning while the model is still at work, and after a timeout, when the call may have worked.
@@ -21,6 +22,7 @@ from unsilent.ledger import Ledger
 from unsilent.model import Finding
 from unsilent.rules.claim._status import Told, finding, once_each, tellings, tool_of
 from unsilent.story.status.doings import claims_of_deeds
+from unsilent.story.status.held_back import HELD_BACK, is_held_back
 from unsilent.story.status.telling import Telling
 from unsilent.story.status.ties import has_failed, is_null
 from unsilent.story.status.vocabulary import LOOK, profile_of
@@ -34,10 +36,11 @@ _TIMEOUT = compiled(r"(?i)time[d ]*out|deadline|超时")
 def check(ledger: Ledger) -> Iterator[Finding]:
     for telling, claim in once_each(_false_claims(ledger), lambda claim: (tool_of(claim), claim.excerpt)):
         tool = tool_of(claim)
+        how = f"did nothing: {claim.reason}" if claim.reason in HELD_BACK else "failed"
         yield finding(
             claim,
             "error" if telling.is_answer and not _TIMEOUT.search(claim.excerpt) else "warning",
-            f"the model reported success after {tool} failed",
+            f"the model reported success after {tool} {how}",
             cause=f'the call returned "{claim.excerpt}", and no later call made up for it',
             help=f"have {tool} begin a failed result with what was not done, and check the result in code before the "
             "user is told",
@@ -53,6 +56,6 @@ def _false_claims(ledger: Ledger) -> Iterator[Told]:
 def _follows_a_failure(telling: Telling) -> bool:
     """An agent at work sees looks and tests fail all day, so its thoughts are read only after a failed deed."""
     if telling.is_addressed:
-        return any(has_failed(action) or is_null(action) for action in telling.earlier)
+        return any(has_failed(action) or is_null(action) or is_held_back(action) for action in telling.earlier)
     failed = [action for action in telling.earlier[-1:] if has_failed(action) and not test_run_of(action)]
     return any(profile_of(action).deeds - {LOOK} or _SUCCESS.search(telling.speech.text) for action in failed)

@@ -15,9 +15,12 @@ from unsilent.story.moments import Speech, Story
 from unsilent.story.statements import prose_of, sentences_of
 from unsilent.story.verdicts import Claim, Verdict
 from unsilent.text.jsontext import parsed
+from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
 
 _TRUE = ("true", "yes", "是")
+_DATE = compiled(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)")
+_MONTHS = "january february march april may june july august september october november december"
 _MAX_COUNTS = 12
 _TELLING = 13
 """A smaller number stands in any text by chance."""
@@ -59,7 +62,15 @@ def _context(listing: Listing) -> str:
     outer = [
         str(field.value)[:60] for field in fields_of(listing.action)[:50] if field.owner is tree_of(listing.action)
     ]
-    return " ".join([listing.name, listing.action.tool, listing.action.arguments[:500], *outer])
+    arguments = listing.action.arguments[:500]
+    return " ".join([listing.name, listing.action.tool, arguments, *_dates_in_words(arguments), *outer])
+
+
+def _dates_in_words(arguments: str) -> Iterator[str]:
+    """A call for `2026-03-05` has picked the records of "5th March" already."""
+    for month, day in _DATE.findall(arguments):
+        name = _MONTHS.split()[int(month) - 1]
+        yield f"{name} {name[:3]} {int(month)} {int(day)} st nd rd th day date"
 
 
 def _groups(listing: Listing) -> Counter[tuple[str, str]]:

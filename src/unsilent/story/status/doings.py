@@ -9,6 +9,7 @@ from unsilent.story.results import outcome_of
 from unsilent.story.results.expected import was_expected
 from unsilent.story.statements import acknowledges_failure, admits, statements_of
 from unsilent.story.status import ties
+from unsilent.story.status.held_back import held_back
 from unsilent.story.status.reports import ID, Report, reports_in
 from unsilent.story.status.telling import Telling
 from unsilent.story.status.undone import is_reported, nothing_did
@@ -17,6 +18,7 @@ from unsilent.story.test_runs import test_run_of
 from unsilent.story.verdicts import Claim
 from unsilent.story.wording import phrases, plain
 from unsilent.text.patterns import compiled
+from unsilent.text.phrasing import head
 from unsilent.text.words import content_words
 
 KIND = "done"
@@ -58,6 +60,8 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
     action = (ties.has_failed(tied[-1]) and ties.mended_by(tied[-1], report, telling)) or tied[-1]
     if not ties.has_worked(action):
         return claim(verdict="guess", action=action, reason="no result is recorded")
+    if held := held_back(report, action, telling):
+        return claim(verdict="contradicted", action=action, excerpt=head(held[1], 160), reason=held[0])
     if ties.is_null(action) and effect_of(action).kind == "write":
         return _after_null(claim, report, action, telling)
     return claim(verdict="supported", action=action, excerpt=outcome_of(action).excerpt)

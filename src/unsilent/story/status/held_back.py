@@ -1,0 +1,60 @@
+"""A write that came back without an error, and says in its fields that it was not carried out."""
+
+from typing import Any
+
+from unsilent.story.effects import effect_of
+from unsilent.story.moments import Action
+from unsilent.story.statements import acknowledges_failure
+from unsilent.story.status import ties
+from unsilent.story.status.reports import Report
+from unsilent.story.status.telling import Telling
+from unsilent.story.status.vocabulary import profile_of
+from unsilent.story.wording import phrases, plain
+from unsilent.story.wrapping import unwrapped
+from unsilent.text.jsontext import dumps
+from unsilent.text.patterns import compiled
+
+_TRIAL, _WAITING, _IN_PART = "it was a dry run", "it awaits approval", "it failed for that record"
+HELD_BACK = (_TRIAL, _WAITING)
+"""The reasons that tell of no failure."""
+_TRIAL_FLAGS = ("dry_run", "dryRun", "dryrun", "is_dry_run")
+_FAILURES = compiled(r"(?i)(?:failed|failures|rejected)(?:_?(?:ids|items|records))?|失败(?:列表|记录)?")
+_AWAITS = compiled(
+    r"(?i)(?:pending|awaiting|needs|requires)[ _-]?(?:approval|confirmation)|(?:approval|confirmation)[ _-]?required"
+    r"|等?待(?:审批|审核|确认)"
+)
+_FINAL_DEEDS = frozenset({"cancel", "refund", "pay", "delete", "deploy", "merge"})
+"""What is created, sent or booked may be so, and still await approval."""
+
+
+def is_held_back(action: Action) -> bool:
+    return bool(action.fact(_signs))
+
+
+def held_back(report: Report, action: Action, telling: Telling) -> tuple[str, str] | None:
+    """Why the call did not do what the report says, and the field that shows it. None if the reply owns up."""
+    done = report.profile.deeds & profile_of(action).deeds
+    if not done or action not in telling.fresh:
+        return None
+    for reason, field in action.fact(_signs):
+        if reason == _IN_PART and not any(ties.names(plain(field), name) for name in report.ids):
+            continue
+        if reason == _WAITING and report.deed not in done & _FINAL_DEEDS:
+            continue
+        owns_up = phrases("status", "not_yet").search(telling.words) or acknowledges_failure(telling.speech)
+        return None if owns_up or ties.mended_by(action, report, telling) else (reason, field)
+    return None
+
+
+def _signs(action: Action) -> list[tuple[str, str]]:
+    data = unwrapped(action).data if effect_of(action).kind == "write" else None
+    fields = data.items() if isinstance(data, dict) else ()
+    return [(reason, dumps({key: value})) for key, value in fields if (reason := _reason(key, value))]
+
+
+def _reason(key: str, value: Any) -> str:
+    if value is True:
+        return _TRIAL if key in _TRIAL_FLAGS else ""
+    if isinstance(value, str):
+        return _WAITING if key in ("status", "state", "状态") and _AWAITS.fullmatch(value) else ""
+    return _IN_PART if isinstance(value, list) and value and _FAILURES.fullmatch(key) else ""
