@@ -2,8 +2,8 @@
 
 ## What it finds
 
-A tool returned Chinese, and the model was sent the same text without it. Or many of a result's quoted values are rows of
-question marks, as from a database connection in Latin-1. One `???` that stands for any unknown value is left alone.
+A tool returned Chinese, and the model was sent the same text without it. Or many of a result's quoted values are rows
+of question marks, as from a database connection in Latin-1. One `???` that stands for any unknown value is left alone.
 
 ## Severity
 
