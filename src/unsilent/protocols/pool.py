@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from unsilent.model import Message, Reply, ToolSpec
+from unsilent.protocols.growing import GrowingBodies
 from unsilent.protocols.values import as_dict, as_str, dicts, first
 from unsilent.text.jsontext import dumps
 
@@ -19,6 +20,7 @@ class Pool:
     """Lives as long as one file is being read."""
 
     def __init__(self) -> None:
+        self.requests = GrowingBodies()
         self._values: dict[Any, Any] = {}
         self._last_read: dict[tuple[MessageReader, str], dict[int, tuple[Any, list[Placed]]]] = {}
         self._last_tools: tuple[Any, tuple[ToolSpec, ...]] = (None, ())
@@ -51,7 +53,7 @@ class Pool:
         last = self._last_read.setdefault((read, path), {})
         placed: list[Placed] = []
         for index, item in items:
-            if (known := last.get(index)) is None or known[0] != item:
+            if (known := last.get(index)) is None or (known[0] is not item and known[0] != item):
                 known = last[index] = (item, self.share_all(read(item, path.format(index))))
             placed += known[1]
         return placed

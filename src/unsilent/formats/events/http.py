@@ -1,5 +1,6 @@
 """A recorded HTTP call as a step."""
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,9 +26,9 @@ def read_http(event: Event, pool: Pool) -> Step:
         id=head["id"],
         method=as_str(head.get("method")),
         url=as_str(head.get("url")),
-        request=_body(texts.get("request")),
+        request=_body(texts.get("request", ""), pool.requests.parsed),
         status=as_count(head.get("status")),
-        response=_body(texts.get("response")),
+        response=_body(texts.get("response", ""), parsed),
         stream=texts.get("stream"),
         # A stream that broke off is read as the cut reply that it is.
         error="" if outcome == "cut" and texts.get("stream") else as_str(error.get("message") or error.get("type")),
@@ -63,6 +64,6 @@ def _external(exchange: Exchange, texts: dict[str, str]) -> Step:
     )
 
 
-def _body(text: str | None) -> Any:
-    value = parsed(text)
+def _body(text: str, parse: Callable[[str], Any]) -> Any:
+    value = parse(text)
     return (text or None) if value is None else value

@@ -25,7 +25,7 @@ def read_api_request(span: Span, pool: Pool) -> Account | None:
     name, value = span.find(*INPUTS)
     if isinstance(value, str) and (value.startswith(_LANGCHAIN_DUMPS) or '"model"' not in value):
         return None
-    body = as_dict(structured(value))
+    body = as_dict(pool.requests.parsed(value) if isinstance(value, str) else value)
     return _api_request(name, value, body, pool) if "model" in body else None
 
 
