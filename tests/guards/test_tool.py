@@ -406,3 +406,12 @@ def test_a_fallback_answers_for_an_unhealthy_tool():
         result = call(guards.before("tool", ping)(with_aiohttp), server.url, fallback=len, **RETRYING)
     assert (server.seen, result.error.kind) == (["/health"], "unhealthy")
     assert "503" in result.error.message
+
+
+def test_a_stop_iteration_stays_what_it_is():
+    def first_match():
+        return next(iter(()))
+
+    with pytest.raises(StopIteration):
+        guards.before("tool", lambda: True)(first_match)()
+    assert guards.tool(first_match)().error.message == "first_match failed: StopIteration"

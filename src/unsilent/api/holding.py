@@ -66,12 +66,16 @@ class Holder:
             if not held or held.version != version or held.expires < time.monotonic():
                 held = Held(version)
             self._held[key] = held
-        with held.making:
-            if not held.runs:
-                make(held)
-        with self._lock:
-            while len(self._held) > _ALWAYS_HELD and self._is_full():
-                self._held.popitem(last=False)
+        try:
+            with held.making:
+                if not held.runs:
+                    make(held)
+        finally:
+            with self._lock:
+                if not held.runs and self._held.get(key) is held:  # or what could not be read would push out the rest
+                    del self._held[key]
+                while len(self._held) > _ALWAYS_HELD and self._is_full():
+                    self._held.popitem(last=False)
         return held
 
     def _is_full(self) -> bool:

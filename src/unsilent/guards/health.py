@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, cast, get_args
 from unsilent.guards import recording
 from unsilent.guards.control_flow import is_control_flow
 from unsilent.guards.errors import HealthError
-from unsilent.guards.running import Function, Runner, is_refusal, name_of, wrapped
+from unsilent.guards.running import Function, Runner, as_raised, is_refusal, name_of, wrapped
 from unsilent.guards.wording import presentable, words_of
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,7 +48,7 @@ async def _run(stage: Stage, check: Function, runner: Runner) -> None:
         except Exception as error:
             if is_control_flow(error):
                 raise
-            cause = error
+            cause = as_raised(error)
         why = f": {presentable(words_of(cause))}" if cause else ""
         message = f"the {stage} stage was not started, because the check {name} failed{why}"
         raise HealthError(

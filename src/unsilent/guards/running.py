@@ -143,7 +143,18 @@ def _finish(coroutine: Coroutine[Any, Any, Any]) -> Any:
         coroutine.send(None)
     except StopIteration as stop:
         return stop.value
-    raise AssertionError("a blocking guard suspended")
+    except RuntimeError as error:
+        if (own := as_raised(error)) is error:
+            raise
+    else:
+        raise AssertionError("a blocking guard suspended")
+    raise own
+
+
+def as_raised(error: Exception) -> Exception:
+    """A function's `StopIteration`, as from `next`, becomes a `RuntimeError` on its way through our coroutines."""
+    is_turned = type(error) is RuntimeError and error.args == ("coroutine raised StopIteration",)
+    return error.__cause__ if is_turned and isinstance(error.__cause__, StopIteration) else error
 
 
 def name_of(function: object) -> str:

@@ -14,7 +14,7 @@ from unsilent.guards import answers, recording
 from unsilent.guards.control_flow import is_control_flow
 from unsilent.guards.errors import ToolError
 from unsilent.guards.failures import failure_of, timed_out
-from unsilent.guards.running import Function, Runner, is_refusal, name_of, wrapped
+from unsilent.guards.running import Function, Runner, as_raised, is_refusal, name_of, wrapped
 from unsilent.guards.wording import presentable, words_of
 
 if TYPE_CHECKING:
@@ -173,9 +173,9 @@ class _Call:
             except Exception as error:
                 if is_control_flow(error):
                     raise
-                failure = failure_of(error)
+                failure = failure_of(cause := as_raised(error))
                 verdict = f"{failure.kind}, which {'may pass' if failure.retryable else 'a retry cannot mend'}"
-                step.end(error, layer=failure.layer, reason=self._why or verdict)
+                step.end(cause, layer=failure.layer, reason=self._why or verdict)
                 raise failure from failure.__cause__
             return result
 
@@ -189,7 +189,7 @@ class _Call:
         except Exception as error:
             if is_control_flow(error):
                 raise
-            cause = error
+            cause = as_raised(error)
         why = presentable(words_of(cause)) if cause else f"{name_of(validate)} refused it"
         advice = "do not report this as done: change the arguments, use another tool, or tell the user"
         if isinstance(cause, ToolError):
