@@ -259,6 +259,8 @@ def evaluate():
     source = f"""
         const {{ kindOf }} = require({json.dumps(str(HOOK / "routes.cjs"))});
         const {{ UsageFilter }} = require({json.dumps(str(HOOK / "usage.cjs"))});
+        const {{ siteIn }} = require({json.dumps(str(HOOK / "sites.cjs"))});
+        const {{ withoutVectors }} = require({json.dumps(str(HOOK / "exchange.cjs"))});
         const filtered = (chunks, filter = new UsageFilter()) =>
           [...Buffer.concat([...chunks.map((chunk) => filter.feed(Buffer.from(chunk))), filter.end()])];
         const lines = require("readline").createInterface(process.stdin);
@@ -341,6 +343,20 @@ def test_the_choice_of_requests_is_that_of_the_python_probe(evaluate):
     recorded = [None if kind in (routes.OTHER, routes.NOISE) else kind for kind in in_python]
     assert dict(zip(cases, kinds, strict=True)) == dict(zip(cases, recorded, strict=True))
     assert set(kinds) == {"model", "embedding", "rerank", "mcp", None}
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("kindOf('/'.repeat(3e6) + 'api/chat//', null)", "model"),
+        ("kindOf('tokeniz'.repeat(1e6) + '!', Buffer.from('{}')) ?? null", None),
+        ("siteIn('  at f' + ' (/'.repeat(1e6) + '\\n  at async g (/a (b)/app.js:4:2)')", "/a (b)/app.js:4"),
+        ("withoutVectors(Buffer.from(`[${'1,'.repeat(1e7)}1]`)).toString()", "[]"),
+    ],
+)
+def test_long_runs_of_one_word_are_got_through(evaluate, expression, expected):
+    """In quadratic time, each would take hours."""
+    assert evaluate(expression) == expected
 
 
 PIECES = [

@@ -8,7 +8,7 @@ const { describeError } = require("./sites.cjs");
 const MAX_HELD_BYTES = 4 * MAX_BODY_BYTES; // of all the responses under way
 const KEPT_HEADERS = [
   /^(?:content-type|server|retry-after(?:-ms)?|x-should-retry|openai-processing-ms|x-litellm-(?:call-id|version))$/,
-  /^(?:(?:x-|apim-|x-dashscope-)?request-id|x-amzn-requestid|x-ds-trace-id)$/,
+  /^(?:(?:x-|apim-|x-dashscope-)?request-id|x-amzn-requestid|x-ds-trace-id|x-unsilent-stale)$/,
   /^(?:ratelimit|x-ratelimit-|x-rate-limit-|anthropic-ratelimit-)/,
 ];
 const STREAM_TYPE = /event-stream|ndjson|jsonl|json-lines|stream\+json/i;
@@ -20,7 +20,8 @@ const ANSWERED = [
   /"type": ?"(?:message_stop|error|response\.(?:completed|incomplete|failed))"|"error": ?["{]/,
   /"jsonrpc"[^\n]{0,100}"result"|\{\s*"result"/,
 ];
-const VECTOR = /(\[)\s*-?\d[^[\]"]{31,}(?=\])|("embedding":\s*")[^"]{32,}/g;
+// Not `{31,}`, for which V8 keeps a place on its stack for each character.
+const VECTOR = /(\[)\s*-?\d[^[\]"]{31}[^[\]"]*(?=\])|("embedding":\s*")[^"]{32}[^"]*/g;
 
 const open = new Set();
 const busyLanes = new Set();
@@ -139,4 +140,4 @@ function withoutVectors(body) {
   return Buffer.from(body.toString("latin1").replace(VECTOR, "$1$2"), "latin1");
 }
 
-module.exports = { Exchange };
+module.exports = { Exchange, withoutVectors };

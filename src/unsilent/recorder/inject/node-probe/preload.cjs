@@ -2,7 +2,7 @@
 "use strict";
 
 var MARK = Symbol.for("unsilent.probe");
-var isDisabled = !/^\s*(0|false|no|off)?\s*$/i.test(process.env.UNSILENT_DISABLED || "");
+var isDisabled = !/^(0|false|no|off)?$/i.test((process.env.UNSILENT_DISABLED || "").trim());
 
 if (process.env.UNSILENT_COLLECTOR && !isDisabled && typeof fetch === "function" && !process[MARK]) {
   try {

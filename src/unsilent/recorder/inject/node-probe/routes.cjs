@@ -17,8 +17,8 @@ const ROUTES = [
 ];
 // These take the body of a model call, or one like it, and generate no text.
 const NOT_A_CALL = [
-  /(?:count[_-]?tokens|input_tokens|tokeniz\w+|apply-template|token_counter|moderations|cachedContents)$/i,
-  /\/(?:api\/create|audio\/\w+|images\/\w+|videos|threads(?:\/.*)?)$/i,
+  /(?:count[_-]?tokens|input_tokens|tokeniz\w{1,20}|apply-template|token_counter|moderations|cachedContents)$/i,
+  /\/(?:api\/create|audio\/\w+|images\/\w+|videos|threads(?:\/.{0,500})?)$/i,
   /\/(?:image|video)-(?:synthesis|generation)(?:\/generation)?$/i,
 ];
 const TELEMETRY = [
@@ -40,7 +40,7 @@ const isListOf = (value, field) => Array.isArray(value) && value.some((item) => 
 
 // `body` is a Buffer, or null where it cannot be looked at. Undefined: not worth recording.
 function kindOf(pathname, body) {
-  const path = pathname.replace(/\/+$/, "");
+  const path = pathname.replace(/(?<!\/)\/+$/, ""); // only from the first of a run, or it takes quadratic time
   const kind = kindAt(path, body);
   if (kind || !body || [...TELEMETRY, ...NOT_A_CALL].some((route) => route.test(path))) return kind;
   return kindOfBody(body);

@@ -8,7 +8,9 @@ const options = require("./options.cjs");
 
 const MAX_FRAMES = 50;
 const MAX_TRACEBACK_CHARS = 20_000;
-const FRAME = /^\s+at (?:async )?(?:.*? \()??((?:file:\/\/|\/|[A-Za-z]:\\).*):(\d+):\d+\)?$/;
+// A frame's file is what lies between these two. As one pattern they would take quadratic time.
+const BEFORE_FILE = /^\s+at (?:async )?(?:.*? \()??(?=file:\/\/|\/|[A-Za-z]:\\)/;
+const AFTER_FILE = /:(\d+):\d+\)?$/;
 const PACKAGE = /^(.*[\\/]node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+)[\\/]/;
 const libraries = new Map();
 
@@ -26,10 +28,15 @@ function stack() {
 function frames(text) {
   return String(text)
     .split("\n")
-    .map((line) => line.length < 2000 && FRAME.exec(line))
-    .filter(Boolean)
-    .map(([, file, line]) => ({ file: file.startsWith("file:") ? fileURLToPath(file) : file, line }))
-    .filter(({ file }) => path.dirname(file) !== __dirname);
+    .map(frameIn)
+    .filter((frame) => frame && path.dirname(frame.file) !== __dirname);
+}
+
+function frameIn(text) {
+  const [before, after] = [BEFORE_FILE.exec(text), AFTER_FILE.exec(text)];
+  if (!before || !after) return null;
+  const file = text.slice(before[0].length, after.index);
+  return { file: file.startsWith("file:") ? fileURLToPath(file) : file, line: after[1] };
 }
 
 function siteIn(text) {
