@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unsilent.recorder.probe.hooks.http import bodies
-from unsilent.recorder.probe.hooks.http.endings import ANSWERED, ENDED, OPEN, Ending
+from unsilent.recorder.probe.hooks.http.endings import ANSWERED, ENDED, OPEN, has_ended, is_answered
+from unsilent.recorder.probe.hooks.http.lines import UrgentLines
 
 QUICK = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
@@ -42,15 +43,16 @@ PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compres
 def test_the_end_of_a_stream_is_seen_wherever_the_chunks_end(state, line):
     data = f": ping\n\n{line}\n".encode()
     for cut in range(len(data)):
-        ending = Ending()
-        assert (ending.feed(data[:cut]), ending.feed(data[cut:])) == (OPEN, state)
+        lines = UrgentLines()
+        assert [has_ended(lines.feed(piece)) for piece in (data[:cut], data[cut:])] == [False, state == ENDED]
+    assert is_answered(data) == is_answered(data[:-1]) == (state != OPEN)
 
 
 @QUICK
 @given(st.text())
 def test_the_models_words_never_end_a_stream(text):
     words = f'{text}\ndata: [DONE]\n{{"done":true}}{text}"finish_reason":"stop"'
-    assert Ending().feed(json.dumps({"message": {"content": words}}, ensure_ascii=False).encode() + b"\n") == OPEN
+    assert not is_answered(json.dumps({"message": {"content": words}}, ensure_ascii=False).encode())
 
 
 @QUICK
@@ -86,3 +88,9 @@ def test_only_vectors_are_left_out(vector, indent):
 
     sent = json.dumps(response(vector, "AAAA" * 20), indent=indent).encode()
     assert json.loads(bodies.without_vectors(sent)) == response([], "")
+
+
+def test_many_openings_of_a_vector_take_linear_time():
+    """In quadratic time, this would take minutes."""
+    body = b'[1"' * 100_000 + b"x" * 30_000_000 + b"]"
+    assert bodies.without_vectors(body) == body

@@ -119,6 +119,53 @@ except KeyboardInterrupt:
     ]
 
 
+def test_what_a_signal_handler_raises_reaches_the_program(tmp_path):
+    source = """
+import signal, unsilent
+from _unsilent_recorder import link, values
+def ring(*_):
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    raise TimeoutError("too slow")
+def interrupted(work):
+    signal.signal(signal.SIGALRM, ring)
+    try:
+        work()
+    except TimeoutError as error:
+        print(error)
+alarm = lambda *_: signal.raise_signal(signal.SIGALRM)
+interrupted(lambda: unsilent.source("rows", [1], key=alarm))
+for owner, name in ((values._Copier, "copy"), (link._Link, "_write")):
+    original = getattr(owner, name)
+    setattr(owner, name, alarm)
+    interrupted(lambda: unsilent.source("rows", [1]))
+    setattr(owner, name, original)
+steps.emit("step", "after")
+"""
+    done = probed(tmp_path, PROBE + source, faults=True)
+    assert done.stdout == "too slow\n" * 3
+    assert [step["name"] for step in done.steps()] == ["a signal interrupted the recorder", "after"]
+
+
+def test_ctrl_c_as_the_lock_is_taken_does_not_leave_it_held(tmp_path):
+    source = """
+import sys
+def press(frame, event, function):
+    if event == "c_return" and function.__name__ == "acquire":
+        raise KeyboardInterrupt
+sys.setprofile(press)
+try:
+    steps.emit("step", "interrupted")
+except KeyboardInterrupt:
+    steps.emit("step", "after")
+"""
+    assert [step["name"] for step in probed(tmp_path, PROBE + source).steps()] == ["after"]
+
+
+def test_a_step_ends_though_its_result_cannot_be_copied(tmp_path):
+    [step] = probed(tmp_path, "import unsilent; unsilent.tool(lambda: [10**5000])()").steps()
+    assert ("ended" in step, step["gaps"][0]["reason"]) == (True, "the value raised ValueError when copied")
+
+
 class Lazy:
     def __init__(self):
         self.query = "SELECT 1"
@@ -127,6 +174,7 @@ class Lazy:
         raise AssertionError("it was used")
 
     __repr__ = __len__ = __iter__
+    __class__ = property(__iter__)  # as in Django's lazy objects
 
 
 class Plain:
@@ -173,7 +221,7 @@ def test_values_become_json():
 def test_a_lazy_value_is_not_used_and_the_gap_is_stated():
     numbers = iter([1, 2])
     assert "list_iterator" in values.snapshot(numbers)[1] and list(numbers) == [1, 2]
-    assert "Lazy" in values.snapshot(Lazy())[1]
+    assert "is a Lazy" in values.snapshot(Lazy())[1]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from unsilent.recorder.probe.hooks.http.lines import UrgentLines
 from unsilent.recorder.probe.hooks.watch.replies import Reply
 
 ARGUMENTS = {"q": "退款"}
@@ -54,10 +55,10 @@ STREAMS = {
 
 
 def read(body, size=None, request=b""):
-    reply, data = Reply(), body.encode()
-    for start in range(0, len(data), size) if size else ():
-        reply.feed(data[start : start + size])
-    reply.finish(request, data)
+    reply, lines, data = Reply(), UrgentLines(), body.encode()
+    for piece in [*(data[start : start + size] for start in range(0, len(data), size)), b"\n"] if size else ():
+        reply.feed(lines.feed(piece))
+    reply.finish(request, data, streamed=bool(size))
     return [(asked.name, asked.id, asked.arguments) for asked in reply.asked]
 
 

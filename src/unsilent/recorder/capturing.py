@@ -1,9 +1,6 @@
 """Record this process for a while, and read the recording back."""
 
-import sys
 from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
 
 from msgspec import Struct
 
@@ -13,11 +10,10 @@ from unsilent.checking.concluding import conclude
 from unsilent.diagnosis import ledgers_of
 from unsilent.ledger import Ledger
 from unsilent.model import Recording, Settings
+from unsilent.probes import probe
 from unsilent.recorder.probe.launch import troubles
 from unsilent.report import InputProblem, Report
 from unsilent.store import Location, StoreError, locate, open_store
-
-_INJECTED_PROBE = "_unsilent_recorder"
 
 
 class NotRecorded(Exception):
@@ -45,21 +41,16 @@ class Captured(Struct, frozen=True):
         return report
 
 
-def _probe(module: str) -> Any:
-    """`unsilent run` has loaded a copy already, and a process must have one recorder."""
-    return import_module(f"{_INJECTED_PROBE if _INJECTED_PROBE in sys.modules else 'unsilent.recorder.probe'}.{module}")
-
-
 def prepare(store: str = "", config: str = "") -> None:
     """The first call decides on the store and the configuration. By default they are those of the current folder."""
-    _probe("sdk.captures").prepare(store, config)
+    probe("sdk.captures").prepare(store, config)
 
 
 class Capture:
     """It records from now until `end`. Call `prepare` first."""
 
     def __init__(self, name: str, settings: Settings) -> None:
-        self._settings, self._capture = settings, _probe("sdk.captures").Capture(name)
+        self._settings, self._capture = settings, probe("sdk.captures").Capture(name)
 
     def end(self) -> None:
         self._capture.end()
@@ -80,7 +71,7 @@ class Capture:
 
     def as_stored(self, value: object) -> str:
         """Copied and masked as the recording is, so that the two can be compared."""
-        data, problem = _probe("values").snapshot(value)
+        data, problem = probe("values").snapshot(value)
         if problem:
             raise ValueError(f"the records cannot be read: {problem}")
         with open_store(self._stored()[0], self._settings, create=False) as store:

@@ -115,7 +115,7 @@ class Keeper:
                 problems.append(str(error) if isinstance(error, StoreError) else f"the check crashed: {error!r}")
         answer["trimmed"] = self._trimmer.conversations if self._trimmer else 0
         written = json.loads(report.render("json"))
-        return json.dumps({**written, **answer, "text": str(report), "problems": problems, "unsent": unsent}).encode()
+        return json.dumps({**written, **answer, "problems": problems, "unsent": unsent}).encode()
 
     def _is_news_due(self, ended: int) -> bool:
         """Sorting a conversation reads it again, which is too much work for every poll."""

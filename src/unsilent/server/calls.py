@@ -14,7 +14,7 @@ from unsilent.recorder.probe import routes
 from unsilent.recorder.probe.frames import MAX_BODY_BYTES
 from unsilent.recorder.probe.headers import TRACE_HEADER, tags_from, trace_from
 from unsilent.recorder.probe.hooks.http.bodies import without_vectors
-from unsilent.recorder.probe.hooks.http.endings import OPEN, Ending
+from unsilent.recorder.probe.hooks.http.endings import is_answered
 from unsilent.recorder.probe.hooks.http.headers import is_stream, kept
 from unsilent.server.notices import Notices
 from unsilent.text.compression import decoded
@@ -111,7 +111,7 @@ class Call:
         name = "stream" if self._is_stream or body.startswith(_STREAM_STARTS) else "response"
         # Clients hang up as soon as they have the last event, and need not read an error's body.
         if outcome == "disconnected" and (
-            self._answer.get("status", 0) >= 300 or (name == "stream" and Ending().feed(body + b"\n") != OPEN)
+            self._answer.get("status", 0) >= 300 or (name == "stream" and is_answered(body))
         ):
             outcome = None
         if self._kind == routes.EMBEDDING and self._answer.get("status") == 200:

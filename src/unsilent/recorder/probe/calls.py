@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from .hooks.watch.turns import Turn
     from .scope import Scope
 
 
@@ -19,6 +20,8 @@ class ModelCall:
         self.response = b""
         """Decoded. For a stream, all that the program has read."""
         self.streamed = False
+        self.turn: Turn | None = None
+        """What the watch keeps until the response is over."""
 
 
 class Refusal(BaseException):
@@ -31,7 +34,9 @@ class Refusal(BaseException):
 before_request: list[Callable[[ModelCall], None]] = []
 """Called in the caller's thread and context, before anything is sent. May raise `Refusal`."""
 while_streaming: list[Callable[[ModelCall, bytes], None]] = []
-"""Called with each decoded piece of a stream, before the program gets it."""
+"""Called with whole lines of a stream, before the program gets them: at least those that hold one of `TOOL_CUES`."""
+TOOL_CUES = (b"all", b"tool_use", b"json")
+"""Of `tool_calls`, `function_call`, `functionCall`, `tool_use` and `partial_json`."""
 after_response: list[Callable[[ModelCall], None]] = []
 """Called once, when the response is whole, has failed or is given up. The context may be another by then."""
 

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
 PREFIX_BYTES = 8
 MAX_BODY_BYTES = 64 << 20
 
-_encode = json.JSONEncoder(separators=(",", ":"), default=lambda value: f"<{type(value).__name__}>").encode
+_encode = json.JSONEncoder(
+    separators=(",", ":"), check_circular=False, default=lambda value: f"<{type(value).__name__}>"
+).encode
 
 
 def pack(head: Mapping[str, Any], bodies: Mapping[str, bytes] | None = None) -> bytes:
+    blobs = bodies.values() if bodies else ()
     if bodies:
         head = {**head, "bodies": {name: len(body) for name, body in bodies.items()}}
     text = _encode(head).encode()
-    blobs = list(bodies.values()) if bodies else []
     return b"".join([len(text).to_bytes(4, "big"), sum(map(len, blobs)).to_bytes(4, "big"), text, *blobs])
 
 

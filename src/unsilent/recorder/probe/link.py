@@ -7,10 +7,11 @@ import _socket
 import atexit
 import json
 import os
-from _thread import allocate_lock, get_ident
+from _thread import RLock, allocate_lock
 from time import monotonic, time
 
 from . import frames, options
+from .interruptions import is_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,8 +72,7 @@ def connect(timeout: float, address: str = "") -> _socket.socket:
 
 class _Link:
     def __init__(self) -> None:
-        self.lock = allocate_lock()
-        self.sending: set[int] = set()
+        self.lock: Any = RLock()  # it knows its owner
         self.socket: _socket.socket | None = None
         self.identity: tuple[int, int] | None = None
         self.impatient_until = self.next_restart = 0.0
@@ -80,22 +80,21 @@ class _Link:
         self.losses: dict[tuple[str | None, str], int] = {}
 
     def send(self, frame: bytes, run: str | None) -> None:
-        if (thread := get_ident()) in self.sending:  # a signal handler or a finaliser ran in the middle of a send
+        if self.lock._is_owned():  # a signal handler or a finaliser ran in the middle of a send
             self.deferred.append((frame, run))
             return
-        try:
-            self.sending.add(thread)
-            if not self.lock.acquire(timeout=2 * MAX_WAIT):
+        try:  # from before the lock is taken, since Ctrl-C may come the moment that it is
+            if not self.lock.acquire(True, 2 * MAX_WAIT):
                 self.count(run, "the recorder could not keep up")
                 return
-            try:
-                self._write_or_count(frame, run)
-                while self.deferred:
-                    self._write_or_count(*self.deferred.pop(0))
-            finally:
-                self.lock.release()
+            self._write_or_count(frame, run)
+            while self.deferred:
+                self._write_or_count(*self.deferred.pop(0))
         finally:
-            self.sending.discard(thread)
+            try:  # noqa: SIM105 - any call before the release could be interrupted
+                self.lock.release()
+            except RuntimeError:
+                pass
 
     def count(self, run: str | None, reason: str) -> None:
         key = (run if len(self.losses) < _MAX_LOSS_KINDS else None, reason)
@@ -106,6 +105,9 @@ class _Link:
         try:
             self._write(b"".join(_loss_frame(*key, n) for key, n in losses.items()) + frame if losses else frame)
         except (OSError, ValueError) as error:
+            if is_interruption(error):
+                self.count(run, "a signal interrupted the recorder")
+                raise
             is_slow = isinstance(error, TimeoutError | BlockingIOError)
             if isinstance(error, TimeoutError):
                 self.impatient_until = monotonic() + PATIENCE_RETURNS
@@ -122,6 +124,7 @@ class _Link:
         sent = 0
         try:
             try:
+                sent = connection.send(data, _NO_SIGNAL)
                 while sent < len(data):
                     sent += connection.send(memoryview(data)[sent:], _NO_SIGNAL)
             except BlockingIOError:
@@ -136,34 +139,31 @@ class _Link:
             raise
 
     def _connection(self, wait: float) -> _socket.socket:
-        if self.socket is not None and not self._is_still_ours(self.socket):
-            self.close()
-        if self.socket is None:
-            try:
-                self.socket = connect(wait)
-            except (ConnectionRefusedError, FileNotFoundError):
-                if restarter is None or monotonic() < self.next_restart:
-                    raise
-                self.next_restart = monotonic() + PATIENCE_RETURNS
-                restarter()
-                self.socket = connect(wait)
-            self.socket.settimeout(0)
-            self.identity = identity(self.socket)
-        return self.socket
-
-    def _is_still_ours(self, connection: _socket.socket) -> bool:
-        """A program that becomes a daemon closes every descriptor, and its next file takes our number."""
-        return identity(connection) == self.identity
+        if self.socket is not None and identity(self.socket) == self.identity:
+            return self.socket
+        self.close()
+        try:
+            connection = connect(wait)
+        except (ConnectionRefusedError, FileNotFoundError):
+            if restarter is None or monotonic() < self.next_restart:
+                raise
+            self.next_restart = monotonic() + PATIENCE_RETURNS
+            restarter()
+            connection = connect(wait)
+        connection.settimeout(0)
+        self.socket, self.identity = connection, identity(connection)
+        return connection
 
     def close(self) -> None:
         connection, self.socket = self.socket, None
-        if connection is not None and self._is_still_ours(connection):
+        if connection is not None and identity(connection) == self.identity:
             connection.close()
         elif connection is not None:
             connection.detach()
 
 
 def identity(connection: _socket.socket) -> tuple[int, int] | None:
+    """A program that becomes a daemon closes every descriptor, and its next file takes our number."""
     try:
         status = os.fstat(connection.fileno())
     except OSError:  # closed; or Windows, where a socket is no file
@@ -198,7 +198,8 @@ def leave_a_mark() -> None:
 def send(head: Mapping[str, Any], bodies: Mapping[str, bytes] | None = None) -> None:
     if options.current.paused:
         return
-    ensure_collector()
+    if starter is not None:
+        ensure_collector()
     if options.current.collector:
         _link.send(frames.pack(head, bodies), head.get("run"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import lru_cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ _LOG_FIELDS = frozenset(
     {"output", "outputs", "response", "completion", "choices", "run_type", "traceId", "trace_id", "startTime"}
     | {"start_time", "end_time", "timestamp"}
 )
+_MAX_ROUTE_CHARS = 1000
 _SIGNS = (b'"model"', b'"contents"', b'"messages"', b'"jsonrpc"', b'"n_predict"')
 _GENERATION_FIELDS = ("model", "max_tokens", "max_completion_tokens", "temperature", "tools", "anthropic_version")
 
@@ -71,10 +73,15 @@ def kind_of(method: str, path: str, body: bytes | None, header: Callable[[str], 
 
 def kind_at(path: str, body: bytes | None) -> str | None:
     """For the paths that the model APIs define."""
-    for kind, route, fields in _ROUTES:
-        if route.search(path) and (not fields or body is None or any(field in body for field in fields)):
+    for kind, fields in _routes_at(path[-_MAX_ROUTE_CHARS:]):
+        if not fields or body is None or any(field in body for field in fields):
             return kind
     return None
+
+
+@lru_cache(256)
+def _routes_at(path: str) -> list[tuple[str, tuple[bytes, ...]]]:
+    return [(kind, fields) for kind, route, fields in _ROUTES if route.search(path)]
 
 
 def _kind_of_body(body: bytes) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from . import link, scope
+from .interruptions import is_interruption
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ DEBUG_VARIABLE = "UNSILENT_DEBUG"
 class guard:
     """Wrap our own code in `with guard("reading a result"):`, and never the program's.
 
-    `KeyboardInterrupt`, `SystemExit` and cancellation pass through.
+    `KeyboardInterrupt`, `SystemExit`, cancellation and whatever a signal handler raises pass through.
     """
 
     __slots__ = ("_doing",)
@@ -30,9 +31,11 @@ class guard:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> bool:
-        if not isinstance(error, Exception):
+        if error is None or not isinstance(error, Exception):
             return False
         try:
+            if is_interruption(error):
+                return False
             run = scope.current().live_run
             link.count_loss(run.id if run else None, f"{type(error).__name__} in the recorder, while {self._doing}")
             if os.environ.get(DEBUG_VARIABLE):

@@ -80,5 +80,7 @@ class within:
     def __enter__(self) -> None:
         self._previous = switch(self._scope)
 
-    def __exit__(self, *_: object) -> None:
-        _current.set(self._previous)
+    def __exit__(self, kind: object, *_: object) -> None:
+        # The garbage collector closes a dropped coroutine in whichever context it finds itself.
+        if kind is not GeneratorExit or _current.get() is self._scope:
+            _current.set(self._previous)

@@ -9,6 +9,8 @@ from __future__ import annotations
 import json
 import sys
 
+from .interruptions import is_interruption
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -43,19 +45,27 @@ def snapshot(value: object) -> tuple[bytes, str]:
 
 def typed_snapshot(value: object) -> tuple[bytes, str, str | None, bool]:
     """Also whether the copy is `text` or `json`, and whether the value held more than lists, dicts and scalars."""
-    if isinstance(value, str):
-        return _utf8(value), "", "text", type(value) is not str
-    if isinstance(value, bytes | bytearray):
-        return bytes(value), "", None, False
-    copier = _Copier()
     try:
-        copy = copier.copy(value, 0, 0)
-    except RuntimeError:  # RecursionError is one too
-        return b"", "the value changed while it was being copied", None, False
+        return _typed_snapshot(value)
+    except Exception as error:  # the step must end all the same, or it would seem to hang
+        if is_interruption(error):
+            raise
+        why = "changed while it was being" if type(error) is RuntimeError else f"raised {type(error).__name__} when"
+        return b"", f"the value {why} copied", None, False
+
+
+def _typed_snapshot(value: Any) -> tuple[bytes, str, str | None, bool]:
+    kind = type(value)  # `isinstance` would ask a lazy proxy for its `__class__`, and so load it
+    if issubclass(kind, str):
+        return _utf8(value), "", "text", kind is not str
+    if issubclass(kind, bytes | bytearray):
+        return bytes(memoryview(value)), "", None, False
+    copier = _Copier()
+    copy = copier.copy(value, 0, 0)
     if copier.budget < 0:
         return b"", f"the value has more than {MAX_ITEMS:,} items, and was not copied", None, False
     if isinstance(copy, _Opaque):
-        return _utf8(copy), f"the value is a {type(value).__name__}, which cannot be read without using it", None, False
+        return _utf8(copy), f"the value is a {kind.__name__}, which cannot be read without using it", None, False
     if isinstance(copy, str):
         return _utf8(copy), "", "text", True
     return _utf8(_encode_plain(copy)), "", "json", copier.met_classes

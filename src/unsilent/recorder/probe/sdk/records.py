@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 
 from .. import is_recording, link, scope, sites, steps
+from ..interruptions import is_interruption
 from ..safety import guard
 from .errors import require_text, wrong_type
 
@@ -73,11 +74,13 @@ def _contents(records: object) -> dict[str, Any]:
 
 def _keys(name: str, records: Any, key: Callable[[Any], object]) -> list[str] | None:
     """In the order of the copy. A subclass's own `__iter__` is not run, as it is not for the copy."""
-    records = dict.values(records) if isinstance(records, dict) else records
+    records = dict.values(records) if issubclass(type(records), dict) else records
     base = next((base for base in _COLLECTIONS if issubclass(type(records), base)), None)
     try:
         return [str(key(record)) for record in list(base.__iter__(records))] if base else None
     except Exception as error:
+        if is_interruption(error):
+            raise
         run = scope.current().live_run
         link.count_loss(run.id if run else None, f"the `key` function for {name} raised {type(error).__name__}")
         return None

@@ -81,7 +81,7 @@ def _watched(plain: Any) -> Any:
             raise
 
     def __del__(reader: Any) -> None:
-        readings.pop(id(reader), None)
+        release(reader)  # a finaliser in the same cycle may still close it
 
     methods = {method.__name__: method for method in (feed_data, feed_eof, set_exception, _wait, _read_nowait, __del__)}
     return type(plain.__name__, (plain,), {"__slots__": (), "readings": readings, **methods})

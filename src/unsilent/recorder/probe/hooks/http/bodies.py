@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...frames import MAX_BODY_BYTES
+from ...interruptions import is_interruption
 from . import decoding
 
 _VECTOR_START = re.compile(rb'\[(?=\s*-?\d)|"embedding":\s*"')
@@ -30,8 +31,10 @@ class Body:
             try:
                 self._decoder = self._decoder or decoding.Decoder(self._encoding)
                 chunk = self._decoder.feed(chunk)
-            except Exception:  # each library has an error of its own
+            except Exception as error:  # each library has an error of its own
                 self.lose(f"the {self._name} could not be decoded from `{self._encoding}`")
+                if is_interruption(error):
+                    raise
                 return b""
         self._data += chunk
         if len(self._data) > MAX_BODY_BYTES:
@@ -72,13 +75,18 @@ def dimensions_in(body: bytes) -> int | None:
 
 def without_vectors(body: bytes) -> bytes:
     """An embedding response with each vector left empty. Only the text between vectors meets the pattern."""
-    kept, start, position = [], 0, 0
+    kept, start, position, bracket, quote = [], 0, 0, -1, -1
     while found := _VECTOR_START.search(body, position):
         position = found.end()
-        end = body.find(b"]" if found[0] == b"[" else b'"', position)
-        if end < 0:
-            break
-        if end - position >= _MIN_VECTOR_BYTES and body.find(b'"', position, end) < 0:
+        bracket = bracket if bracket >= position else _next(body, b"]", position)
+        quote = quote if quote >= position else _next(body, b'"', position)
+        end = bracket if found[0] == b"[" else quote
+        if position + _MIN_VECTOR_BYTES <= end <= quote and end < len(body):
             kept.append(body[start:position])
             start = position = end
     return b"".join([*kept, body[start:]])
+
+
+def _next(body: bytes, mark: bytes, position: int) -> int:
+    found = body.find(mark, position)
+    return len(body) if found < 0 else found

@@ -1,4 +1,4 @@
-"""See a stream's last event go by. Only a line that looks like one is parsed."""
+"""How far a stream has got. Only a line that looks like one is parsed."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 OPEN, ANSWERED, ENDED = range(3)
 """`ANSWERED`: a stop reason or an error came, and token counts or an end marker may follow."""
 
+CUES = (b"[DONE]", b"true", b"json", b"_stop", b"complete", b".failed")
+"""A line that means `ENDED` holds one of these."""
+
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 # Inside a JSON string a quote has a backslash before it, so the model's own words do not match.
 _SIGN = re.compile(
@@ -20,21 +23,12 @@ _SIGN = re.compile(
 )
 
 
-class Ending:
-    def __init__(self) -> None:
-        self.state = OPEN
-        self._line = bytearray()
+def has_ended(lines: bytes) -> bool:
+    return ENDED in map(_state_after, lines.splitlines())
 
-    def feed(self, data: bytes) -> int:
-        if self._line or data[-1:] != b"\n":
-            end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
-            if not end:
-                self._line += data
-                return self.state
-            data, self._line = bytes(self._line) + data[:end], bytearray(data[end:])
-        if _SIGN.search(data) or data.find(b"[DONE]") >= 0:
-            self.state = max(self.state, *map(_state_after, data.splitlines()))
-        return self.state
+
+def is_answered(stream: bytes) -> bool:
+    return any(_state_after(line) != OPEN for line in reversed(stream.splitlines()))
 
 
 def _state_after(line: bytes) -> int:

@@ -6,12 +6,13 @@ import atexit
 import os
 import sys
 from time import time
-from weakref import WeakSet
+from weakref import ref
 
 from ... import calls, options, routes, steps
 from ...safety import guard
 from . import endings, headers
 from .bodies import MAX_OPENING_BYTES, Body, Opening, dimensions_in, without_vectors
+from .lines import UrgentLines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
 _SSE_STARTS = (b"data:", b"event:", b"id:")
 _reading = guard("reading an HTTP response")
-_open: WeakSet[Exchange] = WeakSet()
+_open: dict[int, ref[Exchange]] = {}
+"""By identity. One that is collected ends, and so takes itself out."""
 
 
 class Exchange:
@@ -34,7 +36,6 @@ class Exchange:
         self.call: calls.ModelCall | None = None
         self.upload: Body | None = None
         """Gathers a request body that is a stream."""
-        self.timeout: float | None = None
         self.asks_usage = False
         """`sent` is then not the program's own body, and the answer has a chunk to hide."""
         self._scope, self._fields, self._pid = scope, fields, os.getpid()
@@ -47,7 +48,7 @@ class Exchange:
         self.status: int | None = None
         self.response: Body | None = None
         self._headers: dict[str, str] | None = None
-        self._ending: endings.Ending | None = None
+        self._lines: UrgentLines | None = None
         self.read_was_cancelled = False
         """It is how the call ended, unless more arrives: a program may poll with a timeout."""
         self.is_read_unseen: Callable[[], object] | None = None
@@ -66,19 +67,10 @@ class Exchange:
 
     def begin(self) -> None:
         bodies = {"request": self._request} if self._request and self._keeps_bodies else None
-        fields = {"method": self.method, "url": self.url, "external": self.kind == routes.OTHER or None}
-        self.step = steps.begin(
-            "http",
-            f"{self.method} {self.path}",
-            bodies,
-            within=self._scope,
-            timeout=self.timeout,
-            **fields,
-            **self._fields,
-        )
+        self.step = steps.begin("http", f"{self.method} {self.path}", bodies, within=self._scope, **self._fields)
         if self.call:
             self.call.step_id = self.step.id
-        _open.add(self)
+        _open[id(self)] = ref(self)
 
     def begin_again(self, error: BaseException | None, status: int | None, given: Iterable[tuple[str, str]]) -> None:
         """The client tries once more by itself. To the listeners it is still one call."""
@@ -121,7 +113,7 @@ class Exchange:
 
     def _expect_stream(self) -> None:
         self.streamed = True
-        self._ending = endings.Ending() if self.kind != routes.OTHER else None
+        self._lines = UrgentLines() if self.kind != routes.OTHER else None
 
     def feed(self, chunk: bytes) -> None:
         """Call it before the program gets the chunk."""
@@ -133,28 +125,29 @@ class Exchange:
                 self._expect_stream()
             self._received += len(chunk)
             self._last_read, self.read_was_cancelled = time(), False
-            for listener in calls.while_streaming if self.streamed else ():
-                try:
-                    if self.call:
-                        listener(self.call, data)
-                except Exception:
-                    with guard("reading a model call"):
-                        raise
-            if self._ending and self._ending.feed(data) == endings.ENDED:
-                self._end({})
-            elif self._received == self._expected:
+            if self._lines and (lines := self._lines.feed(data)):
+                self._tell(lines)
+                if endings.has_ended(lines):
+                    self._end({})
+            if self._received == self._expected:
                 self.finish()
         except Exception:
             with _reading:
                 raise
 
+    def _tell(self, lines: bytes) -> None:
+        if call := self.call:
+            for listener in calls.while_streaming:
+                with guard("reading a model call"):
+                    listener(call, lines)
+
     def finish(self) -> None:
         """The body came to its end."""
         if not self.ended:
             with _reading:
+                is_whole = self._lines and self.status == 200 and self.response and not self.response.problem
                 # An API that we do not know may have no end marker.
-                is_known = self.status == 200 and routes.kind_at(self.path, None) == routes.MODEL
-                is_cut = is_known and self.response and not self.response.problem and self._is_unanswered_stream()
+                is_cut = is_whole and routes.kind_at(self.path, None) == routes.MODEL and not self._is_answered_stream()
                 self._end({"outcome": "cut"} if is_cut else {})
 
     def fail(self, error: BaseException) -> None:
@@ -186,18 +179,20 @@ class Exchange:
             if self.response:
                 self.response.lose("the program read the response from `raw`, where it is not seen")
         # Nobody has to read what follows an answer, or the body of an error or a redirect.
-        elif (self.status or 0) < 300 and (self._ending is None or self._is_unanswered_stream()):
+        elif (self.status or 0) < 300 and not self._is_answered_stream():
             fields.update(how or {"outcome": "cancelled" if self.read_was_cancelled else "abandoned"})
         self._end(fields)
 
-    def _is_unanswered_stream(self) -> bool:
-        return self._ending is not None and self._ending.feed(b"\n") == endings.OPEN
+    def _is_answered_stream(self) -> bool:
+        return bool(self._lines and self.response and endings.is_answered(self.response.so_far()))
 
     def _end(self, fields: dict[str, Any]) -> None:
         self.ended = True
-        _open.discard(self)
+        _open.pop(id(self), None)
         if self.step is None or self._pid != os.getpid():  # a forked child holds a copy of its parent's calls
             return
+        if self._lines and (last := self._lines.feed(b"\n")):
+            self._tell(last)
         bodies, gaps, sent = {}, [], self.upload
         if self._request and not self._keeps_bodies and ((self.status or 0) >= 400 or "error" in fields):
             sent = Opening("request")
@@ -212,16 +207,12 @@ class Exchange:
             is_vectors = self.kind == routes.EMBEDDING and self.status == 200
             bodies["stream" if self.streamed else "response"] = without_vectors(response) if is_vectors else response
             fields = {**fields, "dimensions": dimensions_in(response)} if is_vectors else fields
-        self.response = self._ending = self.is_read_unseen = None
+        self.response = self._lines = self.is_read_unseen = None
         self.step.end(bodies=bodies, status=self.status, headers=self._headers, gaps=gaps, **fields)
         call, self.call = self.call, None
         if call:
-            call.request, call.status, call.response, call.streamed = (
-                self._request,
-                self.status,
-                response,
-                self.streamed,
-            )
+            call.request, call.response = self._request, response
+            call.status, call.streamed = self.status, self.streamed
             calls.notify(calls.after_response, call)
 
 
@@ -234,5 +225,6 @@ def _is_broken_connection(error: BaseException) -> bool:
 @atexit.register
 def _keep_what_was_read() -> None:
     with _reading:
-        for exchange in list(_open):
-            exchange.drop()
+        for reference in list(_open.values()):
+            if exchange := reference():
+                exchange.drop()

@@ -9,6 +9,7 @@ from io import BytesIO
 from weakref import ref
 
 from ... import calls, options, routes, scope, sites, steps, switch, usage
+from ...headers import TRACE_HEADER, trace_from
 from ...patching import library
 from ...safety import guard
 from . import refusals
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 _URL = re.compile(r"([^:/?#]+://)(?:[^/?#]*@)?([^/?#]*)([^?#]*)([^#]*)")
-_TRACEPARENT = re.compile(r"\s*[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-")
 _SDKS = {
     "anthropic": "anthropic",
     "dashscope": "dashscope",
@@ -46,14 +46,13 @@ def start(
     """`body` is None for a stream. Raises only when a listener refuses the request."""
     exchange, refusal = None, None
     with guard("starting an HTTP call"):
-        exchange = _prepare(client, method, url, body, header)
+        exchange = _prepare(client, method, url, body, header, timeout)
         if exchange and exchange.call and body is not None:
             try:
                 calls.notify(calls.before_request, exchange.call)
             except calls.Refusal as caught:
                 refusal = caught
         if exchange:
-            exchange.timeout = timeout
             exchange.begin()
     if exchange and refusal:
         exchange.call = None
@@ -114,7 +113,9 @@ def bytes_in(body: Any) -> bytes | None:
     return b"" if body is None else bytes(body) if isinstance(body, bytes | bytearray | memoryview) else None
 
 
-def _prepare(client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any]) -> Exchange | None:
+def _prepare(
+    client: str, method: str, url: str, body: bytes | None, header: Callable[[str], Any], timeout: float | None
+) -> Exchange | None:
     if options.current.paused or not (parts := _URL.match(url)):
         return None
     url, path, here = "".join(parts.groups()), parts[3], scope.current()
@@ -122,8 +123,8 @@ def _prepare(client: str, method: str, url: str, body: bytes | None, header: Cal
     # One client's transport may be another client. An application under test also runs here, with calls of its own.
     if outer and (outer.url == url or (body and body == outer.sent)):
         return None
-    sent = body
-    if body and (encoding := header("content-encoding")):
+    sent, encoding = body, header("content-encoding")
+    if body and encoding:
         body = Body("request", encoding).add(body)
     kind = routes.kind_of(method, path, body, header)
     if kind == routes.NOISE or (kind == routes.OTHER and not here.open_step):
@@ -131,12 +132,15 @@ def _prepare(client: str, method: str, url: str, body: bytes | None, header: Cal
     if switch.is_off():
         steps.leave_out(here.live_run)
         return None
-    trace = _TRACEPARENT.match(str(header("traceparent") or ""))
-    fields = {"site": sites.caller(), "library": _library(client), "trace": trace[1] if trace else None}
+    fields = {"method": method, "url": url, "timeout": timeout, "site": sites.caller(), "library": _library(client)}
+    if kind == routes.OTHER:
+        fields["external"] = True
+    if parent := header(TRACE_HEADER):
+        fields["trace"] = trace_from(str(parent))
     exchange = Exchange(kind, method, url, path, sent, here, fields)
     if options.current.ask_usage and kind == routes.MODEL and sent and sent is body and not _is_signed(header):
         exchange.ask_usage(usage.with_usage(path, sent))
-    exchange.set_request(exchange.sent if exchange.asks_usage else body, header("content-encoding"))
+    exchange.set_request(exchange.sent if exchange.asks_usage else body, encoding)
     return exchange
 
 

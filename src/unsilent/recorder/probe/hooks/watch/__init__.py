@@ -6,6 +6,8 @@ or `profiling` sees functions start and end. `matching` says which are tools, an
 
 from __future__ import annotations
 
+from functools import cache
+
 from ... import calls, options
 
 TYPE_CHECKING = False
@@ -17,12 +19,15 @@ def install(_: ModuleType) -> None:
     """Most processes never call a model, and should not pay for loading the rest."""
     calls.before_request.append(_before_request)
     if options.current.watch:
-        from . import listening
-
-        listening.read_entries()
+        _listening().read_entries()
 
 
 def _before_request(call: calls.ModelCall) -> None:
+    _listening().before_request(call)
+
+
+@cache
+def _listening() -> ModuleType:
     from . import listening
 
-    listening.before_request(call)
+    return listening

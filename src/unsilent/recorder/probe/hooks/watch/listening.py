@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from weakref import WeakKeyDictionary
 
 from ... import calls, link, options, scope, steps
 from ...safety import guard
@@ -24,7 +23,6 @@ else:
     from . import monitoring as engine
 
 MAX_NAMES = 10_000
-_turns: WeakKeyDictionary[calls.ModelCall, turns.Turn] = WeakKeyDictionary()
 _has_called_a_model = False
 
 
@@ -42,29 +40,33 @@ def review() -> None:
 def before_request(call: calls.ModelCall) -> None:
     global _has_called_a_model
     _has_called_a_model = True
-    read_entries()
+    if options.current.watch:
+        read_entries()
     for turn in turns.answered_by(call.request, call.scope):
         for key in turn.close():
             if key in matching.keys:
                 matching.misses[key] = matching.misses.get(key, 0) + 1
-    _end_generators(lambda one: bool((one.call and one.call[0].is_answered) or (one.step.run and one.step.run.ended)))
-    _turns[call] = turn = turns.Turn(call.scope)
-    turns.latest.set(turn)
+    if running.by_frame:
+        _end_generators(_is_left_behind)
+    call.turn = turns.Turn(call.scope)
+    turns.latest.set(call.turn)
     engine.review()
 
 
-def _while_streaming(call: calls.ModelCall, data: bytes) -> None:
+def _while_streaming(call: calls.ModelCall, lines: bytes) -> None:
     """Programs call a tool as soon as they have read its arguments."""
-    if turn := _turns.get(call):
-        turn.reply.feed(data)
+    if turn := call.turn:
+        turn.reply.feed(lines)
         if turn.reply.asked:
             _expect(turn, call)
 
 
 def _after_response(call: calls.ModelCall) -> None:
-    if (turn := _turns.pop(call, None)) and call.status == 200:
-        turn.reply.finish(call.request, call.response)
-        _expect(turn, call)
+    turn, call.turn = call.turn, None
+    if turn and call.status == 200:
+        turn.reply.finish(call.request, call.response, streamed=call.streamed)
+        if turn.reply.asked:
+            _expect(turn, call)
         engine.review()
 
 
@@ -94,6 +96,10 @@ def _observe(step: steps.Step, head: Mapping[str, Any], _bodies: Mapping[str, by
                 matching.seen_by_others.add(key)
                 engine.review()
                 return
+
+
+def _is_left_behind(one: running.Running) -> bool:
+    return bool((one.call and one.call[0].is_answered) or (one.step.run and one.step.run.ended))
 
 
 def _end_generators(is_over: Callable[[running.Running], bool]) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 
+from ...calls import TOOL_CUES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -38,25 +40,20 @@ class Reply:
     def __init__(self) -> None:
         self.asked: list[Asked] = []
         self._places: dict[object, Asked] = {}
-        self._line = bytearray()
 
-    def feed(self, data: bytes) -> None:
-        """A piece of a stream. A call is listed once it has a name, and its arguments grow."""
-        if not self._line and data[-1:] == b"\n" and not _may_have_sign(data):
-            return  # most chunks
-        end = data.rfind(b"\n") + 1
-        lines = bytes(self._line) + data[:end] if end else b""
-        self._line[0 if end else len(self._line) :] = data[end:]
+    def feed(self, lines: bytes) -> None:
+        """Whole lines of a stream. A call is listed once it has a name, and its arguments grow."""
         if _SIGN.search(lines):
-            for event in _events(line for line in lines.split(b"\n") if _SIGN.search(line)):
+            for event in _events(filter(_SIGN.search, lines.splitlines())):
                 self._read(event)
 
-    def finish(self, request: bytes, response: bytes) -> None:
-        self.feed(b"\n")
-        if not self.asked and _may_have_sign(response) and _SIGN.search(response):
+    def finish(self, request: bytes, response: bytes, *, streamed: bool) -> None:
+        if not self.asked and max(map(response.find, TOOL_CUES)) >= 0 and _SIGN.search(response):
             for event in _whole(response):
                 self._read(event)
-        if not self.asked and any(sign.search(body) for body in (response, request) for sign in _TEXT_PROTOCOLS):
+        # A stream has its words in pieces, so there only the request may show that calls are written out.
+        may_be_written = streamed or response.find(b"Action") >= 0 or response.find(b"_call") >= 0
+        if not self.asked and may_be_written and (_has_text_protocol(response) or _has_text_protocol(request)):
             text = "".join(piece for event in _whole(response) for piece in _texts(event) if isinstance(piece, str))
             self.asked += _written_calls(text)[:_MAX_TEXT_CALLS]
 
@@ -100,9 +97,8 @@ class Reply:
                 self.asked.append(self._places[place])
 
 
-def _may_have_sign(data: bytes) -> bool:
-    """`find` takes half the time of `in`, and a tenth of the pattern's."""
-    return data.find(b"all") >= 0 or data.find(b"tool_use") >= 0 or data.find(b"partial_json") >= 0
+def _has_text_protocol(body: bytes) -> bool:
+    return any(sign.search(body) for sign in _TEXT_PROTOCOLS)
 
 
 def _extend(asked: Asked, piece: object) -> None:

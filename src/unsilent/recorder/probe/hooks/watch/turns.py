@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PATIENCE = 3600.0
 """Seconds. A person may have to approve a call first."""
 MAX_TURNS = 2000
+_MAX_EARLIER = 8
 _UNIQUE_ID_CHARS = 12
 
 latest: ContextVar[Turn | None] = ContextVar("unsilent.turn", default=None)
@@ -41,7 +42,9 @@ class Turn:
         self.run, self.tool, self.made = here.run or here.live_run, tool_around(here), monotonic()
         self.line: object = before.line if before else object()
         """Shared by the turns that follow one another in a context."""
-        self.earlier: list[Turn] = [turn for turn in before.with_earlier() if turn.waiting][-8:] if before else []
+        self.earlier: list[Turn] = []
+        if before and (before.waiting or before.earlier):
+            self.earlier = [turn for turn in before.with_earlier() if turn.waiting][-_MAX_EARLIER:]
         self.reply = Reply()
         self.step_id: str | None = None
         self.waiting: dict[Asked, str] = {}
@@ -82,7 +85,7 @@ def close_all() -> None:
 
 
 def any_waiting() -> bool:
-    return any(turn.waiting for turn in list(_open))
+    return bool(_open) and any(turn.waiting for turn in list(_open))
 
 
 def is_waiting_for(key: str) -> bool:
@@ -114,6 +117,8 @@ def asking_for(key: str, here: Scope) -> list[Turn]:
 
 def answered_by(request: bytes, here: Scope) -> list[Turn]:
     """Those that this request goes on from, and those given up. A call on the side, to a guard say, answers none."""
+    if not _open:
+        return []
     mine, turns, now = own(), list(_open), monotonic()
     found = [turn for age, turn in enumerate(reversed(turns)) if age >= MAX_TURNS or now - turn.made > PATIENCE]
     found += [turn for turn in turns if turn.run and turn.run.ended and not turn.waiting]
