@@ -6,7 +6,6 @@ The standard pools fail every waiting job when one process dies, so these worker
 import gc
 import os
 import signal
-import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -108,6 +107,8 @@ def _failed(source: str, error: Exception) -> Done:
         return Done(Report(unreadable=[InputProblem(source, str(error))]))
     if isinstance(error, MemoryError):
         return Done(Report(unreadable=[InputProblem(source, "there is not enough memory to check it; split it")]))
+    import traceback  # slow to import
+
     problem = InputProblem(source, f"unsilent crashed on it: {error!r}")
     return Done(Report(unreadable=[problem]), crash="".join(traceback.format_exception(error)))
 

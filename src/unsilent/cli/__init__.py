@@ -72,10 +72,14 @@ def unsilent() -> None:
 
     `unsilent COMMAND --help` has examples.
     """
+    if not gc.isenabled():  # the command has been imported by now
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # imports make many objects and no garbage
+    gc.disable()  # imports make many objects and no garbage
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)  # spares a last search for garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # the help holds Chinese, which not every console has
         sys.stdout.reconfigure(errors="backslashreplace")

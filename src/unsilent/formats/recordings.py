@@ -8,7 +8,6 @@ from unsilent.formats.containers import container_in
 from unsilent.formats.content import Content, EventLog, Format
 from unsilent.formats.events.parsed import parsed_event
 from unsilent.formats.otlp import read_bodies
-from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import protobuf_in
 from unsilent.formats.unpacking import unpacked
 from unsilent.model import Recording, UnreadableInput
@@ -40,6 +39,8 @@ def read_event_log(data: bytes) -> EventLog:
     """The same file as events, for the store."""
     data, damage = _unpacked(data)
     if not damage and (body := protobuf_in(data)):
+        from unsilent.formats.otlp_events import otlp_events  # slow to import, and only for the store
+
         log = EventLog()
         log.events = otlp_events(body, left_out=log.left_out, is_file=True)
         return log

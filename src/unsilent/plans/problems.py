@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
@@ -40,6 +39,8 @@ def near_name(name: str, names: Iterable[str]) -> str | None:
     if holding:
         return by_words[min(holding, key=lambda other: len(other ^ words))]
     spellings = {other[:_NAME_CHARS].lower(): other for other in by_words.values()}
+    from difflib import get_close_matches  # slow to import, and every check imports this module
+
     close = get_close_matches(name[:_NAME_CHARS].lower(), spellings, 1, 0.7)
     return spellings[close[0]] if close else None
 

@@ -6,7 +6,6 @@ from unsilent.model.chains import Chain
 from unsilent.report.causes import Cause, are_many, causes_of
 from unsilent.report.causes_text import CausesReport
 from unsilent.report.jsonreport import render_json
-from unsilent.report.markdown import render_markdown
 from unsilent.report.result import InputProblem, Result, Threshold, reaches
 from unsilent.report.sharing import for_sharing, is_masked
 from unsilent.report.text import TextReport
@@ -42,11 +41,15 @@ class Report(Result):
             from unsilent.report.junit import render_junit  # the XML library is slow to import
 
             return render_junit(result, fail_on)
-        text = CausesReport() if are_many(self.runs) else TextReport()
-        renderers = {"text": text.render, "json": render_json, "markdown": render_markdown}
-        if format not in renderers:
+        if format == "markdown":
+            from unsilent.report.markdown import render_markdown
+
+            return render_markdown(result)
+        if format == "json":
+            return render_json(result)
+        if format != "text":
             raise ValueError(f"unknown format {format!r}; expected text, json, markdown or junit")
-        return renderers[format](result)
+        return (CausesReport() if are_many(self.runs) else TextReport()).render(result)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """For notebooks."""

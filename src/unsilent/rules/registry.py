@@ -6,7 +6,7 @@ findings, whose `id`, `rule` and `family` are filled in later, and `Skipped` for
 
 import importlib
 import inspect
-import pkgutil
+import os
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
@@ -48,10 +48,11 @@ def all_rules() -> dict[str, Rule]:
 @cache
 def own_rules() -> dict[str, Rule]:
     found = {}
-    for module_info in pkgutil.walk_packages(rules.__path__, f"{rules.__name__}."):
-        family, _, name = module_info.name.removeprefix(f"{rules.__name__}.").partition(".")
-        if name and not name.startswith("_"):
-            module = importlib.import_module(module_info.name)
-            rule = Rule(name.replace("_", "-"), family, inspect.cleandoc(module.__doc__ or ""), module.check)
-            found[rule.name] = rule
+    [folder] = rules.__path__
+    for family in (entry.name for entry in os.scandir(folder) if entry.is_dir() and entry.name[0] not in "_."):
+        for file in os.listdir(os.path.join(folder, family)):  # quicker than `pkgutil`
+            if file.endswith(".py") and file[0] not in "_.":
+                module = importlib.import_module(f"{rules.__name__}.{family}.{file[:-3]}")
+                rule = Rule(file[:-3].replace("_", "-"), family, (module.__doc__ or "").strip(), module.check)
+                found[rule.name] = rule
     return dict(sorted(found.items()))

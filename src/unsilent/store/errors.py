@@ -1,6 +1,5 @@
 """What can go wrong with a store."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +19,8 @@ class Busy(StoreError):
 
 @contextmanager
 def explained(doing: str, folder: Path | str) -> Iterator[None]:
+    import sqlite3  # slow to import, and a check of a file needs only the errors above
+
     try:
         yield
     except (sqlite3.Error, OSError) as error:

@@ -14,6 +14,8 @@ PIECE = compiled(rf" *(?:[{_WIDE}]|[^ {_WIDE}]+)[，。、；：！？）」』�
 
 def printable(text: str) -> str:
     """`text` on one line, with whatever could steer a terminal written as an escape."""
+    if text.isprintable():
+        return text
     return UNSAFE.sub(lambda unsafe: unsafe[0].encode("unicode_escape").decode("ascii"), text)
 
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from unsilent.formats.events.merging import merged
 from unsilent.formats.events.responses import bad_responses
 from unsilent.formats.events.steps import read_step
-from unsilent.formats.otlp_events import steps_of_span_events
 from unsilent.formats.spans.nesting import without_duplicates
 from unsilent.formats.times import in_order
 from unsilent.model import Event, Limit, Recording, Step
@@ -47,7 +46,11 @@ def read_events(events: Sequence[Event]) -> tuple[list[Step], list[str]]:
     share_server_facts(steps)
     _mark_pauses(steps)
     _pass_on_windows(steps)
-    steps = without_duplicates(in_order([*steps, *(steps_of_span_events(spans) if spans else ())]))
+    if spans:
+        from unsilent.formats.otlp_events import steps_of_span_events  # slow to import
+
+        steps += steps_of_span_events(spans)
+    steps = without_duplicates(in_order(steps))
     losses = [event.head for event in whole if event.head["kind"] == "lost"]
     for step in steps if any(head.get("hole") for head in losses) else ():
         step.amid_holes = True
