@@ -21,9 +21,6 @@ def test_a_rule_a_format_and_a_hook_can_be_added_as_shown(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         with open(tmp_path / name, "x", encoding="utf-8") as file:
             file.write(source)
-    added, beside = re.search(r"```diff\n\+(.*\n) (.*\n)", PAGE).groups()
-    table = tmp_path / "src/unsilent/recorder/probe/hooks/__init__.py"
-    table.write_text(table.read_text("utf-8").replace(beside, added + beside), "utf-8")
 
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, (tmp_path / "src", ROOT / "tests")))}
     command = [sys.executable, "-m", "pytest", "-q", "tests"]

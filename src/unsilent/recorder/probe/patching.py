@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 _MARK = "_unsilent_hook"
 _waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
+_unbegun: dict[str, Callable[[], None]] = {}
+_running: set[str] = set()
+"""Modules that are in `sys.modules` already, and get their hooks when they have run."""
 _versions: dict[str, str] = {}
 beneath: Callable[[object, str, Any], Any] | None = None
 """In a replay, it gives what a hook calls in place of the original."""
@@ -23,12 +26,30 @@ beneath: Callable[[object, str, Any], Any] | None = None
 
 def when_imported(name: str, hook: Callable[[ModuleType], None]) -> None:
     """Call `hook` as soon as the module has run; now, if it has."""
-    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, _Finder())
+    _stand_first()
     _waiting.setdefault(name, []).append(hook)
-    if (module := sys.modules.get(name)) is not None:
+    if (module := sys.modules.get(name)) is not None and name not in _running:
         with guard(f"hooking {name}"):
             hook(module)
+
+
+def before_importing(package: str, hook: Callable[[], None]) -> None:
+    """Call `hook` once, before the first module of this package runs; now, if one has."""
+    _stand_first()
+    _unbegun[package] = hook
+    if sys.modules.get(package) is not None:
+        _begin(package)
+
+
+def _begin(package: str) -> None:
+    if hook := _unbegun.pop(package, None):
+        with guard(f"hooking {package}"):
+            hook()
+
+
+def _stand_first() -> None:
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
 
 
 def wrap(owner: object, name: str, make: Callable[[Any], Any]) -> None:
@@ -63,7 +84,8 @@ class _Finder:
         self._finding: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in _waiting or name in self._finding:  # other import hooks ask all the finders, us included
+        is_hooked = name in _waiting or name.partition(".")[0] in _unbegun  # a namespace package runs no module itself
+        if not is_hooked or name in self._finding:  # other import hooks ask all the finders, us included
             return None
         self._finding.add(name)
         try:
@@ -76,18 +98,26 @@ class _Finder:
         return spec
 
 
+_finder = _Finder()
+
+
 class _Loader:
     def __init__(self, real: Any) -> None:
         self._real = real
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._real, name)
+        return getattr(object.__getattribute__(self, "_real"), name)  # a copy that is still empty has none
 
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         if module.__spec__ is not None and module.__spec__.loader is self:  # type: ignore[comparison-overlap]
             module.__loader__ = module.__spec__.loader = self._real
-        self._real.exec_module(module)
+        try:
+            _running.add(name)
+            _begin(name.partition(".")[0])  # not in `find_spec`, which holds the lock of all imports
+            self._real.exec_module(module)
+        finally:
+            _running.discard(name)
         for hook in list(_waiting.get(name, ())):
             with guard(f"hooking {name}"):
                 hook(module)

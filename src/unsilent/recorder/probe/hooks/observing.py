@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from contextvars import Token
+    from types import ModuleType
     from typing import Any
 
     Start = Callable[["Arguments"], "Call | None"]
@@ -76,6 +77,13 @@ def observe(owner: Any, names: Iterable[str], start: Start) -> None:
     for name in names:
         if name in vars(owner) and callable(found := vars(owner)[name]) and not isinstance(found, staticmethod):
             wrap(owner, name, partial(_wrapper, start, isinstance(owner, type)))
+
+
+def observe_classes(module: ModuleType, classes: tuple[str, ...], methods: list[str], start: Start) -> None:
+    """As `observe`, in those of a module's classes that this version has."""
+    for name in classes:
+        if isinstance(found := vars(module).get(name), type):
+            observe(found, methods, start)
 
 
 def observe_family(base: type, names: Iterable[str], start: Start) -> None:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import inspect
 
-from ... import sites, steps
-from ...patching import library
-from ..agent_steps import limit
-from ..observing import Call, enclosing, fault, fields, is_a, observe
+from .... import sites, steps
+from ....patching import library
+from ...agent_steps import limit
+from ...observing import Call, enclosing, fault, fields, is_a, observe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..observing import Arguments
+    from ...observing import Arguments
 
 
 class ToolError(Exception):

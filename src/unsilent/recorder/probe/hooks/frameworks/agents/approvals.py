@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from ... import steps
-from ...safety import guard
-from ..agent_steps import argument, loaded, wrap_if_there
+from .... import steps
+from ....safety import guard
+from ...agent_steps import argument, loaded, wrap_if_there
 from .tools import sdk
 
 TYPE_CHECKING = False

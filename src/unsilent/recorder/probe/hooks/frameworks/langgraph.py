@@ -6,7 +6,8 @@ import sys
 from functools import partial
 
 from ... import scope, sites, steps, values
-from ...patching import library
+from ...patching import library, when_imported
+from .. import step_limits
 from ..agent_steps import tagged
 from ..observing import Call, Result, fault, fields, is_a, observe
 
@@ -24,15 +25,23 @@ _WHOLE_VALUES = ("__root__", "__return__", "__end__")
 _ROLES = ("system", "user", "human", "assistant", "ai", "tool")
 
 
-def tasks(module: ModuleType) -> None:
+def install() -> None:
+    when_imported("langgraph.errors", step_limits.install)
+    when_imported("langgraph.types", _interrupts)
+    for private in ("_", ""):  # as newer and older versions name them
+        when_imported(f"langgraph.pregel.{private}runner", _tasks)
+        when_imported(f"langgraph.pregel.{private}loop", _breakpoints)
+
+
+def _tasks(module: ModuleType) -> None:
     observe(module, ["run_with_retry", "arun_with_retry"], _Task)
 
 
-def breakpoints(module: ModuleType) -> None:
+def _breakpoints(module: ModuleType) -> None:
     observe(module, ["should_interrupt"], lambda _: Result(_stop_at))
 
 
-def interrupts(module: ModuleType) -> None:
+def _interrupts(module: ModuleType) -> None:
     original = vars(module).get("interrupt")
     observe(module, ["interrupt"], _Interrupt)
     # Recording may start after `from langgraph.types import interrupt`.

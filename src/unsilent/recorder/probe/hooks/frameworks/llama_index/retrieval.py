@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from functools import partial
 
-from ...patching import library
-from ..agent_steps import limit
-from ..observing import enclosing, fields, is_a, observe_family
-from ..vectorstores.searches import Retrieval, Search, StoreSearch, first_limit, is_narrowed, is_set, rerank
+from ....patching import library
+from ...agent_steps import limit
+from ...observing import enclosing, fields, is_a, observe_family
+from ...searches import Retrieval, Search, StoreSearch, first_limit, is_narrowed, is_set, rerank
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..observing import Arguments, Call
-    from ..vectorstores.searches import Documents
+    from ...observing import Arguments, Call
+    from ...searches import Documents
 
 
 def retrievers(module: ModuleType) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ... import scope, sites, steps
-from ...safety import guard
-from ..agent_steps import argument, loaded, tagged, wrap_if_there
+from .... import scope, sites, steps
+from ....safety import guard
+from ...agent_steps import argument, loaded, tagged, wrap_if_there
 from .tools import framework
 
 TYPE_CHECKING = False

@@ -6,17 +6,17 @@ kept, and this one what there was.
 
 from __future__ import annotations
 
-from .. import scope, sites, steps, values
-from ..patching import library
-from ..safety import guard
-from .agent_steps import ToolCall, argument, share, shared, wrap_if_there
+from ... import scope, sites, steps, values
+from ...patching import library, when_imported
+from ...safety import guard
+from ..agent_steps import ToolCall, argument, share, shared, wrap_if_there
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..steps import Step
+    from ...steps import Step
 
 _PREFIX_ENDS = ("_", "-", ".", ":", "/")
 
@@ -27,11 +27,16 @@ class isError(Exception):
     __module__ = "builtins"
 
 
-def install_session(module: ModuleType) -> None:
+def install() -> None:
+    when_imported("mcp.client.session", _session)
+    when_imported("mcp.client.client", _client)
+
+
+def _session(module: ModuleType) -> None:
     wrap_if_there(vars(module).get("ClientSession"), "call_tool", _calling)
 
 
-def install_client(module: ModuleType) -> None:
+def _client(module: ModuleType) -> None:
     """It asks again when the server wants more input, and all those rounds are one call."""
     wrap_if_there(vars(module).get("Client"), "call_tool", _calling)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ... import sites, steps
-from ..observing import Call, enclosing, fault, fields, is_a, observe, observe_family
+from .... import sites, steps
+from ...observing import Call, enclosing, fault, fields, is_a, observe, observe_family
 from .retrieval import core_library, documents
 
 TYPE_CHECKING = False
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..observing import Arguments
+    from ...observing import Arguments
 
 
 class ToolError(Exception):

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from time import time
 
-from ... import sites, steps, values
-from ...safety import guard
-from ..agent_steps import limit
-from ..observing import Call, enclosing, fault
+from .. import sites, steps, values
+from ..safety import guard
+from .agent_steps import limit
+from .observing import Call, enclosing, fault
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from ..observing import Arguments
+    from .observing import Arguments
 
     Documents = list[tuple[Any, Any]]
     """Each one's text, or None if the result does not hold it, and its id."""
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_DETAILS_BYTES = 256 << 10
 """Of the documents' metadata and scores, which only a replay needs."""
+_TEXT_FIELDS = ("page_content", "text", "content", "document", "chunk")
 _NO_TEXT = {
     "part": "output",
     "reason": "the search returned no text that could be read",
@@ -174,6 +175,17 @@ def rerank(
         **({"input": query} if isinstance(query, str) else {}),  # type: ignore[arg-type]
     )
     return Rerank(reranker, read, step)
+
+
+def documents_in(rows: list[tuple[dict[str, Any], Any]]) -> Documents:
+    """The text is in a field with one of the usual names, or else in the one that holds the most."""
+    lengths: dict[str, int] = {}
+    for row, _ in rows:
+        for name, value in row.items():
+            if isinstance(value, str):
+                lengths[name] = lengths.get(name, 0) + len(value)
+    field = max([name for name in _TEXT_FIELDS if name in lengths] or lengths, key=lengths.__getitem__, default="")
+    return [(row.get(field), key) for row, key in rows]
 
 
 def first_limit(settings: dict[str, Any], names: Iterable[str]) -> Limits:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ... import scope
-from ...safety import guard
-from ..agent_steps import argument, limit, loaded, note_cut, tagged, wrap_function, wrap_if_there
+from .... import scope
+from ....safety import guard
+from ...agent_steps import argument, limit, loaded, note_cut, tagged, wrap_function, wrap_if_there
 from .tools import sdk
 
 TYPE_CHECKING = False

@@ -5,17 +5,17 @@ from __future__ import annotations
 import sys
 from functools import partial
 
-from .. import sites, steps
-from ..patching import library
-from ..safety import guard
-from .agent_steps import ToolCall, argument, limit, loaded, note_cut, share, shared, wrap_if_there
+from ... import sites, steps
+from ...patching import library, when_imported
+from ...safety import guard
+from ..agent_steps import ToolCall, argument, limit, loaded, note_cut, share, shared, wrap_if_there
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..steps import Step
+    from ...steps import Step
 
 _ANSWER = "final_answer"
 _OWN_OPTION = "sanitize_inputs_outputs"
@@ -29,7 +29,11 @@ def _framework() -> str:
     return library("smolagents", "smolagents")
 
 
-def install(_: ModuleType) -> None:
+def install() -> None:
+    when_imported("smolagents", _hook)
+
+
+def _hook(_: ModuleType) -> None:
     for name in ("Tool", "PipelineTool"):
         wrap_if_there(loaded("smolagents.tools", name), "__call__", _calling)
     wrap_if_there(loaded("smolagents.agents", "MultiStepAgent"), "__call__", _calling)

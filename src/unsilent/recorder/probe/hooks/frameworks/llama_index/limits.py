@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ... import sites, steps
-from ..agent_steps import limit, note_cut
-from ..observing import Call, Result, enclosing, fields, observe
+from .... import sites, steps
+from ...agent_steps import limit, note_cut
+from ...observing import Call, Result, enclosing, fields, observe
 from .retrieval import core_library
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from ..observing import Arguments
+    from ...observing import Arguments
 
 
 def chat_buffer(module: ModuleType) -> None:

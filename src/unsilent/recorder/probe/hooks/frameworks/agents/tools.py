@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sys
 
-from ... import scope, sites, steps
-from ...patching import library
-from ...safety import guard
-from ..agent_steps import ToolCall, loaded, share, shared, wrap_function, wrap_if_there
+from .... import scope, sites, steps
+from ....patching import library
+from ....safety import guard
+from ...agent_steps import ToolCall, loaded, share, shared, wrap_function, wrap_if_there
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...steps import Step
+    from ....steps import Step
 
 _KEY = "openai-agents"
 _PART_CLASSES = ("ToolOutputText", "ToolOutputImage", "ToolOutputFileContent")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 
-from ... import sites, steps
-from ...patching import library
-from ...safety import guard
-from ..agent_steps import ToolCall, argument, loaded, share, shared, wrap_if_there
+from .... import sites, steps
+from ....patching import library
+from ....safety import guard
+from ...agent_steps import ToolCall, argument, loaded, share, shared, wrap_if_there
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ...steps import Step
+    from ....steps import Step
 
 _WAITS = {"ApprovalRequired", "CallDeferred"}
 _NOT_TEXT = {"FileUrl", "BinaryContent", "UploadedFile", "CachePoint"}

@@ -1,1 +1,0 @@
-"""LlamaIndex: what tools, retrievers and postprocessors returned, and the limits that cut."""

@@ -1,1 +1,0 @@
-"""Searches and rerankers as steps, and the clients of vector stores that programs use without a framework."""

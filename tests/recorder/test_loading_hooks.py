@@ -1,0 +1,54 @@
+"""Which hooks a program loads. The packages here only have the frameworks' names."""
+
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from probing import probed, write_program
+
+from unsilent.recorder import probe
+
+QDRANT = """
+class QdrantClient:
+    def search(self, collection_name, query_vector):
+        return []
+"""
+
+
+def test_only_the_hooks_of_what_is_imported_are_loaded(tmp_path):
+    write_program(tmp_path, QDRANT, "qdrant_client.py")
+    write_program(tmp_path, "", "pymilvus.py")
+    (tmp_path / "llama_index" / "core").mkdir(parents=True)  # a namespace package, as the real one is
+    write_program(tmp_path, "", "llama_index/core/__init__.py")
+    source = """
+        import importlib.util, json, sys
+        loaded = lambda: sorted({name.split(".")[3] for name in sys.modules if ".hooks.frameworks." in name})
+        importlib.util.find_spec("pymilvus")
+        seen = [loaded()]
+        import qdrant_client
+        seen.append(loaded())
+        import llama_index.core
+        qdrant_client.QdrantClient().search("orders", [1.0])
+        print(json.dumps([*seen, loaded()]))
+    """
+    done = probed(tmp_path, source)
+    assert done.json() == [[], ["qdrant_client"], ["llama_index", "qdrant_client"]]
+    assert [step["name"] for step in done.steps("retrieval")] == ["orders"]
+
+
+def test_a_framework_is_hooked_after_its_import_and_from_a_zip_file(tmp_path):
+    write_program(tmp_path, QDRANT, "qdrant_client.py")
+    folder = Path(probe.__file__).parent
+    with zipfile.ZipFile(tmp_path / "probe.zip", "w") as archive:
+        for path in folder.rglob("*.py"):
+            archive.write(path, path.relative_to(folder.parent))
+    source = """
+        import json, sys, qdrant_client
+        sys.path.append("probe.zip")
+        import probe
+        probe.start()
+        print(json.dumps(hasattr(qdrant_client.QdrantClient.search, "__wrapped__")))
+    """
+    assert json.loads(subprocess.check_output([sys.executable, write_program(tmp_path, source)], cwd=tmp_path))
