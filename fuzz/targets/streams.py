@@ -18,6 +18,8 @@ _PATHS = (
     "/api/chat",
     "/m:streamGenerateContent",
     "/completion",
+    "/model/m/converse-stream",
+    "/v2/chat",
 )
 _CALL = {"id": "a", "type": "function", "function": {"name": "f", "arguments": '{"q":'}, "index": 0}
 _USAGE = {"input_tokens": 5, "output_tokens": 2}
@@ -47,6 +49,18 @@ _OF_EACH_API = (
     ],
     [{"output": {"choices": [{"message": {"content": "Hi"}, "finish_reason": "null"}]}, "usage": _USAGE}] * 2,
     [{"content": "Hi", "stop": False}, {"content": "", "stop": True, "tokens_evaluated": 5}, {"error": {"code": 500}}],
+    [
+        {"contentBlockStart": {"contentBlockIndex": 0, "start": {"toolUse": {"toolUseId": "a", "name": "f"}}}},
+        {"contentBlockDelta": {"contentBlockIndex": 0, "delta": {"toolUse": {"input": "{}"}}}},
+        {"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"text": "Hi"}}},
+        {"messageStop": {"stopReason": "end_turn"}},
+        {"metadata": {"usage": {"inputTokens": 5, "outputTokens": 2}}},
+    ],
+    [
+        {"type": "content-delta", "index": 0, "delta": {"message": {"content": {"text": "Hi"}}}},
+        {"type": "tool-call-start", "index": 0, "delta": {"message": {"tool_calls": _CALL}}},
+        {"type": "message-end", "delta": {"finish_reason": "COMPLETE", "usage": {"tokens": _USAGE}}},
+    ],
 )
 
 

@@ -42,11 +42,20 @@ def unusable_plugins() -> list[str]:
     return [f"{plugin.label} {plugin.problem}" for plugin in _plugins() if plugin.problem]
 
 
+def _others() -> Iterator[Format]:
+    """Each is imported when its turn comes."""
+    return filter(None, map(_format_in, _modules()))
+
+
 @cache
-def _others() -> list[Format]:
-    package = import_module(__package__)
-    modules = (import_module(f"{__package__}.{module.name}") for module in pkgutil.iter_modules(package.__path__))
-    return [module.FORMAT for module in modules if hasattr(module, "FORMAT") and module.FORMAT not in FIRST]
+def _modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(import_module(__package__).__path__)]
+
+
+@cache
+def _format_in(module: str) -> Format | None:
+    known = getattr(import_module(f"{__package__}.{module}"), "FORMAT", None)
+    return None if known in FIRST else known
 
 
 def _plugins() -> Iterator[Plugin]:

@@ -13,6 +13,7 @@ from unsilent.formats.unpacking import unpacked
 from unsilent.model import Recording, UnreadableInput
 from unsilent.text.decoding import decode
 from unsilent.text.phrasing import head
+from unsilent.text.saved import unfenced
 
 _SIGNATURE_CHARS = 2000
 _EXPECTED = (
@@ -64,7 +65,7 @@ def _unpacked(data: bytes) -> tuple[bytes, str | None]:
 @contextmanager
 def _recognised(data: bytes, damage: str | None) -> Iterator[tuple[Format, Content, list[str]]]:
     """The last is what went wrong before the reading began."""
-    content = Content(decode(data))
+    content = Content(unfenced(decode(data)))
     try:
         found, crashes = format_of(content)
         if found is None:
