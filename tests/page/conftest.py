@@ -68,7 +68,7 @@ class Tab:
         yield page
         assert [error for error in self.errors if not any(words in error for words in page.expected)] == []
         ours = (*(f"{origin}{path}" for origin in _ORIGINS for path in ("/_ui/", "/_api/v1/")), "data:", "blob:")
-        opened = re.compile(r"file:.*/(report|sheet)\.html")
+        opened = re.compile(r"file:.*/(open|report|sheet)\.html")
         assert [url for url in page.requested if not url.startswith(ours) and not opened.fullmatch(url)] == []
 
 

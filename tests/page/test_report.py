@@ -97,7 +97,7 @@ def test_a_report_works_from_a_file_with_no_network(page, tmp_path):
     page.get_by_role("link", name="Look up each parcel.").click()
     page.get_by_role("link", name="Tokens").click()
     page.locator("tbody tr").last.click()
-    page.get_by_role("button", name="Show earlier (18 messages)").click()
+    page.get_by_role("button", name="Show earlier (20 messages)").click()
     expect(page.locator(".message")).to_have_count(27)
     assert page.requested == [report.as_uri()]
 

@@ -1,7 +1,11 @@
 """The views of one run."""
 
 import json
+import os
 import re
+import subprocess
+import sys
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -95,11 +99,11 @@ def test_a_long_run_is_drawn_around_the_step_and_the_rest_on_request(page, visit
     page.get_by_role("button", name=re.compile(r"Show earlier \(\d+ rows")).click()
     expect(page.locator(".step-row .label").first).to_have_text("1")
     page.get_by_role("button", name=re.compile(r"Show earlier \(\d+ messages")).click()
-    expect(page.locator(".message").first).to_contain_text(re.compile(r"\[\d\d?\]"))
+    expect(page.locator(".message").first).to_contain_text("[104]")
     places = [
         int(place) for place in re.findall(r"\[(\d+)\]", "".join(page.locator(".message .end").all_inner_texts()))
     ]
-    assert places == list(range(places[0], 160))
+    assert places == list(range(104, 160))
 
 
 def test_the_reading_links_a_claim_to_its_evidence(page, visit, site):
@@ -175,3 +179,34 @@ def test_the_keyboard_alone_reaches_a_loss_and_turns_the_steps(page, visit, site
     expect(page.get_by_role("searchbox")).to_have_value("套餐")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keyboard")).to_be_visible()
+
+
+def test_the_file_that_view_hands_to_the_browser_leads_to_the_run(page, own_tab, site):
+    command, echoing = [sys.executable, "-m", "unsilent", "view", "lossy"], os.environ | {"BROWSER": "echo %s"}
+    with subprocess.Popen(command, cwd=site.folder, env=echoing, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            _, link, handed = (server.stdout.readline().strip() for _ in range(3))
+            page.goto(handed)
+            expect(page.locator(".problem h2")).to_have_text("The model saw 19 of the 50 records from list_orders")
+            assert page.url == link.split("#")[0] + "#/runs/lossy"
+            page.go_back()
+            assert page.url == "about:blank"  # no entry of the history has the token
+            page.requested[:] = [url for url in page.requested if not url.startswith(link.split("/_ui/")[0])]
+        finally:
+            server.terminate()
+
+
+def test_a_phone_shows_the_headline_the_step_and_the_axis(page, visit, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(site)
+    expect(page.locator(".runs .finding-line").first).to_be_in_viewport(ratio=0.99)
+    visit(site, "runs/chinese")
+    assert page.locator(".problem h2").bounding_box()["width"] > 300
+    expect(page.locator(".tabs .count")).to_have_text("1")  # its note is not counted
+    visit(site, "runs/long/steps/50")
+    expect(page.locator(".panel h2")).to_be_in_viewport()
+    expect(page.locator(".message", has_text="new").first).to_be_in_viewport()
+    visit(site, "runs/long/tokens")
+    expect(page.locator(".tick").first).to_be_visible()
+    ticks = [tick.bounding_box() for tick in page.locator(".tick:visible").all()]
+    assert len(ticks) > 3 and all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))

@@ -4,21 +4,20 @@ import { h } from "../lib/dom.js";
 import { compact, number } from "../lib/words.js";
 import { severityIcon } from "./marks.js";
 
-const MOST_LABELS = 10;
+const [CHAR_PX, LABEL_GAP_PX] = [7, 24];
 
 /**
  * `series` is a list of `[name, class]`, from the bottom up. Each of `columns` is `{ label, values, href, mark }`, with
  * a severity as its mark. `limit` is `{ value, name }`.
  */
-export function columnChart({ series, columns, unit, limit, labelsAtMost = MOST_LABELS }) {
+export function columnChart({ series, columns, unit, limit }) {
   const sum = (column) => column.values.reduce((total, value) => total + value, 0);
   const highest = Math.max(1, ...columns.map(sum));
   // A limit far above would squeeze the columns to nothing.
   const isLimitDrawn = limit && limit.value <= 4 * highest;
   const { top, ticks } = scale(Math.max(highest, isLimitDrawn ? limit.value : 0));
   const share = (value, of = top) => `${(100 * value) / of}%`;
-  const every = Math.ceil(columns.length / labelsAtMost);
-  const drawn = columns.map((column, at) => {
+  const drawn = columns.map((column) => {
     const parts = series
       .map(([name], nth) => column.values[nth] > 0 && `${name}: ${number(column.values[nth])}`)
       .filter(Boolean);
@@ -32,11 +31,11 @@ export function columnChart({ series, columns, unit, limit, labelsAtMost = MOST_
       column.href ? "a.column" : "div.column",
       { href: column.href, title: words, tabindex: column.href && -1 },
       h("span.pile", { style: { height: share(sum(column)) } }, stack, column.mark && severityIcon(column.mark)),
-      at % every === 0 && h("span.tick", column.label),
+      h("span.tick", { hidden: true }, column.label),
     );
   });
   const keys = series.filter((_, nth) => columns.some((column) => column.values[nth] > 0));
-  return h(
+  const chart = h(
     "div.chart",
     h(
       "div.legend",
@@ -56,6 +55,18 @@ export function columnChart({ series, columns, unit, limit, labelsAtMost = MOST_
         ),
     ),
   );
+  new ResizeObserver(() => showTicks(chart.querySelector(".area"))).observe(chart);
+  return chart;
+}
+
+/** As many as there is room for. */
+function showTicks(area) {
+  const ticks = [...area.querySelectorAll(".tick")];
+  const room = CHAR_PX * Math.max(...ticks.map((tick) => tick.textContent.length)) + LABEL_GAP_PX;
+  const every = Math.ceil((ticks.length * room) / area.clientWidth);
+  // With many columns, a label under the last ones would stand out of the card.
+  const last = ticks.length - Math.floor(every / 3);
+  ticks.forEach((tick, at) => (tick.hidden = at % every !== 0 || at >= last));
 }
 
 function scale(highest) {

@@ -11,7 +11,7 @@ import { toast } from "./states.js";
 export const dropped = [];
 
 export function chooseFileButton() {
-  const input = h("input", { type: "file", hidden: true, "aria-label": "A trace to check" });
+  const input = h("input", { type: "file", multiple: true, hidden: true, "aria-label": "A trace to check" });
   input.addEventListener("change", () => {
     check([...input.files]);
     input.value = "";

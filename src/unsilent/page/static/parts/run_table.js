@@ -58,7 +58,7 @@ export function outcome(run) {
     h(
       "div",
       h(
-        "span.clip",
+        "span.clamp",
         { class: worst.severity === "note" && "faint", title: worst.message },
         prose(sentence(worst.message)),
       ),
@@ -72,7 +72,7 @@ function cells(run, href) {
   return [
     h(
       "td",
-      rowLink(href, h("span.clip.title", run.title || `Run ${shortId(run.id)}`)),
+      rowLink(href, h("span.clamp.title", run.title || `Run ${shortId(run.id)}`)),
       dotted(
         run.open && tag("not ended", "accent"),
         h("span.mono", shortId(run.id)),

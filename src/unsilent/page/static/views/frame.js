@@ -42,12 +42,18 @@ function titleOf(run) {
   return run.question || run.name || `Run ${shortId(run.id)}`;
 }
 
+/** Notes are often normal, so a run with only those must not look as if something were wrong. */
+function graveProblems({ problems, more_problems: more }) {
+  const grave = problems.filter((problem) => problem.severity !== "note").length;
+  return grave < problems.length || !more ? grave : `${grave}+`;
+}
+
 function head(run, tab) {
   const filter = (name, words) =>
     run[name] && (source.isLive ? h("a", { href: link(["runs"], { [name]: run[name] }) }, words) : words);
   const failed = run.failed_calls ? ` (${number(run.failed_calls)} failed)` : "";
   const tabs = [
-    ["Diagnosis", runLink(run.id), tab === "diagnosis", run.problems.length + run.more_problems],
+    ["Diagnosis", runLink(run.id), tab === "diagnosis", graveProblems(run)],
     ["Timeline", runLink(run.id, "timeline"), tab === "timeline"],
     ["Reading", runLink(run.id, "reading"), tab === "reading"],
     ["Tokens", runLink(run.id, "tokens"), tab === "tokens"],
@@ -61,7 +67,7 @@ function head(run, tab) {
       h(
         "div",
         hasList && h("a.up", { href: source.listAddress ?? "#/runs", "data-up": true }, "Runs"),
-        h("h1.clip", { title: titleOf(run) }, titleOf(run)),
+        h("h1.clamp", { title: titleOf(run) }, titleOf(run)),
       ),
       h("div.controls", briefButton(run.id), source.isLive && exportButton(run.id)),
     ),
@@ -72,7 +78,7 @@ function head(run, tab) {
       run.started !== null && run.ended !== null && duration(run.ended - run.started),
       counted(run.steps, "step"),
       counted(run.tool_calls, "tool call") + failed,
-      run.models.slice(0, 2).join(", "),
+      run.models.length > 0 && `model ${run.models.slice(0, 2).join(", ")}`,
       run.input_tokens !== null && `${counted(run.input_tokens, "token")} in`,
       filter("user", `user ${run.user}`),
       filter("release", `release ${run.release}`),

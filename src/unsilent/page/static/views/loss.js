@@ -56,8 +56,9 @@ export const loss = inRunFrame("diagnosis", async (run, { parts }, life) => {
 function sourceMap({ stretches, noun }) {
   const count = (fate) =>
     stretches.reduce((sum, stretch) => sum + (!fate || stretch.fate === fate ? stretch.records : 0), 0);
+  const hasFew = count() <= MOST_CELLS;
   const cells = stretches.map(({ fate, records }) =>
-    count() <= MOST_CELLS
+    hasFew
       ? Array.from({ length: records }, () => h("span.cell", { class: fate }))
       : h("span.cell", { class: fate, style: { "flex-grow": records } }),
   );

@@ -12,6 +12,8 @@ import { messageBlock } from "../parts/messages.js";
 import { longText, paged } from "../parts/paging.js";
 import { notice } from "../parts/states.js";
 
+const OLD_MESSAGES = 4;
+
 export async function stepPanel(run, label, query, life) {
   const route = ["runs", run.id, "steps", label];
   const step = await source.get(route, {}, life);
@@ -71,7 +73,7 @@ function content(run, step, route) {
       isNew: added.has(at),
       isFolded: step.change ? !added.has(at) : message.role === "system",
     });
-  const [earlier] = paged(messages, step.messages, {
+  const [earlier] = paged(messages, fromTheNews(step.messages, added), {
     noun: "message",
     load: loader("messages"),
     draw: drawMessage,
@@ -97,6 +99,12 @@ function content(run, step, route) {
     later,
     isBare && h("p.faint", "This step has no recorded content. Details has what is known about it."),
   ];
+}
+
+/** What is new must not be pushed out of sight by a long history. */
+function fromTheNews(slice, added) {
+  const skipped = Math.max(0, slice.items.findIndex((_, at) => added.has(slice.offset + at)) - OLD_MESSAGES);
+  return { ...slice, items: slice.items.slice(skipped), offset: slice.offset + skipped };
 }
 
 function details(run, step) {

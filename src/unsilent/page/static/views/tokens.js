@@ -49,7 +49,6 @@ function threadSection(run, { thread, calls, total_calls: total, figure }, isOne
     columns,
     unit: "input tokens, by step",
     limit: figure.limit && { value: figure.limit, name: figure.limit_name },
-    labelsAtMost: 24,
   });
   const body = h("tbody");
   const slice = (offset, limit) => ({

@@ -59,7 +59,6 @@ function charts({ seconds, buckets: given }, layers, query) {
     ],
     columns: columns((bucket) => [bucket.errors, bucket.warnings, bucket.runs - bucket.errors - bucket.warnings]),
     unit: "runs",
-    labelsAtMost: 5,
   });
   const arrived = `${number(total("request_records"))} of ${counted(total("source_records"), "record")} reached a request`;
   const noRecords = h("p.faint", "No source gave a collection of records in this time.");
