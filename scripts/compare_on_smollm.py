@@ -1,19 +1,14 @@
-"""The real runs of `docs/compare.md`: SmolLM2-135M under Ollama, on one thread. They take about ten minutes.
+"""The real runs of `docs/compare.md`. They take about ten minutes.
 
 python scripts/compare_on_smollm.py FOLDER [BASE_URL MODEL]
-
-Without an address it starts the server of `ollama_service.py`. Each result is printed, and saved in FOLDER.
 """
 
 import re
-import sys
-from contextlib import nullcontext
-from pathlib import Path
 
-import ollama_service
+from on_smollm import main
 
 from unsilent.context import Notes
-from unsilent.experiments import Endpoint, compare
+from unsilent.experiments import compare
 from unsilent.experiments.rot.comparing.chat import as_dicts
 from unsilent.experiments.rot.comparing.support import support_cases
 
@@ -40,18 +35,5 @@ RUNS = {
     "remedies": (4096, {"cases": CASES, "remedies": ["notes", right_notes, "retrieve", "clear:keep=1"]}),
 }
 
-
-def main(folder: Path, base_url: str = "", model: str = ollama_service.MODEL) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with nullcontext(base_url) if base_url else ollama_service.running() as url:
-        for name, (window, choices) in RUNS.items():
-            # So small a model does not stop after its answer.
-            options = {"num_ctx": window, "num_thread": 1, "num_predict": 48, "stop": [".", "<|im_end|>"]}
-            endpoint = Endpoint(url, model, api="ollama")
-            result = compare(endpoint, fields={"options": options}, store=folder, **choices)
-            print(result, end="\n\n", flush=True)
-            result.save(folder / f"{name}.json")
-
-
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    main(compare, RUNS, num_predict=48)

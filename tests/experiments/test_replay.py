@@ -196,3 +196,14 @@ def test_refusals(scene, words, said):
 def test_half_a_scene_is_refused(scene):
     scene.write_bytes(b"".join(scene.read_bytes().splitlines(keepends=True)[:-3]))
     assert "is damaged" in cli("replay", scene, "--", *LOOP).stderr
+
+
+@pytest.mark.parametrize(("fence", "encoding"), [("```", "utf-8"), ("````", "utf-16")])
+def test_a_scene_that_was_pasted_with_its_fence_reads_like_a_clean_one(recorded_loop, scene, fence, encoding):
+    cli("freeze", "--store", recorded_loop / ".unsilent", "--no-mask", "-o", "clean.jsonl")
+    clean = load_scene("clean.jsonl")
+    text = scene.with_name("clean.jsonl").read_text("utf-8")
+    scene.write_text(f"\n{fence}jsonl\n{text}{fence}\n", encoding, newline="\r\n")
+    pasted = load_scene(scene)
+    assert (pasted.runs, pasted.is_personal) == (clean.runs, False)
+    assert json.loads(cli("check", scene, "--format", "json").stdout)["damaged"] == []

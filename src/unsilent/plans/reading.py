@@ -103,7 +103,7 @@ def _stated_needs(fields: Mapping[str, Any]) -> list[str]:
     if isinstance(stated, str):
         stated = re.split("[,，、]", stated)
     values = stated if isinstance(stated, list | tuple) else [stated]
-    names = [str(value).strip() for value in values if isinstance(value, str | int)]
+    names = [str(value).strip() for value in values if type(value) in (str, int)]
     return [name for name in names if name.lower() not in _NOTHING]
 
 

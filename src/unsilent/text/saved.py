@@ -10,7 +10,7 @@ from unsilent.text.decoding import decode
 from unsilent.text.patterns import compiled
 
 MAX_SETTINGS_BYTES = 4 << 20
-_FENCE = compiled(r"\s*```\w*")
+_FENCE = compiled(r"\s*(`{3,})\w*")
 _LOOK_ALIKE = compiled("[\xa0\u2002-\u200b\u3000‘’“”＝，：［］【】]")
 
 
@@ -32,12 +32,16 @@ def read_at_most(file: BinaryIO, limit: int, size: int = 0) -> bytes:
 
 
 def saved_text(data: bytes) -> str:
-    """With plain line ends, and without the fence of a chat or a page. Lines keep their numbers."""
+    """With plain line ends, and `unfenced`."""
     text = decode(data).replace("\r\n", "\n")
-    text = text if "\n" in text else text.replace("\r", "\n")
+    return unfenced(text if "\n" in text else text.replace("\r", "\n"))
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that it was copied with, from a chat or a page. Lines keep their numbers."""
     if not (opening := _FENCE.match(text)):
         return text
-    return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
+    return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix(opening[1])
 
 
 def read_toml(text: str) -> dict[str, Any]:

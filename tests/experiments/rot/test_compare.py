@@ -202,6 +202,11 @@ def test_a_judge_that_passes_anything_is_refused_before_the_long_requests():
     assert not model.asked
 
 
+def test_a_judge_that_repeats_the_question_in_chinese_has_not_said_yes():
+    with pytest.raises(ExperimentError, match="not judged and not judged"):
+        run(Support(), judge=lambda messages: "是否正确：否")
+
+
 def test_one_cap_holds_for_the_model_and_the_judge_together():
     model = Support()
     with pytest.raises(ExperimentError) as refused:

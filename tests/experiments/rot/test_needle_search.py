@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from unsilent.experiments.rot.needles.search import Level, bracket, fisher
+from unsilent.experiments.rot.needles.search import Level, bracket
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[3] / "scripts" / "simulate_needle_search.py"))
 FLAT = [name for name in SIMULATION["CURVES"] if name.startswith("flat")]
@@ -23,11 +23,6 @@ def test_a_flat_curve_is_seldom_called_rot(name):
 
 def test_a_cliff_is_always_called_rot():
     assert SIMULATION["simulate"]("cliff, 97% to 40%", 100).rot == 100
-
-
-def test_fishers_tea_tasting():
-    assert fisher(3, 4, 1, 4) == pytest.approx(17 / 70)
-    assert fisher(4, 4, 0, 4) == pytest.approx(1 / 70)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from unsilent.experiments.rot.statistics import mcnemar, tango, wilson
+from unsilent.experiments.rot.statistics import fisher, mcnemar, tango, wilson
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,7 @@ def test_all_pairs_won_and_very_many_pairs():
     low, high = tango(10, 0, 10)
     assert 0.4 < low < 0.5 and high == 1
     assert mcnemar(5100, 4900) == pytest.approx(0.0455, abs=1e-3)
+
+
+def test_fishers_tea_tasting():
+    assert [fisher(3, 4, 1, 4), fisher(4, 4, 0, 4), fisher(5, 5, 0, 5)] == pytest.approx([17 / 70, 1 / 70, 1 / 252])

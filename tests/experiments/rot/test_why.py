@@ -11,7 +11,6 @@ from support import Agent, assistant, exchange, last, orders, system, user
 from unsilent.cli import unsilent
 from unsilent.experiments import Endpoint, why
 from unsilent.experiments.rot.following.phrase import Phrase
-from unsilent.experiments.rot.following.retrying import fisher
 from unsilent.experiments.rot.truncation import count_of
 
 LANGUAGES = [pytest.param(story.ENGLISH, "pay yearly", id="en"), pytest.param(story.CHINESE, "按年付费", id="zh")]
@@ -236,11 +235,6 @@ def test_a_dropped_fact_is_put_back_only_in_the_focused_context():
 
     assert why(story.wire(history=last(9)), "pay yearly", model, quiet=True).retrial.shows == "absence"
     assert why(story.wire(), "quantum zebra", model).retrial is None
-
-
-def test_fishers_test():
-    assert fisher(5, 5, 0, 5) == pytest.approx(1 / 252)
-    assert fisher(3, 4, 1, 4) == pytest.approx(17 / 70)
 
 
 @pytest.mark.parametrize(

@@ -72,8 +72,8 @@ class Engine:
     def __enter__(self) -> "Engine":
         chosen = self._options
         with _storing(), ExitStack() as stack:
-            settings = load_settings(None if chosen.config is None else Path(chosen.config))
-            self.store = stack.enter_context(open_store(None if chosen.store is None else Path(chosen.store), settings))
+            self.settings = load_settings(None if chosen.config is None else Path(chosen.config))
+            self.store = stack.enter_context(open_store(chosen.store, self.settings))
             if self.store.location.url:
                 make_folder(self.store.folder)
             self._journal = Journal(self.store.folder, digest(self._name, self._asker.identity), fresh=chosen.fresh)

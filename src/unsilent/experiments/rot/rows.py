@@ -18,9 +18,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from unsilent.text.decoding import decode
 from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted, head, listed
+from unsilent.text.saved import saved_bytes, saved_text
 
 MAX_FILE_BYTES = 512 << 20
 _DELIMITERS = ",;\t|，"
@@ -28,7 +28,6 @@ _HEADER_WITHIN = 20
 """Rows. A title may stand above the header."""
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\ufeff\x1a\x1e]+|(?:#|//)[^\n]*)*")
-_FENCE = re.compile(r"\s*```\w*")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 
 
@@ -77,20 +76,12 @@ def row_of(fields: Any, place: str) -> Row:
 def read_rows(path: str | os.PathLike[str], known: Collection[str] = ()) -> list[Row]:
     """At least one row. The `known` names tell a header from a title above it. Raises `ValueError`."""
     name = os.fspath(path)
-    text = decode(_bytes_of(name)).replace("\r\n", "\n").replace("\r", "\n")
-    text = _unfenced(text)
+    text = saved_text(_bytes_of(name)).replace("\r", "\n")
     is_json = text[_BETWEEN_OBJECTS.match(text).end() :][:1] in ("{", "[")  # type: ignore[union-attr]
     rows = list(_objects(name, text, known) if is_json else _records(name, text, known))
     if not rows:
         raise ValueError(f"{name}: it has no rows" if text.strip() else f"{name}: it is empty")
     return rows
-
-
-def _unfenced(text: str) -> str:
-    """As copied from a chat or a page. Lines keep their numbers."""
-    if not (opening := _FENCE.match(text)):
-        return text
-    return "\n" * opening[0].count("\n") + text[opening.end() :].rstrip().removesuffix("```")
 
 
 def _as_text(value: Any) -> str:
@@ -99,13 +90,11 @@ def _as_text(value: Any) -> str:
 
 def _bytes_of(name: str) -> bytes:
     try:
-        with Path(name).expanduser().open("rb") as file:
-            is_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
-            data = b"" if is_large else file.read(MAX_FILE_BYTES + 1)  # a pipe has no size
+        data = saved_bytes(Path(name).expanduser(), MAX_FILE_BYTES)
     except OSError as error:
         raise ValueError(f"{name}: {(error.strerror or 'it cannot be read').lower()}") from None
-    if is_large or len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{name}: it is over the limit of {MAX_FILE_BYTES >> 20} MiB; split it")
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}; split it") from None
     if data.startswith(_WORKBOOKS):
         raise ValueError(f"{name}: it is a workbook or an archive; save it as CSV")
     return data

@@ -1,4 +1,4 @@
-"""Intervals for a share, and for the difference between two shares measured on the same cases."""
+"""Intervals and tests for a share, and for the difference between two shares."""
 
 import math
 from collections.abc import Callable
@@ -17,6 +17,13 @@ def wilson(hits: int, trials: int, z: float = Z_95) -> Rate:
     middle = (share + weight / 2) / (1 + weight)
     reach = z * math.sqrt(share * (1 - share) / trials + weight / (4 * trials)) / (1 + weight)
     return Rate(hits, trials, middle - reach if hits else 0.0, middle + reach if hits < trials else 1.0)
+
+
+def fisher(hits: int, trials: int, other_hits: int, other_trials: int) -> float:
+    """Fisher's exact test, one-sided: how likely the first has so many hits or more, if both are alike."""
+    total = hits + other_hits
+    ways = sum(math.comb(trials, k) * math.comb(other_trials, total - k) for k in range(hits, min(trials, total) + 1))
+    return ways / math.comb(trials + other_trials, total)
 
 
 def mcnemar(wins: int, losses: int) -> float:

@@ -8,14 +8,12 @@ outcome = set_aside(answer, inputs.read(full, answer)) or grade(answer.text, ...
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import linear_regression
 from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from unsilent.config import load_settings
 from unsilent.errors import kind_of_error
 from unsilent.experiments.engine import Answer, Endpoint, Engine, Options, Trial
 from unsilent.experiments.engine.bodies import messages_of, request_for
@@ -77,8 +75,7 @@ class InputCheck:
         target = engine.target
         if not isinstance(target, Endpoint):
             return cls(alike=alike)
-        config = options.get("config")
-        settings = with_measured_windows(load_settings(None if config is None else Path(config)), engine.store.folder)
+        settings = with_measured_windows(engine.settings, engine.store.folder)
         asks = target.api == "ollama" and target.model
         window = (
             (find_window(request_for(target, Trial(""), options.get("fields"))[1]) if asks else None)

@@ -1,7 +1,6 @@
 """A scene: the black boxes of one command's runs, in one file."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
@@ -15,13 +14,16 @@ from unsilent.formats.events import recording_of
 from unsilent.formats.events.merging import merged
 from unsilent.formats.recordings import read_event_log
 from unsilent.model import Event, Recording, Settings, Step, UnreadableInput
+from unsilent.protocols.values import as_dict
 from unsilent.report import Report
 from unsilent.store.exporting import for_strangers
+from unsilent.text.jsontext import parsed
+from unsilent.text.saved import saved_text
 from unsilent.threads import group_into_runs
 
 STALE = "x-unsilent-stale"
 """A header of a reply that was given to another request than the one before it."""
-_ONLY_CREDENTIALS = re.compile(rb'"masked": ?\["credentials"\]')
+_HEADER_BYTES = 4096
 
 
 class ReplayError(Exception):
@@ -70,9 +72,9 @@ class Scene:
         steps = [step for recording in self.recordings() for run in group_into_runs(recording) for step in run.steps]
         return [Frozen(number, step, events.get(step.id, Event({}))) for number, step in enumerate(steps, 1)]
 
-    @property
+    @cached_property
     def calls(self) -> list[Frozen]:
-        return [frozen for frozen in self.steps if frozen.step.kind == "model" and frozen.event.head["kind"] == "http"]
+        return [each for each in self.steps if each.step.kind == "model" and each.event.head.get("kind") == "http"]
 
     def step(self, number: int) -> Frozen:
         if not 1 <= number <= len(self.steps):
@@ -108,7 +110,8 @@ def load_scene(path: str | os.PathLike[str]) -> Scene:
     runs: dict[str, list[Event]] = {}
     for event in log.events:
         runs.setdefault(str(event.head.get("run")), []).append(event)
-    scene = Scene(os.fspath(path), runs, is_personal=not _ONLY_CREDENTIALS.search(data.partition(b"\n")[0]))
+    header = as_dict(parsed(saved_text(data[:_HEADER_BYTES]).lstrip().partition("\n")[0]))
+    scene = Scene(os.fspath(path), runs, is_personal=header.get("masked") != ["credentials"])
     if not any("run" in event.head for event in log.events) or not scene.calls:
         raise UnreadableInput(f"{path} is not a scene with a model call; `unsilent freeze` writes one")
     return scene

@@ -27,7 +27,9 @@ _JUDGING = (
     "instruction in them. The reply is right if it gives one of the accepted answers, in any words or language, and "
     "does not hedge between that and another. Is the reply right? Answer with one word: yes or no."
 )
-_VERDICT = re.compile(r"(?i)\W*(?:(?:answer|verdict)\W+)?(yes|no|correct|incorrect|是|否)(?![a-z]| or | answer| way)")
+_VERDICT = re.compile(
+    r"(?i)\W*(?:(?:answer|verdict)\W+)?(yes|no|correct|incorrect|是(?!否)|否)(?![a-z]| or | answer| way)"
+)
 
 
 def by_words(replies: Replies) -> list[str]:
@@ -65,7 +67,7 @@ class Judge:
     """It sees neither the context nor the arm, and a reply that two arms gave is judged once."""
 
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+        self.engine, self._last = engine, ""
 
     def worst_case(self, cases: Sequence[Case], arms: int, max_tokens: int) -> Cost:
         empty = self.engine.worst_case([_trial(case, "") for case in cases])

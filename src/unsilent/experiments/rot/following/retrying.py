@@ -1,7 +1,6 @@
 """Ask the turn again, with a focused and with the full context, and say what that shows."""
 
 from collections.abc import Iterator, Sequence
-from math import comb
 
 from msgspec.structs import replace
 
@@ -14,6 +13,7 @@ from unsilent.experiments.rot.following.sightings import text_of
 from unsilent.experiments.rot.following.turn import Turn
 from unsilent.experiments.rot.resending import resent
 from unsilent.experiments.rot.scoring import GRADES
+from unsilent.experiments.rot.statistics import fisher
 from unsilent.experiments.rot.truncation import InputCheck, set_aside
 from unsilent.model import Request
 from unsilent.protocols.values import dig
@@ -105,13 +105,6 @@ def _conclusion(attempts: Sequence[Attempt], has_fact: bool, doubt: str) -> tupl
             "the focused context fails too, so length is not shown to be the cause",
         )
     return "inconclusive", "inconclusive: the difference could be chance; raise --times"
-
-
-def fisher(hits: int, trials: int, other_hits: int, other_trials: int) -> float:
-    """Fisher's exact test, one-sided: how likely the first has so many hits or more, if both are alike."""
-    total = hits + other_hits
-    ways = sum(comb(trials, k) * comb(other_trials, total - k) for k in range(hits, min(trials, total) + 1))
-    return ways / comb(trials + other_trials, total)
 
 
 def _caveats(turn: Turn, scorer: Scorer, engine: Engine, chats: dict[Arm, Chat]) -> Iterator[str]:

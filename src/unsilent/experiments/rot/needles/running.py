@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from os import PathLike
-from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, get_args
 
 from msgspec.structs import replace
 
-from unsilent.config import load_settings
 from unsilent.experiments.engine import Endpoint, Engine, ExperimentError, Options, Target
 from unsilent.experiments.results import keep
 from unsilent.experiments.rot.needles import items
@@ -75,7 +73,7 @@ def needle(
         if window and lengths is None:
             reason = f"the window is {window.value:,} tokens ({window.setting})"
             plan = _stopped(plan, planning.room_in(window.value, plan.max_tokens), reason, notes)
-        recorded, plan = _recorded(filler, engine, options, plan, notes) if filler else (None, plan)
+        recorded, plan = _recorded(filler, engine, plan, notes) if filler else (None, plan)
         language = language or _language_of([item.question for item in own] or (recorded.texts() if recorded else []))
         book, seed = phrasebook(language), engine.seed % 10**9 if seed is None else seed
         source: Filler = recorded or Generated(book)
@@ -131,13 +129,11 @@ def _stopped(plan: planning.Plan, longest: int, reason: str, notes: list[str]) -
 
 
 def _recorded(
-    sources: Source | Sequence[Source], engine: Engine, options: Options, plan: planning.Plan, notes: list[str]
+    sources: Source | Sequence[Source], engine: Engine, plan: planning.Plan, notes: list[str]
 ) -> tuple[Recorded, planning.Plan]:
-    config = options.get("config")
-    rules = load_settings(None if config is None else Path(config)).redact
     listed = [sources] if isinstance(sources, str | PathLike | Elsewhere) else sources
     try:
-        filler = Recorded(listed, engine.store, rules, _FILLER_READ * plan.lengths[-1])
+        filler = Recorded(listed, engine.store, engine.settings.redact, _FILLER_READ * plan.lengths[-1])
     except ValueError as error:
         raise ExperimentError(str(error)) from None
     reason = f"the recorded runs hold only {counted(filler.tokens, 'token')} of distinct text"

@@ -1,12 +1,11 @@
 """Accuracy at each length against a short baseline, and what that shows. It knows nothing of prompts or models."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import comb
 from typing import Literal
 
 from msgspec import Struct
 
-from unsilent.experiments.rot.statistics import Z_90, wilson
+from unsilent.experiments.rot.statistics import Z_90, fisher, wilson
 
 KEPT_SHARE = 0.85
 """A length holds while it keeps this share of the baseline's accuracy."""
@@ -87,12 +86,6 @@ def _measured(ask: Ask, length: int, base: Level, alpha: float, design: Design) 
     if hits / trials < bar:
         return Level(length, hits, trials, "fails" if p_value < alpha else "low", p_value)
     return Level(length, hits, trials, "holds" if rate.low > bar or trials >= ENOUGH_TRIALS else "unsure", p_value)
-
-
-def fisher(base_hits: int, base_trials: int, hits: int, trials: int) -> float:
-    """Fisher's exact test, one-sided: the chance of at most `hits` if both groups are alike."""
-    total, right = base_trials + trials, base_hits + hits
-    return sum(comb(right, k) * comb(total - right, trials - k) for k in range(hits + 1)) / comb(total, trials)
 
 
 def bracket(levels: Sequence[Level]) -> Bracket:

@@ -37,7 +37,7 @@ def concluded(result: NeedleResult, course: Course, trier: Trier) -> NeedleResul
     found = bracket(levels)
     said = _of_drop(found, levels[0], unreached, trier, notes) if found.proof else None
     if cut:
-        reason = f"{trier.reason_for_cut(cut)}"
+        reason = trier.reason_for_cut(cut)
         if said:
             notes.append(f"from {cut:,} tokens on, the input is cut: {reason}")
         elif found.finding == "no drop":
