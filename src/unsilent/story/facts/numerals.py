@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from unsilent.story.facts.words import says, setting
 from unsilent.text.patterns import compiled
-from unsilent.text.sieves import sieved
 
 _NARROW = str.maketrans("０１２３４５６７８９．％＄", "0123456789.%$")
 _DIGITS = dict(zip("零〇一二两俩三四五六七八九", (0, 0, 1, 2, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
@@ -16,7 +15,7 @@ _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "w": 1e4}
 _SPELLED = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _WORDS = {word: n for n, word in enumerate([*_SPELLED.split(), "eighteen", "nineteen", "twenty"], 2)}
-_MAY_HAVE_ONE = sieved(
+_MAY_HAVE_ONE = compiled(
     r"[\d一二两俩三四五六七八九十]|[Tt](?:wo|hree|en\b|we[ln])|[Ff](?:our|ive)|[Ss]ix|even|[Ee]ight|[Nn]ine|teen"
 )
 _LONGEST_LEAD = len("usd -thir")
@@ -57,7 +56,8 @@ class Figure(Struct, frozen=True):
 def _pattern() -> re.Pattern[str]:
     signs, codes, names, chinese = (setting("currency", key) for key in ("signs", "codes", "names", "chinese"))
     return re.compile(
-        rf"(?!(?<=[a-z])[a-z ])(?P<before>[{signs}] ?-?|\b(?:{codes}) ?-?|(?<![\w.#/~])(?<!\d[:,])(?<!\w-))"
+        r"(?!(?<=[a-z])[a-z ])"  # for speed: none starts inside a word
+        rf"(?P<before>[{signs}] ?-?|\b(?:{codes}) ?-?|(?<![\w.#/~])(?<!\d[:,])(?<!\w-))"
         r"(?:(?P<european>\d{1,3}(?:[. ]\d{3}){0,4},\d\d)(?= ?(?:€|eur))"
         r"|(?P<chinese>(?:\d{1,9}(?:\.\d{1,6})? ?[百千万亿]{1,2}){1,4}(?:\d{1,4}(?![\d.]))?"
         r"|[一二两俩三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,16}(?:点[零一二三四五六七八九]{1,3}[万亿]?)?)"
