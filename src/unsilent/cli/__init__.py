@@ -79,7 +79,7 @@ def unsilent() -> None:
 
 def main() -> None:
     gc.disable()  # imports make many objects and no garbage
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000, 4)
     atexit.register(gc.freeze)  # spares a last search for garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # the help holds Chinese, which not every console has
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -58,6 +58,9 @@ class _Sieved:
     def search(self, text: str, *span: int) -> re.Match[str] | None:
         return self._exact.search(text, *span) if span or self._passes(text) else None
 
+    def fullmatch(self, text: str, *span: int) -> re.Match[str] | None:
+        return self._exact.fullmatch(text, *span) if span or self._passes(text) else None
+
     def finditer(self, text: str, *span: int) -> Iterator[re.Match[str]]:
         return self._exact.finditer(text, *span) if span or self._passes(text) else iter(())
 

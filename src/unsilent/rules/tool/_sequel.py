@@ -20,7 +20,7 @@ _MAX_VALUE = 200
 _FIELD_NAME = compiled(r'"\w{1,40}":')
 _NUMBER = compiled(r"\d{2,}")
 _DIGITS = compiled(r"\d+")
-_ANY_RESULT = content_words("success successful successfully true false status request 成功 操作 请求")
+_ANY_RESULT = frozenset(["false", "request", "status", "success", "successful", "successfully", "true", "成功", "操作"])
 _HANDOVER = compiled(r"(?i)human|hand_?off|escalat|transfer|人工")
 
 

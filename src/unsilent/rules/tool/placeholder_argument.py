@@ -31,6 +31,7 @@ from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.facts.provenance import is_masked, source_of
 from unsilent.story.results import outcome_of
 from unsilent.story.wording import table
+from unsilent.text.sieves import sieved
 
 _HELP = "have the model look the value up or ask for it, and make the tool refuse such values"
 _MAX_CHARS = 5_000
@@ -105,4 +106,5 @@ def _has(name: str, words: str) -> bool:
 
 @cache
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(table("arguments")["placeholders"][name]))
+    pattern = "|".join(table("arguments")["placeholders"][name])
+    return sieved(pattern) if name == "slots" else re.compile(pattern)  # slots are dear to compile, and rare
