@@ -4,9 +4,10 @@ from itertools import groupby
 
 from unsilent.formats.chat import Said, exit_code_in
 from unsilent.formats.content import Content, Format
+from unsilent.formats.sessions import Session
 from unsilent.formats.times import read_time
 from unsilent.formats.transcript import RunIds, Transcript
-from unsilent.model import Message, Step, ToolCall
+from unsilent.model import Failure, Message, Step, ToolCall
 from unsilent.protocols import Pool
 from unsilent.protocols.messages import arguments_text, content_text, join, merge, read_message
 from unsilent.protocols.values import Json, as_dict, as_id, as_list, as_str, as_text, dicts, dig, first, present
@@ -46,8 +47,9 @@ def _read(content: Content) -> tuple[list[Step], list[str]]:
 
 
 def _steps(events: list[Said], ids: RunIds, patch: object = None) -> list[Step]:
-    transcript = Transcript(ids.of([said.raw for said in events]), library="openhands")
+    transcript = Session(ids.of([said.raw for said in events]), library="openhands")
     told = [said for said in events if said.raw["kind"] != "ConversationStateUpdateEvent"]
+    last_news = {as_id(said.raw.get("tool_call_id")): said for said in told if said.raw["kind"] == "ACPToolCallEvent"}
     for _, group in groupby(told, _reply_id):
         said, *others = group
         raw, kind = said.raw, said.raw["kind"]
@@ -67,6 +69,12 @@ def _steps(events: list[Said], ids: RunIds, patch: object = None) -> list[Step]:
             transcript.tools = Pool().tools([tool for tool in dicts(raw.get("tools")) if "function" in tool])
             parts = [raw.get("system_prompt"), raw.get("dynamic_context")]
             transcript.tell(Message("system", content_text([part for part in parts if part])[0]), said.path)
+        elif kind == "ACPToolCallEvent":
+            if said is last_news[as_id(raw.get("tool_call_id"))]:
+                _call_of_another_agent(transcript, said)
+        elif kind == "ConversationErrorEvent":
+            failure = Failure(message=as_str(raw.get("detail")), code=as_id(raw.get("code")))
+            transcript.crash(failure, said.line, read_time(raw.get("timestamp")))
         elif summary := as_str(raw.get("summary")):
             transcript.tell(Message("system", summary), said.path)
     return transcript.steps
@@ -96,6 +104,22 @@ def _message(transcript: Transcript, said: Said) -> None:
             _reply(transcript, said, message)
         else:
             transcript.tell(message, path)
+    _extension(transcript, said)
+
+
+def _call_of_another_agent(transcript: Transcript, said: Said) -> None:
+    """One that OpenHands drives over ACP. The event is written again whenever the call's state changes."""
+    raw, call_id = said.raw, as_id(said.raw.get("tool_call_id"))
+    wish = ToolCall(as_str(raw.get("tool_kind") or raw.get("title")), arguments_text(raw.get("raw_input")), call_id)
+    _reply(transcript, said, Message("assistant", tool_calls=(wish,)))
+    if raw.get("status") in ("completed", "failed"):
+        text, ended = as_text(first(raw, "raw_output", "content")), read_time(raw.get("timestamp"))
+        is_error = raw.get("is_error") is True
+        transcript.result(text, said.path, call_id=call_id, is_error=is_error, line=said.line, ended=ended)
+
+
+def _extension(transcript: Transcript, said: Said) -> None:
+    """Rules and skills that the event triggered."""
     if added := content_text(as_list(said.raw.get("extended_content")))[0]:
         transcript.tell(Message("system", added), f"{said.path}.extended_content")
 
@@ -117,6 +141,7 @@ def _result(transcript: Transcript, said: Said) -> None:
         line=said.line,
         ended=read_time(raw.get("timestamp")),
     )
+    _extension(transcript, said)
 
 
 FORMAT = Format(

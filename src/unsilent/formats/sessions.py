@@ -5,7 +5,7 @@ from typing import Any
 
 from unsilent.formats.times import in_order, read_time
 from unsilent.formats.transcript import Transcript
-from unsilent.model import Message, Step
+from unsilent.model import Failure, Message, Step
 
 
 class Session(Transcript):
@@ -31,6 +31,10 @@ class Session(Transcript):
     def mark(self, name: str, line: int | None) -> None:
         """Something that changed what the model remembers. What came before stays, because it happened."""
         self._add(Step(id="", kind="span", name=name), line, self.now, self.now)
+
+    def crash(self, failure: Failure, line: int | None, time: float | None) -> None:
+        """An error that stopped the agent's loop, and that the model was not told of."""
+        self._add(Step(id="", kind="exception", name=failure.code or "", failure=failure), line, time, time)
 
     def decide(self, call_id: str | None, *, approved: bool, line: int | None, started: float | None) -> None:
         call = next((call for call in self._waiting if call.id == call_id), None)
