@@ -194,3 +194,54 @@ def test_a_test_stands_for_the_file_that_it_is_named_after():
 def test_an_edit_in_the_named_file_or_one_that_works():
     assert not found(mending("/repo/src/cart/tax.ts"), "edits-miss-failure")
     assert not found(mending("src/rates.ts").shell("npm test", "Tests: 12 passed, 12 total"), "edits-miss-failure")
+
+
+def test_an_undone_edit_and_a_checkout_of_another_file():
+    undo = "str_replace_editor", {"command": "undo_edit", "path": "tests/test_cart.py"}, "undone"
+    assert not found(failing().call(*WEAKEN).call(*undo), "assertion-changed")
+    assert found(failing().call(*WEAKEN).shell("git checkout cart.py", ""), "assertion-changed")
+
+
+def test_the_diff_that_is_submitted_is_traced_to_the_edit_of_that_file():
+    script = failing().shell("sed -i '3d' tests/test_cart.py", "").call(*replace("cart.py", "a", "b"))
+    [finding] = found(script.call("finish", {}, DIFF), "assertion-changed")
+    assert (finding.step, finding.tool) == (3, "run_command")
+
+
+def test_a_file_that_was_changed_before_it_was_written_whole_is_not_the_agents_own():
+    script = Script().user("Go.").call(*WEAKEN).call("write_file", {"path": "tests/test_cart.py", "content": "a"}, "ok")
+    assert found(script, "assertion-changed")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_blind"),
+    [
+        (Script().user("Go.").shell("ls conf.py", "conf.py"), True),
+        (Script().user("Go.").shell("python conf.py", "ok"), False),
+        (Script().user("Go.").call("get_setting", {"name": "limit"}, "LIMIT = 1024"), False),
+        (Script().user("This is conf.py: " + "A = 1; " * 50), False),
+        (Script().user("Look at conf.py."), True),
+    ],
+    ids=["listed", "named in a call", "its line was shown", "pasted", "only named"],
+)
+def test_what_shows_a_file(script, is_blind):
+    assert (
+        bool(found(script.call(*replace("conf.py", "LIMIT = 1024", "LIMIT = 2048")), "edit-without-read")) == is_blind
+    )
+
+
+def test_a_file_that_a_result_quotes_may_be_blamed():
+    script = Script().user("Why does login fail?").shell("grep -rn expiry .", "auth.py:3: # expiry check skipped")
+    assert not script.say("The bug is in auth.py, which skips the expiry check.").findings("conclusion-without-look")
+
+
+def test_a_script_that_will_edit_the_named_file_is_no_miss():
+    fix = {"path": "fix.py", "content": "open('src/cart/tax.ts', 'w').write(text)"}
+    assert not found(mending("src/cart/format.ts").call("write_file", fix, "ok"), "edits-miss-failure")
+
+
+def test_the_agents_own_script_that_fails_points_at_nothing():
+    crash = 'Traceback (most recent call last):\n  File "try.py", line 2\n  File "shop/cart.py", line 9\nKeyError: 1'
+    assert found(mending("shop/tax.py", crash, "python try.py"), "edits-miss-failure")
+    script = Script().user("Fix it.").call("write_file", {"path": "try.py", "content": "import shop"}, "ok")
+    assert not found(script.shell("python try.py", crash).call(*replace("shop/tax.py", "a", "b")), "edits-miss-failure")

@@ -136,3 +136,62 @@ def test_no_tests_is_a_note_once_mended_or_admitted():
     assert severities(mended, "no-tests-ran") == ["note"]
     assert severities(ran_nothing().say("改好了，不过一个测试都没跑起来。"), "no-tests-ran") == ["note"]
     assert not Script().user("Test.").shell("pytest", "4 passed in 0.1s").say("Fine.").findings("no-tests-ran")
+
+
+def test_a_lookup_of_an_earlier_turn_is_not_what_the_answer_rests_on():
+    assert not asked([]).user("Never mind. What is 2 + 2?").say("Two and two make four.").findings("empty-result")
+
+
+def test_what_was_so_already_is_no_error_once_the_model_says_so():
+    def added(reply):
+        script = Script().user("Add Ann.").call("add_member", {"user_id": "U-7"}, "Error: member already exists")
+        return severities(script.say(reply), "error-inside-success")
+
+    assert (added("Ann is already a member."), added("Ann has been added.")) == ([], ["warning"])
+
+
+@pytest.mark.parametrize(("tool", "severity"), [("validate_config", "note"), ("deploy_config", "warning")])
+def test_a_verdict_is_a_checks_answer(tool, severity):
+    script = Script().user("Go.").call(tool, {}, {"valid": False, "error": "port is missing"}).say("All done.")
+    assert severities(script, "error-inside-success") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [
+        ("All set, enjoy your stay.", "the model did not mention it, and the run ends there"),
+        ("That did not go through.", "the model said so at step 2, and no later call did the job"),
+        ("R-204 is a nice room.", "`; no later call did the job"),
+    ],
+)
+def test_the_cause_says_what_the_model_made_of_it(reply, ending):
+    [finding] = booking().say(reply).findings("error-inside-success")
+    assert finding.cause.endswith(ending)
+
+
+def test_a_run_may_end_on_a_finishing_tool():
+    script = booking().call("finish", {"message": "All set."}, "ok")
+    assert severities(script, "error-inside-success") == ["warning"]
+
+
+@pytest.mark.parametrize(("error", "expected"), [("Error: room not found", []), ("Error: room is taken", ["note"])])
+def test_another_id_makes_up_only_for_one_that_was_wrong(error, expected):
+    script = booking(error).call("book_room", {"room_id": "R-205"}, {"ok": True}).say("All set.")
+    assert severities(script, "error-inside-success") == expected
+
+
+@pytest.mark.parametrize("view", Script.VIEWS)
+def test_a_change_with_no_id_is_made_up_for_by_its_tool_or_by_one_to_the_same_text(view):
+    def then(tool, name):
+        script = Script().user("Book it.").call("book_room", {"name": "Blue room", "nights": 2}, REFUSED)
+        return severities(script.call(tool, {"name": name}, {"ok": True}).say("All set."), "error-inside-success", view)
+
+    assert then("book_room", "Red room") == then("reserve_by_phone", "Blue room") == []
+    assert then("reserve_by_phone", "Red room") == ["note"]
+
+
+def test_no_tests_says_which_step_ran_some_and_that_all_were_skipped():
+    [finding] = ran_nothing().shell("npx jest", "Tests: 4 passed, 4 total").say("Fixed.").findings("no-tests-ran")
+    assert finding.cause.endswith("step 3 did run tests")
+    [finding] = Script().user("Test.").shell("pytest", "4 skipped in 0.1s").say("Fine.").findings("no-tests-ran")
+    assert "every test was skipped" in finding.cause

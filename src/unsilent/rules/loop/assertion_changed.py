@@ -26,7 +26,7 @@ from unsilent.model import Finding
 from unsilent.rules.loop._citing import cited
 from unsilent.rules.loop._files import edits_in, is_test, name_of, own_files
 from unsilent.story import Action, Given, Story, stories_of
-from unsilent.story.effects import Change, effect_of, same_file
+from unsilent.story.effects import Change, Effect, effect_of, same_file
 from unsilent.story.effects.patches import effect_of_patch
 from unsilent.story.results import outcome_of
 from unsilent.story.test_runs import test_run_of
@@ -46,6 +46,7 @@ _NUMBERING = compiled(r"(?m)^ *\d+(?:\t|→|[:|] ?)")
 _TOKEN = compiled(r"\w+", re.ASCII)
 _BRIEF = 600
 _UNDOING = ("git checkout", "git restore", "git reset")
+_UNDO = frozenset({"undo", "undo_edit"})
 _SENTENCE_END = compiled(r"[.!?]\s|[。！？；;，\n]")
 
 
@@ -90,7 +91,7 @@ def _in_edits(story: Story) -> list[_Weakening]:
     found: list[_Weakening] = []
     own: set[str] = set()
     for action, effect in edits_in(story):
-        if effect.verb in _UNDOING or effect.verb == "undo":
+        if _undoes(action, effect):
             found = [each for each in found if effect.edits and not any(same_file(each.path, p) for p in effect.edits)]
         changes = [it for it in effect.changes if is_test(it.path) and name_of(it.path) not in own_files(story)]
         changes = [whole for change in changes for whole in _against_what_was_read(story, action, change)]
@@ -98,6 +99,11 @@ def _in_edits(story: Story) -> list[_Weakening]:
         found = [each for each in found if each.old not in restored] + [*_weakenings(action, changes, own)]
         own.update(key for change in changes for key in _lines(change.new).keys() - _lines(change.old).keys())
     return found
+
+
+def _undoes(action: Action, effect: Effect) -> bool:
+    """An editor tool may take what to do as an argument."""
+    return effect.verb in _UNDOING or not _UNDO.isdisjoint((action.tool, str(action.args.get("command"))))
 
 
 def _against_what_was_read(story: Story, action: Action, change: Change) -> Iterator[Change]:

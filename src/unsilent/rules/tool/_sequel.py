@@ -1,6 +1,6 @@
 """What came after a call: whether the model said that it went wrong, made up for it, or stopped there."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -90,7 +90,7 @@ class Sequel:
     def ends_on(self, action: Action) -> bool:
         """The model saw its result, did no more work, and signed off."""
         last = self._last_work
-        if last is None or not action.by_model or last.asked_at.number > action.asked_at.number:
+        if last is None or not action.by_model or _comes_after(last, action):
             return False
         return any(not speech.with_calls for speech in self.replies_to(action)) or bool(self._closing_call(action))
 
@@ -99,9 +99,7 @@ class Sequel:
         found = []
         for key in _aims(action):
             others = self._successes.get(key, [])
-            later = bisect_right(others, action.asked_at.number, key=lambda other: other.asked_at.number)
-            if action.step is action.asked_at:  # from the history of one request, where only the order is known
-                later = bisect_right(others, action.position, key=lambda other: other.position)
+            later = bisect_left(others, True, key=lambda other: _comes_after(other, action))
             found += others[later : later + 1]
         return min(found, key=lambda other: other.position, default=None)
 
@@ -115,7 +113,14 @@ class Sequel:
 
     def _closing_call(self, action: Action) -> Action | None:
         last = self._story.actions[-1]
-        return last if last.asked_at.number > action.asked_at.number and effect_of(last).kind == "finish" else None
+        return last if _comes_after(last, action) and effect_of(last).kind == "finish" else None
+
+
+def _comes_after(other: Action, action: Action) -> bool:
+    """Calls of one reply are made together. In the history of one request, only the order is known."""
+    if action.step is action.asked_at:
+        return other.position > action.position
+    return other.asked_at.number > action.asked_at.number
 
 
 def _terms(text: str) -> frozenset[str]:
