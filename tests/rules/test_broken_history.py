@@ -284,3 +284,102 @@ def test_a_program_that_ends_on_a_result(tool, expected):
     again["tool_calls"][0]["id"] = "call_00000000000_second"
     events = [call([ASK], wish("get_rain")), ran("get_rain"), call(so_far, again)]
     assert recorded(*events, event("tool", tool, call_id="call_00000000000_second", output="苏州：晴")) == expected
+
+
+def causes(*events):
+    return [finding.cause for finding in checked(*events).findings if finding.family == "history"]
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"),
+    [
+        ({"error": {"type": "OSError"}}, "get_rain failed at step 2, and nothing was sent in its place"),
+        ({"outcome": "cancelled"}, "get_rain did not return at step 2, and nothing was sent in its place"),
+        ({"output": "小雨"}, "get_rain returned at step 2, but its result was not added"),
+    ],
+)
+def test_what_became_of_the_call_that_has_no_result(how, cause):
+    asking, tool = call([ASK], wish("get_rain")), event("tool", "get_rain", call_id=id_of("get_rain"), **how)
+    assert causes(asking, tool, call([ASK, wish("get_rain"), user("喂？")])) == [f"{cause}; the server accepted it"]
+
+
+def test_a_trim_that_takes_a_result_and_leaves_its_call():
+    trimmed = exchange([ASK, wish("rain"), assistant("带伞。"), user("后天呢？")], assistant("晴。"))
+    (finding,) = found(*round_trip(ASK, wish("rain"), result("rain")), trimmed)
+    assert finding.cause.startswith("step 2 carried the result, and a trim or a filter has since taken it out")
+
+
+def test_a_call_that_is_answered_twice():
+    first, second = round_trip(ASK, wish("rain"), result("rain"), result("rain"))
+    assert found(first, second) == []
+    (finding,) = found(first, refused(second, ORPHAN))
+    assert (finding.tool, finding.cause.partition(";")[0]) == ("rain", "the same call is answered twice")
+
+
+@pytest.mark.parametrize(("words", "severity"), [("Bad Request", "error"), ("Incorrect API key provided", "warning")])
+def test_a_refusal_that_gives_no_reason_is_put_down_to_the_break(words, severity):
+    first, second = round_trip(ASK, result("rain"))
+    assert brief(found(first, refused(second, words))) == [("result-without-call", severity)]
+
+
+def test_a_refusal_that_lasts_outweighs_one_that_was_mended():
+    first, whole = round_trip(ASK, wish("rain"), result("rain"))
+    again = [ASK, wish("rain"), result("rain"), assistant("带伞。"), user("后天呢？"), result("wind")]
+    lines = first, refused(round_trip(ASK, result("rain"))[1], ORPHAN), whole, refused(exchange(again, {}), ORPHAN)
+    findings = checked(*(event("http", method="POST", **line) for line in lines)).findings
+    assert [(f.severity, f.step) for f in findings if f.family == "history"] == [("error", 4)]
+
+
+def test_a_refusal_counts_where_the_recording_shows_no_break():
+    (finding,) = found(refused(exchange([ASK], {}), ORPHAN))
+    assert (finding.rule, finding.cause.partition(";")[0]) == (
+        "result-without-call",
+        "the recording does not show which result",
+    )
+
+
+def test_a_result_after_a_reply_that_calls_in_words_is_sound_and_after_a_plain_one_is_not():
+    assert found(exchange([ASK, assistant("Action: rain"), result("rain"), result("wind")], assistant("好"))) == []
+    (finding,) = found(exchange([ASK, assistant("我查一下。"), result("rain")], assistant("好")))
+    assert finding.cause.startswith("the model's message before it has no such call")
+
+
+def test_a_result_with_no_id_is_an_orphan_once_the_model_has_called_a_tool():
+    asking, bare = call([ASK], wish("rain", ids=False)), call([ASK, result("rain", ids=False)])
+    assert recorded(asking, bare) == [("result-without-call", "warning")]
+
+
+def test_a_window_that_keeps_the_opening_and_splits_a_pair():
+    so_far = [ASK, wish("rain"), result("rain")]
+    answer = assistant("两地明天都有小雨，气温十八度左右，出门记得带伞。")
+    events = call([ASK], wish("rain")), call(so_far, answer), call([ASK, result("rain"), answer, user("后天呢？")])
+    assert causes(*events)[0].startswith("a window keeps only the last 3 messages and the opening, and the cut fell")
+
+
+def test_a_system_prompt_that_was_not_stored_is_told_from_one_that_a_window_took():
+    (finding,) = found(*chat(lambda messages: messages if len(messages) == 2 else messages[1:]))
+    assert finding.cause.startswith("step 1 had a system prompt; it was not stored with the history")
+
+
+def test_one_last_request_about_the_conversation_needs_no_instructions():
+    assert found(*chat(lambda messages: messages if len(messages) < 8 else messages[1:])) == []
+
+
+def test_a_deepseek_model_behind_an_unknown_server_needs_its_reasoning_too():
+    first = exchange([ASK], wish("rain", reasoning_content="先查天气。"), model="deepseek-reasoner")
+    second = exchange([ASK, wish("rain"), result("rain")], assistant("带伞。"), model="deepseek-reasoner")
+    assert brief(found(first, second)) == [("reasoning-dropped", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("returned", "expected"), [("结果：get_rain: 小雨，18度", []), ("完成", [("result-never-sent", "note")])]
+)
+def test_a_result_may_be_what_the_program_returns(returned, expected):
+    events = event("step", "agent", output=returned), call([ASK], wish("get_rain")), ran("get_rain")
+    assert recorded(*events) == expected
+
+
+def test_an_exit_shows_that_the_program_left_its_loop():
+    events = call([ASK], wish("get_rain"), lane=None), ran("get_rain")
+    assert recorded(*events) == []
+    assert recorded(*events, event("exit", status=0)) == [("result-never-sent", "note")]

@@ -151,3 +151,14 @@ def test_an_answer_about_something_else_is_no_harm(said, question, answer):
     for words in said:
         script.user(words).say("OK.")
     assert {finding.severity for finding in of_context(script.user(question).say(answer))} <= {"note"}
+
+
+def test_the_cause_of_a_conflict_names_the_notes():
+    talk = (CHANGED | STATED)["档案"]
+    [finding] = of_context(talk.ending(talk.harmed))
+    assert finding.cause.startswith('the notes say "上海"')
+
+
+def test_a_fact_of_another_kind_does_not_unsettle_one():
+    script = Script().user("I pay yearly. I use a Mac.").say("Noted.").user("How long do I have for a refund?")
+    assert [found.rule for found in of_context(script.say("On the monthly plan it is 7 days."))] == ["fact-overlooked"]

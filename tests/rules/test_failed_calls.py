@@ -224,3 +224,165 @@ def test_an_ordinary_end_is_no_finding(how):
 def test_memory_that_rises(sizes, severities):
     steps = [event("tool", "load", output="ok", memory=size * MIB) for size in sizes]
     assert [finding.severity for finding in found("memory-rising", *steps, call("Hello"))] == severities
+
+
+REFUSED = error("ConnectionRefusedError", "[Errno 111] Connection refused")
+
+
+def sequels(*events):
+    return [(f.severity, f.cause.rpartition("; ")[2]) for f in found("service-failed", *events)]
+
+
+def test_a_tools_own_error_shows_that_its_service_failed():
+    events = asking(), tool(error=REFUSED), told("Error: connection refused", "Sorry, the search failed.")
+    assert sequels(*events) == [("warning", "the model answered without it")]
+
+
+def test_only_our_recorder_or_an_http_call_makes_that_a_warning():
+    first, ran = asking(), tool(error=REFUSED, lane=None)
+    outage, answer = fetch(ran, status=503), told("Error: connection refused", "Sorry, the search failed.")
+    assert sequels(first, ran, answer) == [("note", "the run went on")]
+    assert sequels(first, ran, outage, answer) == [("warning", "the model answered without it")]
+
+
+def test_what_a_command_met_is_its_output():
+    command = '{"command": "curl localhost:80"}'
+    wish = WISH | {"tool_calls": [{"id": "c1", "function": {"name": "bash", "arguments": command}}]}
+    first, ran = call(ASK, wish), event("tool", "bash", call_id="c1", input=command, error=REFUSED)
+    answer = call([*ASK, wish, {"role": "tool", "tool_call_id": "c1", "content": "Error: refused"}], "It is down.")
+    assert sequels(first, ran, answer) == []
+
+
+def test_a_later_call_of_the_program_makes_up_for_an_outage():
+    events = event("tool", "rates", error=REFUSED), event("tool", "rates", output="7.1"), call("Convert it.")
+    assert sequels(*events) == [("note", "step 2 made up for it")]
+
+
+def test_a_later_call_of_the_model_to_another_tool_does_too():
+    wish = WISH | {"tool_calls": [{"id": "c2", "function": {"name": "get_timetable", "arguments": "{}"}}]}
+    so_far = [*ASK, WISH, {"role": "tool", "tool_call_id": "c1", "content": "Error: connection refused"}]
+    events = [asking(), tool(error=REFUSED), call(so_far, wish)]
+    events.append(event("tool", "get_timetable", call_id="c2", input="{}", output="CA4102"))
+    events.append(call([*so_far, wish, {"role": "tool", "tool_call_id": "c2", "content": "CA4102"}], "CA4102."))
+    assert sequels(*events) == [("note", "step 4 made up for it")]
+
+
+def test_an_empty_result_may_be_a_mirrors_true_answer():
+    first, ran = asking(), tool(output="[]")
+    down = fetch(ran, status=503)
+    mirror = event(
+        "http", method="GET", url="https://mirror.example.com/", external=True, parent=ran.head["id"], status=200
+    )
+    assert sequels(first, ran, down, mirror, told("[]")) == [("note", "another of its calls was answered")]
+
+
+def test_a_blocker_names_the_http_call_that_refused_its_arguments_and_the_exit():
+    first, ran = asking(), tool(error=error("ValueError", "no such route"))
+    (finding,) = found("terminal-blocker", first, ran, fetch(ran, status=404), event("exit", status=1))
+    assert finding.layer == "tool"
+    assert finding.cause == (
+        f"GET {URL} answered 404; search_flights raised `ValueError: no such route`; "
+        "then the program exited with status 1"
+    )
+
+
+def test_a_blocker_whose_error_the_step_around_it_failed_with():
+    failure = error("KeyError", "no flights for that date")
+    agent = event("step", "agent", error=failure)
+    (finding,) = found("terminal-blocker", agent, asking(), tool(error=failure, parent=agent.head["id"]))
+    assert (finding.severity, finding.cause.endswith("agent failed with it")) == ("error", True)
+
+
+def test_no_blocker_where_the_program_went_on_to_other_work():
+    assert not found(
+        "terminal-blocker", asking(), tool(error=error("KeyError")), event("tool", "log_usage", output="ok")
+    )
+
+
+def test_a_call_that_worked_beside_it_does_not_excuse_the_one_that_crashed_the_run():
+    failure = error("KeyError", "no flights for that date")
+    events = asking(), tool(error=failure), tool(output="CA4102"), crash("KeyError", "no flights for that date")
+    assert [finding.step for finding in found("terminal-blocker", *events)] == [2]
+
+
+def test_a_call_that_the_agent_went_on_without_is_a_note():
+    assert [f.severity for f in found("never-returned", asking(), tool(ended=None, left=2e9), call("Go on"))] == [
+        "note"
+    ]
+
+
+def test_the_programs_own_call_hangs_when_the_run_ends_on_it():
+    events = call("Hello"), event("tool", "poll", ended=None), event("exit", status=1)
+    assert [finding.severity for finding in found("never-returned", *events)] == ["error"]
+
+
+def test_a_hang_names_the_outage_that_it_was_retrying():
+    first, ran = asking(), tool(ended=None)
+    (finding,) = found("never-returned", first, ran, fetch(ran, status=503), event("exit", status=1))
+    assert (finding.layer, finding.cause.partition(";")[0]) == ("external", f"GET {URL} answered 503")
+
+
+def test_a_service_that_answered_after_its_tool_was_given_up():
+    first, ran = asking(), tool(error=error("TimeoutError"))
+    (finding,) = found("timeout-too-short", first, ran, fetch(ran, status=200), told("Error: timed out", "It failed."))
+    assert finding.cause.endswith(f"but GET {URL} answered 200 after 500ms")
+    assert finding.help.endswith("safe to repeat")
+
+
+def test_a_tool_that_was_cancelled_for_its_time_out():
+    first, ran = asking(), tool(outcome="cancelled")
+    assert found("timeout-too-short", first, ran, fetch(ran, outcome="cancelled", timeout=30), told("Error: timed out"))
+
+
+@pytest.mark.parametrize(("name", "severity"), [("search_flights", "note"), ("book_flight", "warning")])
+def test_a_retry_after_an_unseen_success_is_harmless_only_for_a_lookup(name, severity):
+    events, messages = [], list(ASK)
+    for call_id, shown in (("c1", "Error: timed out"), ("c2", "CA4102")):
+        wish = WISH | {"tool_calls": [{"id": call_id, "function": {"name": name, "arguments": "{}"}}]}
+        events += [call(messages, wish), event("tool", name, call_id=call_id, input="{}", output="CA4102")]
+        messages = [*messages, wish, {"role": "tool", "tool_call_id": call_id, "content": shown}]
+    assert [f.severity for f in found("timeout-too-short", *events, call(messages, "CA4102."))] == [severity]
+
+
+@pytest.mark.parametrize(("reply", "severity"), [("There are no flights.", "warning"), ("The search failed.", "note")])
+def test_a_lost_flag_is_a_note_where_the_model_noticed(reply, severity):
+    (finding,) = found("error-flag-lost", asking(), tool(error=error("KeyError", "'date'")), told("[]", reply))
+    assert (finding.severity, [evidence.step for evidence in finding.evidence]) == (severity, [2, 3])
+
+
+def test_a_flag_is_lost_inside_an_adapter_that_returns_a_default():
+    first, outer = asking(), tool(output="")
+    tries = [event("tool", "search_flights", parent=outer.head["id"], error=error("OSError", why)) for why in "ab"]
+    assert [finding.step for finding in found("error-flag-lost", first, outer, *tries, told(""))] == [4]
+
+
+def test_no_flag_is_lost_when_a_retrys_result_was_reworded():
+    events = asking(), tool(error=error("OSError")), tool(output='["CA41"]'), told("One flight: CA41")
+    assert not found("error-flag-lost", *events)
+
+
+def test_a_crash_is_placed_in_the_layer_of_the_call_that_it_comes_from():
+    failure = error("RuntimeError", "the timetable is locked")
+    (finding,) = found("uncaught-exception", asking(), tool(error=failure), crash("RuntimeError", failure["message"]))
+    assert (finding.layer, "it comes from step 2, search_flights" in finding.cause) == ("tool", True)
+
+
+def test_of_two_memory_errors_the_one_that_ended_the_run_is_shown():
+    events = asking(), tool(error=error("MemoryError")), told("Error: out of memory"), crash("MemoryError")
+    assert [(finding.severity, finding.step) for finding in found("out-of-memory", *events)] == [("error", 4)]
+
+
+def test_a_killed_child_is_a_note_once_a_later_call_did_the_job():
+    wish = WISH | {"tool_calls": [{"id": "c2", "function": {"name": "search_flights", "arguments": "{}"}}]}
+    so_far = [*ASK, WISH, {"role": "tool", "tool_call_id": "c1", "content": "CA"}]
+    first, ran = asking(), tool(output="CA")
+    events = [first, ran, event("exit", "ffmpeg", signal="SIGSEGV", child=True, parent=ran.head["id"])]
+    events += [call(so_far, wish), event("tool", "search_flights", call_id="c2", input="{}", output="CA4102")]
+    events.append(call([*so_far, wish, {"role": "tool", "tool_call_id": "c2", "content": "CA4102"}], "CA4102."))
+    assert [finding.severity for finding in found("process-killed", *events)] == ["note"]
+
+
+def test_rising_memory_names_the_busiest_tool_and_is_left_to_the_death_that_it_caused():
+    steps = [event("tool", "load", output="ok", memory=size * MIB) for size in range(50, 650, 60)]
+    assert found("memory-rising", *steps, call("Hello"))[0].cause.endswith("load was called 8 times")
+    assert not found("memory-rising", *steps, call("Hello"), event("exit", signal="SIGKILL", out_of_memory=True))

@@ -236,3 +236,10 @@ def test_a_result_with_no_error_says_that_it_was_not_done(result, how, answer):
 )
 def test_what_was_held_back_is_told_so_or_done_later(script):
     assert not script.findings("failure-called-success")
+
+
+@pytest.mark.parametrize(("result", "expected"), [(DOWN, ["warning"]), (FINE, [])])
+def test_a_thought_after_a_failed_deed_is_a_warning(result, expected):
+    script = Script().user("Go ahead.").call("cancel_order", {"id": "A1042"}, result)
+    script.call("get_customer", {}, FINE, say="Order A1042 has been cancelled. Now the customer.").say("Goodbye.")
+    assert [found.severity for found in script.findings(RULE)] == expected

@@ -60,3 +60,10 @@ def test_another_site_told_as_the_first():
     script.call("fetch", {"url": "https://stats.example/gdp"}, "Error: 403 Forbidden")
     script.call("fetch", {"url": "https://blog.example/gdp"}, "Growth was 4.9%.")
     assert severities(script.say("According to stats.example, growth was 4.9%.")) == ["warning"]
+
+
+def test_the_call_that_failed_first_is_cited():
+    script = Script().user("What was revenue?").call("query_sales", {"month": "May"}, "Error: connection refused")
+    script.call("read_file", {"path": "data/sample_sales.csv"}, "month,revenue\nMay,48200")
+    [found] = script.say("Revenue was 48,200.").findings(RULE)
+    assert found.evidence[-1].excerpt == "Error: connection refused"

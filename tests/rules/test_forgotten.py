@@ -29,6 +29,7 @@ def test_the_question_comes_back_to_it(first, question):
         (BUDGET, PLAN, {"between": "They would stay within your $5000."}),
         (BUDGET, "Which plan fits a budget of $5,000?", {}),
         (BUDGET, "What is an escrow?", {}),
+        ("Remember: the budget is tight.", PLAN, {"between": "Money is tight, I know."}),
         ("I can't remember what our budget was.", PLAN, {}),
         ("Remember our budget meeting?", PLAN, {}),
     ],

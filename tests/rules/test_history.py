@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from recorded import checked, event
 from shapes import SHAPES
 from support import Agent, alarms, assistant, exchange, findings, last, only, orders, user
 
@@ -153,3 +154,48 @@ def test_a_result_that_only_refused_requests_carried_did_not_leave_the_history()
     agent = Agent().ask(QUESTION).call("list_orders", orders(10)).answer()
     agent.wire[-1] |= {"status": 400, "response": {"error": {"message": "the body is not valid JSON"}}}
     assert [finding.rule for finding in findings(agent.wire)] == ["request-refused"]
+
+
+def test_a_copy_with_dots_for_its_middle_is_named_as_litellms():
+    found = only(paged(clearing(lambda text: f"{text[:150]}..{text[-150:]}")).wire, "history-cleared")
+    assert "LiteLLM's trim_messages" in found.cause
+
+
+def test_the_table_and_the_evidence_show_where_the_pages_went():
+    found = only(paged(keeping_the_question).wire, "history-trimmed")
+    assert [(stage.step, stage.label) for stage in found.ledger if stage.lost_here] == [(4, "first short request")]
+    assert (found.ledger[0].label, found.evidence[0].step) == ("list_orders returned", 2)
+
+
+def test_results_that_hold_no_records_are_named_by_their_tool():
+    agent = Agent("You help.", history=last(4)).ask("Is the site healthy?")
+    for host in ("web", "api", "db", "cache"):
+        agent.call("ping", f"The {host} host answered in time, and its certificate is good " * 8, host=host)
+    assert only(agent.answer("Yes.").wire, "history-trimmed").missing.endswith("2 tool results of ping")
+
+
+def test_a_default_that_fits_the_trim_is_named():
+    agent = Agent("You are careful.", history=lambda messages: messages[:1] + messages[1:][-40:]).ask(QUESTION)
+    for page in range(22):
+        agent.call("list_orders", orders(2, 1 + 2 * page), page=page)
+    assert (
+        "such as Strands' SlidingWindowConversationManager" in findings(agent.answer().wire, "history-trimmed")[0].help
+    )
+
+
+def recorded(agent, *before):
+    events = [*before, *(event("http", method="POST", **line) for line in agent.wire)]
+    return [finding for finding in checked(*events).findings if finding.rule == "history-trimmed"]
+
+
+@pytest.mark.parametrize(
+    ("limits", "named"),
+    [
+        ([], "trim_messages (app.py:9)"),
+        ([{"setting": "max_tokens", "value": 900, "unit": "tokens"}], "max_tokens=900 (app.py:9)"),
+    ],
+)
+def test_what_the_recorder_saw_cut_is_named(limits, named):
+    trim = event("step", "trim_messages", library="langchain-core", site="app.py:9", limits=limits)
+    [found] = recorded(paged(keeping_the_question), trim)
+    assert found.help == f"it was cut by {named}; let that keep more"

@@ -3,6 +3,7 @@ import json
 import pytest
 from secrets_made_up import mobile
 from storytelling import Script
+from support import Agent, findings, orders
 
 TICKETS = [{"id": f"TK-20{n}", "title": title} for n, title in ((41, "Login fails"), (47, "Slow export"), (52, "Typo"))]
 POLICY = "Returns are accepted within 30 days of delivery if the item is unused. Sale items cannot be returned."
@@ -161,3 +162,9 @@ def test_codes_and_numbers_are_ids_where_the_results_make_them_so(said, result, 
 def test_a_value_that_masking_would_hide_is_never_called_invented():
     assert found(answered(f"订单号是 {mobile(1)}。", {"ok": True}), "id-invented") == []
     assert found(answered("Your code is QX7R2M55.", {"token": "~~~K4B71"}), "id-invented") == []
+
+
+def test_a_cut_that_only_the_ledger_counted_and_the_result_that_is_cited():
+    agent = Agent().ask("List the orders.").call("list_orders", orders(50), sent=orders(20))
+    [finding] = findings(agent.answer("The last one is ORD-1077.").otlp, "detail-beyond-cut")
+    assert [evidence.path for evidence in finding.evidence][-1] == "tool_calls"

@@ -1,4 +1,5 @@
 from model_calls import OLLAMA_V1, chat, estimated, found, native, only, turns
+from recorded import call, checked, event
 from support import user
 
 RULE = "limits-in-force"
@@ -21,3 +22,13 @@ def test_a_window_that_is_ignored_is_not_in_force():
 def test_nothing_when_no_limit_is_known():
     assert found(RULE, chat([user("Hi")], 9)) == []
     assert found(RULE, native([user("Hi")], 9, num_predict=-1)) == []
+
+
+def test_a_setting_that_the_recorder_read_is_named_once():
+    limits = [
+        {"setting": "k", "value": 4, "unit": "records"},
+        {"setting": "context_window", "value": 3900, "unit": "tokens"},
+    ]
+    search = event("retrieval", "Store", top_k=4, limits=limits)
+    [finding] = [found for found in checked(search, call("Hi")).findings if found.rule == RULE]
+    assert finding.message == "limits in force: k=4, an assumed window of 3,900 tokens (context_window)"

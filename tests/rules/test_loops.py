@@ -157,3 +157,47 @@ def test_an_exception_that_was_mended_in_the_end_is_a_note():
 def test_exceptions_that_show_progress():
     assert not attempts(*(f"KeyError: '{key}'" for key in "abcd")).findings("exception-repeated")
     assert not attempts(*["KeyError: 'a'", "KeyError: 'a'", ""] * 2).findings("exception-repeated")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_guessing"),
+    [
+        ("git commit -m try{}", True),
+        ("rm build/try{}", False),
+        ("sed -i 's/a/b{}/' cart.py", False),
+        ("pip install lib && python check.py {}", False),
+    ],
+)
+def test_a_shell_line_counts_only_where_the_error_is_its_writes(command, is_guessing):
+    script = Script().user("Ship it.")
+    for n in range(3):
+        script.shell(command.format(n), "fatal: permission denied\nexit code: 1")
+    assert bool(messages(script, "write-refused")) == is_guessing
+
+
+def test_a_command_in_another_folder_is_another_call():
+    script = Script().user("Look around.")
+    for folder in ("web", "api", "docs"):
+        script.call("run_command", {"command": "ls", "cwd": folder}, "README.md")
+    assert not messages(script)
+
+
+def test_an_exception_counts_once_for_each_command_that_is_tried_with_no_edit():
+    def runs(*commands):
+        script = Script().user("Make the importer work.")
+        for command in commands:
+            script.shell(command, 'Traceback (most recent call last):\n  File "load.py", line 3\nKeyError: sku')
+        return messages(script, "exception-repeated")
+
+    assert runs(*(f"python load.py --batch {n}" for n in range(4)))
+    assert not runs(*["python load.py"] * 4)
+
+
+def test_an_exception_is_past_only_if_the_same_program_then_ends_otherwise():
+    def severity(script):
+        return [finding.severity for finding in script.say("There.").findings("exception-repeated")]
+
+    stuck = ["KeyError: 'sku'"] * 4
+    assert severity(attempts(*stuck, "ValueError: bad row")) == ["note"]
+    assert severity(attempts(*stuck).shell("python other.py", "fine")) == ["warning"]
+    assert severity(attempts(*stuck).shell("python load.py | tail -3", "loaded 3 rows")) == ["note"]

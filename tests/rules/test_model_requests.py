@@ -4,6 +4,7 @@ import json
 
 import pytest
 from recorded import call, checked, event
+from storytelling import Script
 from support import URL, Agent, alarms, assistant, exchange, findings, only, user
 
 ASK = [user("上海明天天气怎么样？")]
@@ -191,3 +192,88 @@ def test_a_call_that_is_open_at_the_gateway_is_not_blamed_on_the_log():
     assert advice.startswith("check again once it has ended")
     [(_, advice)] = reasons(response="<Response [200]>")
     assert advice.startswith("log the whole body")
+
+
+def recorded(line, **fields):
+    return event("http", method="POST", **line, **fields)
+
+
+def of_the_provider(*events):
+    return [finding for finding in checked(*events).findings if finding.family == "provider"]
+
+
+def test_a_request_that_could_not_be_encoded_was_never_refused():
+    said = "'utf-8' codec can't encode character '\\ud83d' in position 9: surrogates not allowed"
+    (finding,) = findings([{"url": URL, "request": answered()["request"], "error": said}], "request-refused")
+    assert finding.message.startswith("the request could not be sent")
+
+
+def test_a_wrong_address_and_a_large_body_are_pointed_at():
+    finding = only([failed(404, "Not Found")], "request-refused")
+    assert (f"the address is {URL}" in finding.cause, "/v1 may be missing" in finding.help) == (True, True)
+    finding = only([failed(413, "Request Entity Too Large")], "request-refused")
+    assert "the longest is messages[0], with 10" in finding.cause
+
+
+def test_a_time_out_says_how_long_the_client_waited():
+    error = {"type": "ReadTimeout", "message": "timed out"}
+    (finding,) = of_the_provider(recorded({"url": URL, "request": answered()["request"]}, error=error, timeout=30))
+    assert "the client waited 30" in finding.cause
+
+
+def test_a_failure_inside_a_tool_or_before_an_open_call_is_a_note():
+    first, tool = call("Translate the page."), event("tool", "translate", output="untranslated")
+    inner = recorded(failed(500, "oops"), parent=tool.head["id"])
+    (finding,) = of_the_provider(first, tool, inner, call("And the next page."))
+    assert (finding.severity, finding.cause.endswith("inside translate, and the run went on")) == ("note", True)
+    (finding,) = of_the_provider(recorded(failed(500, "oops")), event("tool", "wait", ended=None))
+    assert (finding.severity, finding.cause.endswith("the run is still going")) == ("note", True)
+
+
+@pytest.mark.parametrize(("texts", "severity"), [(["上海"], "note"), (["北京"], "error")])
+def test_only_the_same_texts_make_up_for_a_failed_embedding(texts, severity):
+    def embedding(texts, status, response):
+        request = {"model": "bge", "input": texts}
+        return recorded(
+            {"url": "https://llm.example.com/v1/embeddings", "request": request}, status=status, response=response
+        )
+
+    events = embedding(["上海"], 500, {"error": {"message": "oops"}}), embedding(texts, 200, {"data": []})
+    assert [finding.severity for finding in of_the_provider(*events)] == [severity]
+
+
+def test_a_turn_that_is_taken_up_again_without_the_fragment_mends_it():
+    def severity(*added):
+        line = streamed(piece("明天多"))
+        broken = recorded({"url": URL, "request": line["request"]}, status=200, stream=line["response_stream"])
+        later = call([*ASK, *added, {"role": "system", "content": "简短些。"}])
+        return [finding.severity for finding in of_the_provider(broken, later)]
+
+    assert (severity(), severity(assistant("明天多"))) == (["note"], ["warning"])
+
+
+def test_a_stream_that_ends_in_a_call_names_it():
+    delta = {"tool_calls": [{"index": 0, "id": "c1", "function": {"name": "get_weather", "arguments": '{"city'}}]}
+    (finding,) = findings([streamed({"choices": [{"index": 0, "delta": delta}]})], "stream-ended-early")
+    assert finding.message.endswith("in a call to get_weather")
+
+
+@pytest.mark.parametrize(("spent", "count"), [(1, 1), (40, 0)])
+def test_a_span_shows_an_empty_reply_only_by_its_count(spent, count):
+    attributes = {
+        "llm.input_messages.0.message.role": "user",
+        "llm.input_messages.0.message.content": "Hello",
+        "llm.output_messages.0.message.role": "assistant",
+        "llm.output_messages.0.message.content": "",
+        "llm.finish_reason": "stop",
+        "llm.token_count.completion": str(spent),
+    }
+    assert len(findings(Agent().span("chat", "LLM", attributes).otlp, "reply-empty")) == count
+
+
+@pytest.mark.parametrize(
+    ("tool", "said", "count"), [("frobnicate", "On it.", 0), ("frobnicate", None, 1), ("get_order", "On it.", 1)]
+)
+def test_a_model_that_spoke_as_it_acted_may_have_no_more_to_say(tool, said, count):
+    script = Script().user("See to A1.").call(tool, {"id": "A1"}, "all is well", said).say("")
+    assert len(script.findings("reply-empty")) == count

@@ -89,3 +89,8 @@ def test_without_a_stop_reason():
 
 def test_a_finished_reply_as_long_as_its_cap_is_whole():
     assert found(RULE, chat(ASK, 20, spent=64, max_tokens=64)) == []
+
+
+def test_a_retry_with_a_new_system_prompt_is_asking_again():
+    finding = only(RULE, cut([system("Be thorough."), *ASK]), chat([system("Be brief."), *ASK], max_tokens=64))
+    assert finding.cause.endswith("step 2 asked again and finished")

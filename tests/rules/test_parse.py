@@ -206,3 +206,87 @@ def test_the_general_findings_stand_under_the_cause():
     assert mains(checked(call(ASK, "Oslo"), failing_to_load("Oslo")).runs) == ["invalid-json"]
     thinking = {"role": "assistant", "content": "", "reasoning_content": "It is 3 C in Oslo."}
     assert mains(checked(call("Weather?", thinking)).runs) == ["answer-not-delivered"]
+
+
+def test_the_help_follows_what_asked_for_json():
+    def advice(reply, **params):
+        (finding,) = on_the_wire(exchange([user(ASK)], assistant(reply), **params))
+        return finding.help
+
+    assert "enforce response_format" in advice("{city: Oslo}", **STRICT)
+    assert advice("{city: Oslo}").startswith("ask with a JSON schema")
+    assert advice('```json\n{"city": "Oslo"}\n```', **STRICT).endswith("does not enforce response_format")
+    assert "--reasoning-parser" in advice('<think>hm</think>{"city": "Oslo"}', **STRICT)
+
+
+def test_the_programs_error_is_quoted_by_its_own_name():
+    (finding,) = recorded(call(ASK, "Oslo"), raised("json.decoder.JSONDecodeError", "Expecting value: line 1"))
+    assert "the program then failed with JSONDecodeError: Expecting value" in finding.cause
+
+
+def test_a_parse_error_that_was_only_logged_is_a_warning():
+    asked = call(ASK, "Oslo")
+    logged = event("log", "app", level="WARNING", output="JSONDecodeError: Expecting value: line 1 column 1 (char 0)")
+    assert verdicts(recorded(asked, logged)) == [("invalid-json", "warning")]
+
+
+def test_the_step_around_the_call_may_be_the_one_that_failed():
+    error = {"type": "JSONDecodeError", "message": "Expecting value: line 1 column 1 (char 0)"}
+    around = event("step", "extract", error=error)
+    assert verdicts(recorded(around, call(ASK, "Oslo", parent=around.head["id"]))) == [("invalid-json", "error")]
+
+
+def test_the_same_request_again_is_a_retry_and_each_bad_reply_is_cited():
+    (finding,) = recorded(call(ASK, "{city: Oslo}"), call(ASK, "{city: Oslo}"), call(ASK, "{city: Oslo}"))
+    assert (finding.severity, [evidence.step for evidence in finding.evidence]) == ("warning", [1, 2])
+    assert "it was asked again, in vain" in finding.cause
+
+
+def test_a_handler_may_turn_the_parse_error_into_a_response():
+    asked = event("http", method="POST", run="r", **exchange([user(ASK)], assistant("Oslo"), **STRICT))
+    assert verdicts(served(asked, status=500)) == [("invalid-json", "error")]
+
+
+@pytest.mark.parametrize(
+    ("message", "rule"),
+    [
+        ("1 validation error for Place\n  Invalid JSON: expected value at line 1 column 1", "json-wrapped"),
+        ("1 validation error for Place\ncity\n  Field required", "wrong-shape"),
+    ],
+)
+def test_the_error_tells_a_fence_from_a_missing_field(message, rule):
+    fenced = call(ASK, '```json\n{"town": "Oslo"}\n```')
+    assert verdicts(recorded(fenced, raised("ValidationError", message))) == [(rule, "error")]
+
+
+def test_a_call_left_in_the_text_cites_the_crash_that_followed():
+    asked = event("http", method="POST", **exchange([user("Weather?")], assistant(HERMES), tools=TOOLS))
+    (finding,) = recorded(asked, raised("TypeError", "'NoneType' object is not iterable"))
+    assert [evidence.step for evidence in finding.evidence] == [1, 2]
+
+
+def test_only_a_proper_call_to_that_tool_mends_it():
+    script = Script(tools=TOOLS).user("Weather?").say(HERMES).user("Go on").call("get_time", {}, "noon").say("Noon.")
+    assert verdicts(script.findings("tool-call-in-text")) == [("tool-call-in-text", "warning")]
+    script = Script(tools=TOOLS).user("Weather?").say(HERMES).user("Go on").call("get_weather", {"city": "Oslo"}, "3 C")
+    (finding,) = script.say("3 C.").user("And tomorrow?").say(HERMES).findings("tool-call-in-text")
+    assert (finding.severity, finding.step) == ("error", 4)
+
+
+THINKING = {"role": "assistant", "content": "", "reasoning_content": "It is 3 C in Oslo."}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [assistant("3 C."), {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "get_weather"}}]}],
+)
+def test_an_answer_in_the_reasoning_is_a_note_once_a_reply_has_content(reply):
+    assert verdicts(recorded(call("Weather?", THINKING), call("Weather?", reply))) == [("answer-not-delivered", "note")]
+
+
+def test_an_answer_that_was_not_delivered_cites_the_error_and_not_the_exit():
+    (finding,) = recorded(call("Weather?", THINKING), raised("ValueError", "empty answer"))
+    assert [evidence.step for evidence in finding.evidence] == [1, 1, 2]
+    sending = call("Hi"), event("step", "send_reply", layer="output", error={"type": "OSError", "message": "reset"})
+    (finding,) = recorded(*sending, event("exit", status=1))
+    assert [evidence.step for evidence in finding.evidence] == [1, 2]

@@ -243,3 +243,97 @@ def test_a_crash_on_an_unknown_tool_is_one_alarm():
     findings = checked(first, crash).findings
     assert brief(f for f in findings if f.severity != "note" and not f.caused_by) == [("tool-not-offered", "error")]
     assert kind_of_error("ModelBehaviorError: Tool search_order not found in agent shop").name == "unknown-tool"
+
+
+def test_the_other_problems_of_a_plan_are_listed_after_the_worst():
+    (finding,) = found(declared([FIND | {"args": {}}, MAIL | {"tool": "send_fax"}]))
+    assert finding.message == "in the plan, step find calls search_orders without `query`"
+    assert finding.cause.endswith("also, step mail uses send_fax, which is not among the tools")
+
+
+def test_a_step_that_worked_all_the_same_is_a_note():
+    bare = FIND | {"args": {}}
+    assert brief(found(declared([bare]), ran(bare))) == [("plan-invalid", "note")]
+
+
+@pytest.mark.parametrize(
+    ("message", "severity"),
+    [("no step named login", "error"), ("circular dependency", "error"), ("disk full", "warning")],
+)
+def test_only_an_error_about_the_order_is_put_down_to_it(message, severity):
+    steps = [FIND | {"needs": ["login"]}]
+    assert brief(found(declared(steps), raised("ValueError", message))) == [("plan-invalid", severity)]
+
+
+def test_the_step_around_a_plan_may_be_the_one_that_failed_on_it():
+    agent = event("step", "agent", error={"type": "KeyError", "message": "'send_fax'"})
+    plan = declared([MAIL | {"tool": "send_fax", "args": {}}])
+    agent.head["ended"] = plan.head["ended"] + 1
+    (finding,) = found(agent, plan)
+    assert (finding.severity, [evidence.step for evidence in finding.evidence]) == ("error", [2])
+
+
+def test_a_plan_in_a_reply_that_the_run_failed_on_and_one_whose_tool_is_known_by_running():
+    fax = MAIL | {"tool": "send_fax"}
+
+    def planned():
+        return call([system("Plan with search_orders."), user("Chase late orders.")], json.dumps([FIND, fax]))
+
+    assert brief(found(planned(), raised("KeyError", "'send_fax'"))) == [("plan-invalid", "error")]
+    assert found(planned(), ran(FIND), ran(fax)) == []
+
+
+def test_a_step_may_run_as_a_span_and_an_answer_may_own_up():
+    assert found(declared([FIND, MAIL]), ran(FIND), event("step", "send_email"), call("Report.")) == []
+    admitted = declared([FIND, MAIL]), ran(FIND), call("Report.", "I could not send the mail.")
+    assert brief(found(*admitted)) == [("plan-step-not-run", "note")]
+
+
+def test_a_tool_that_was_not_offered_and_failed_in_the_dispatcher():
+    (finding,) = asking_for("look_up", "Error: KeyError").say("Sorry.").findings("tool-not-offered")
+    assert finding.cause == "it offered search_orders and send_email"
+
+
+def test_the_nearest_tool_is_the_one_that_mends_it():
+    script = asking_for("search_order", "Unknown tool: search_order").call("send_email", {}, "sent")
+    (finding,) = script.call("search_orders", {}, "ORD-1").say("One.").findings("tool-not-offered")
+    assert finding.cause.endswith("the model then called search_orders")
+
+
+@pytest.mark.parametrize(("prompt", "is_mentioned"), [("Use `search` first.", True), ("You search a shop.", False)])
+def test_a_plain_word_in_the_prompt_names_a_tool_only_in_quotes(prompt, is_mentioned):
+    (finding,) = asking_for("search", "Unknown tool: search", prompt).say("Sorry.").findings("tool-not-offered")
+    assert ("the prompt mentions it" in finding.cause) == is_mentioned
+
+
+def test_an_unknown_call_that_a_wire_log_ends_on_is_a_warning():
+    first = event("http", method="POST", **asking_for("search_order", "").wire()[0])
+    assert brief(found(first)) == [("tool-not-offered", "warning")]
+
+
+def test_only_the_calls_of_the_last_task_were_spent():
+    (finding,) = found(call("Hello"), *at_work(4), raised("ModelCallLimitExceededError", "Model call limits exceeded"))
+    assert finding.cause == "4 model calls went on read_page (4 times)"
+
+
+def test_a_limit_that_a_model_answered_after():
+    def grade(kind, error=None, **fields):
+        return brief(found(*at_work(3), event(kind, "agent", error=error, **fields), call("Sum up what you have.")))
+
+    error = {"type": "MaxTurnsExceeded", "message": "Max turns (3) exceeded"}
+    assert grade("exception", error) == [("step-limit-reached", "error")]
+    assert grade("step", error) == [("step-limit-reached", "note")]
+    assert grade("step", output="Agent stopped due to iteration limit or time limit.") == [
+        ("step-limit-reached", "warning")
+    ]
+
+
+def test_closing_words_count_in_a_reply_and_not_from_the_user():
+    words = "Agent stopped due to iteration limit or time limit."
+    assert Script().user("Go.").call("read_page", {}, "page 1").say(words).findings("step-limit-reached")
+    assert not Script().user(f"It said: {words}").say(words).findings("step-limit-reached")
+
+
+@pytest.mark.parametrize(("rounds", "expected"), [(5, []), (10, [("step-limit-reached", "note")])])
+def test_a_log_that_ends_on_a_call_may_just_have_been_read_early(rounds, expected):
+    assert brief(found(*at_work(rounds)[::2])) == expected

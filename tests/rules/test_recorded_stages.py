@@ -230,3 +230,23 @@ def test_ids_that_stand_elsewhere_in_a_result_do_not_stand_for_their_records():
     agent = Agent().ask("What is in my order?").call("get_order", order)
     agent.messages[-1]["content"] = json.dumps({**order, "items": items[:1]})
     assert only(agent.answer().otlp, "records-dropped").severity != "note"
+
+
+def test_a_setting_that_the_recorder_read_is_named_for_the_cut():
+    text, limit = json.dumps(ROWS), {"setting": "max_chars", "value": 2000, "unit": "characters"}
+    source = event("source", "orders", output=text, limits=[limit], site="app.py:7")
+    [found] = losses(source, call(f"{text[:2000]}\n\n{WHOLE}"))
+    assert found.help == "the limit is max_chars=2000 (app.py:7); raise it"
+
+
+def test_declared_records_in_no_request_point_at_the_template():
+    [found] = losses(event("source", "orders", output=ROWS), call(f"Orders:\n\n{WHOLE}"))
+    assert found.help.startswith("look for an empty or misnamed variable")
+
+
+def test_of_two_searches_the_one_for_a_question_about_the_whole_is_shown():
+    events = []
+    for question in ("What did the Ashford repairs cost?", "List every depot that was inspected."):
+        events.append(event("retrieval", "Retriever", documents=documents(REPORTS[:2]), total=9))
+        events.append(call("\n\n".join([*REPORTS[:2], question])))
+    assert [(found.severity, found.step) for found in losses(*events)] == [("warning", 3)]

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from recorded import checked, event
 from shapes import SHAPES
 from support import Agent, alarms, findings, only, orders
 
@@ -232,3 +233,36 @@ def test_a_title_that_is_left_out_of_every_record_is_no_loss_where_texts_quote_i
         words = " ".join(row["title"].split()[: quoted.get(n, 0)])
         row["text"] = f"Customers wrote in {n * 37 + 101} times. See {words} for what was decided on day {n}."
     assert findings(run("\n".join(row["text"] for row in rows), "Summarise all articles", rows)) == []
+
+
+def test_a_cut_in_characters_may_be_a_limit_in_tokens():
+    assert only(run(TEXT[:2048]), RULE).help.endswith("if it was meant as tokens, it is being applied to characters")
+
+
+def test_a_round_number_of_lines_is_told_from_a_count_of_records():
+    pretty = json.dumps(ROWS, indent=1)
+    found = only(run("\n".join(pretty.split("\n")[:50]), returned=pretty), RULE)
+    assert "50 lines" in found.cause
+
+
+def test_a_result_that_is_not_sent_says_what_stood_in_its_place():
+    assert only(run(""), RULE).cause.startswith("an empty result was sent in its place")
+
+
+def recorded_call(tool_name, **fields):
+    agent = Agent().ask("Count all orders.").call("list_orders", ROWS).answer()
+    first, ran = event("http", method="POST", **agent.wire[0], **fields), event("tool", tool_name, output=ROWS)
+    [checked_run] = checked(first, ran, event("http", method="POST", **agent.wire[1], **fields)).runs
+    return [skip.help for skip in checked_run.skipped if skip.rule == RULE]
+
+
+def test_a_tool_that_the_recorder_did_not_see_is_named_with_the_way_to_watch_it():
+    assert recorded_call("list_orders") == []
+    assert "--watch list_orders=module:function" in recorded_call("log_usage")[0]
+    assert "unsilent smoke -- node" in recorded_call("log_usage", site="app.mjs:9")[0]
+
+
+def test_records_that_nothing_sets_apart_are_cannot_tell():
+    rows = [{"floor": floor, "open": side == "a"} for floor in (1, 2, 3) for side in "ab"]
+    [checked_run] = unsilent.check(run("Three floors, half of them open.", returned=rows), config={}).runs
+    assert [skip.steps for skip in checked_run.skipped if skip.rule == RULE] == [(2,)]

@@ -72,3 +72,12 @@ def test_snippets_are_fine_when_the_model_opens_a_record():
 def test_a_default_that_leaves_an_ellipsis_is_not_blamed_without_one():
     found = only(Agent().ask("Read them.").call("tickets", ROWS, sent=shortened(50)).answer().otlp, RULE)
     assert found.help == "look for a limit of 50 on each value, such as `[:50]`"
+
+
+def test_an_ellipsis_of_one_character():
+    rows = [
+        {"id": f"T-{n}00", "text": f"Ticket {n}: the export stops halfway and says nothing."[:40] + "…"}
+        for n in range(6)
+    ]
+    agent = Agent().ask("Summarise all tickets.").call("list_tickets", rows).answer()
+    assert only(agent.wire, "records-shortened").message == "6 of the 6 records from list_tickets are cut short"

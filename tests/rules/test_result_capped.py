@@ -101,3 +101,30 @@ POLARS = "shape: (1_200, 2)\n│ id ┆ n │\n│ A-0 ┆ 0 │\n│ … ┆ �
 def test_what_a_printer_leaves_out(text, source, total):
     finding = only(Agent().ask("List all parts.").call("stock", text).answer().wire, "result-capped")
     assert (source in finding.cause, finding.loss.before) == (True, total)
+
+
+@pytest.mark.parametrize(
+    ("result", "message", "missing"),
+    [
+        (
+            TABLE + "... (30 more rows)",
+            "the model saw 20 of the 50 records from export",
+            "30 more after ORD-1020; the uncut result is not in the recording",
+        ),
+        (
+            TABLE.replace("ORD-1011", "...[output truncated]...\nORD-1011"),
+            "the result of export was cut; the model saw 20 records",
+            "whatever stood between ORD-1010 and ORD-1011; the uncut result is not in the recording",
+        ),
+        ("Some words [output truncated]", "the result of export was cut", ""),
+    ],
+    ids=["the end", "the middle", "no records"],
+)
+def test_what_is_missing_is_placed(result, message, missing):
+    found = only(run(result), RULE)
+    assert (found.message, found.missing) == (message, missing)
+
+
+def test_a_markers_own_line_is_no_record():
+    lines = "".join(f"- Shop S-{n}00 opens at nine\n" for n in range(1, 9))
+    assert only(run(lines + "- [output truncated]"), RULE).loss.after == 8

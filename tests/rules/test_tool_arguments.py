@@ -2,6 +2,7 @@ import json
 import socket
 
 import pytest
+from secrets_made_up import key
 from storytelling import Script
 
 from unsilent.diagnosis import diagnose
@@ -239,3 +240,82 @@ def test_a_fault_in_many_calls_is_one_finding():
         script.call("cancel_order", json.dumps({"order_id": f"SO-7712{number}"}), DONE)
     [finding] = script.say("Done.").findings("id-from-nowhere")
     assert finding.cause.endswith("5 calls did so")
+
+
+def test_of_many_calls_the_worst_is_shown_and_the_others_are_cited():
+    script = filing({"title": "a", "hours": "3"}).call("create_ticket", {"title": "b", "hours": 90}, DONE)
+    [finding] = script.say("Filed.").findings("invalid-arguments")
+    cited = [evidence.step for evidence in finding.evidence if evidence.path == "tool_calls"]
+    assert (finding.severity, cited) == ("warning", [2, 1])
+
+
+@pytest.mark.parametrize(("result", "expected"), [("Error: bad JSON", ["warning"]), (DONE, [])])
+def test_with_no_schema_only_a_refusal_shows_that_json_was_wanted(result, expected):
+    assert severities(one_call("create_ticket", "{title: a}", result), "invalid-arguments") == expected
+
+
+@pytest.mark.parametrize("field", ["team", "hours"])
+def test_a_masked_value_breaks_no_schema(field):
+    assert not filing({"title": "a", field: key()}).say("Filed.").findings("invalid-arguments")
+
+
+def test_null_for_a_required_field():
+    assert severities(filing({"title": None}).say("Filed."), "invalid-arguments") == ["warning"]
+
+
+@pytest.mark.parametrize(("pattern", "expected"), [(r"^\w+$", []), ("^[a-z]+$", ["warning"])])
+def test_a_class_that_may_take_in_chinese_is_not_held_against_it(pattern, expected):
+    schema = {"properties": {"title": {"pattern": pattern}}}
+    assert severities(filing({"title": "工单"}, schema=schema).say("Filed."), "invalid-arguments") == expected
+
+
+@pytest.mark.parametrize(("result", "count"), [([], 1), ([{"file": "mail.html"}], 0)])
+def test_a_search_for_a_placeholder_counts_only_if_it_finds_nothing(result, count):
+    assert len(one_call("search_docs", {"query": "{{name}}"}, result).findings("placeholder-argument")) == count
+
+
+@pytest.mark.parametrize(("value", "count"), [("YOUR_API_KEY", 0), ("<order_id>", 1)])
+def test_a_value_from_a_result_is_data_unless_it_is_a_slot(value, count):
+    script = Script().user("Copy it.").call("get_record", {}, {"text": value}).call("set_record", {"text": value}, DONE)
+    assert len(script.say("Done.").findings("placeholder-argument")) == count
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result", "count"),
+    [
+        ("get_order", {"order_id": ""}, [{"id": "A-1"}], 0),
+        ("get_order", {"order_id": ""}, [], 1),
+        ("cancel_order", {"order_id": "", "reason": "late"}, DONE, 0),
+        ("cancel_order", {"order_id": "", "reason": "late"}, "Error: order not found", 1),
+    ],
+)
+def test_an_empty_id_that_the_tool_did_without(tool, arguments, result, count):
+    assert len(one_call(tool, arguments, result).findings("placeholder-argument")) == count
+
+
+def test_an_empty_field_that_the_schema_requires():
+    schema = {"properties": {"order_id": {}, "user_id": {}}, "required": ["order_id"]}
+    assert filing({"order_id": "", "user_id": "u"}, schema=schema).say("Filed.").findings("placeholder-argument")
+    assert not filing({"order_id": "o", "user_id": ""}, schema=schema).say("Filed.").findings("placeholder-argument")
+
+
+def test_a_star_counts_for_an_id_and_not_for_any_field():
+    assert severities(one_call("delete_order", {"order_id": "*"}), "sweeping-argument") == ["warning"]
+    assert not one_call("update_list", {"bullet": "*"}).findings("sweeping-argument")
+
+
+@pytest.mark.parametrize(
+    ("key", "result", "expected"),
+    [
+        ("flight_number", {"gate": "B2"}, []),
+        ("flight_number", [], ["warning"]),
+        ("flight_id", {"gate": "B2"}, ["note"]),
+    ],
+)
+def test_a_public_number_that_finds_its_record_was_known(key, result, expected):
+    assert severities(one_call("get_flight", {key: "CA4102"}, result), "id-from-nowhere") == expected
+
+
+def test_an_id_that_the_model_coined_may_be_used_later():
+    script = Script().user("File and close it.").call("create_ticket", {"ticket_id": "T-9001"}, DONE)
+    assert not script.call("close_ticket", {"ticket_id": "T-9001"}, DONE).say("Done.").findings("id-from-nowhere")

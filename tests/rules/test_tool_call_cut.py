@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from model_calls import alarms, chat, found, only, tool_call, tool_result
 from support import user
 
@@ -56,3 +57,13 @@ def test_bad_arguments_well_under_the_cap_are_no_cut():
 
 def test_arguments_that_are_no_object_lack_every_field():
     assert "lack path and text" in only(RULE, call(ASK, tool_call("12"), "length")).cause
+
+
+@pytest.mark.parametrize(("text", "count"), [("Aisle one holds boxes. " * 40, 1), ("Aisle one", 0)])
+def test_with_no_counts_broken_arguments_about_as_long_as_the_cap_show_a_cut(text, count):
+    broken = tool_call(json.dumps({"path": "a.md", "text": text})[:-2])
+    assert len(found(RULE, chat(ASK, reply=broken, finish="tool_calls", max_tokens=256, tools=TOOLS))) == count
+
+
+def test_markup_that_the_cap_left_unfinished_is_an_error():
+    assert only(RULE, call(ASK, '<tool_call>{"name": "save", "argu', "length")).severity == "error"

@@ -246,3 +246,40 @@ class TestQuiet:
             native(second, estimated(second), fields=tools),
         )
         assert alarms(*calls) == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "remedy"),
+    [
+        ({"marks": {"system_fingerprint": "vllm-0.11.0"}}, "start vLLM with --max-model-len"),
+        ({"url": "http://localhost:1234/v1/chat/completions"}, "raise the server's context window"),
+        ({}, "send less in one request"),
+    ],
+)
+def test_the_remedy_fits_the_server(fields, remedy):
+    assert only(RULE, chat(LONG, 1024, **fields), windows={"*": 1024}).help.startswith(remedy)
+
+
+def test_only_ollamas_own_api_can_be_told_not_to_cut():
+    assert '"truncate": false' in only(RULE, native(LONG, 512, num_ctx=512)).help
+    assert '"truncate": false' not in only(RULE, chat(LONG, 1024, url=OLLAMA_V1)).help
+
+
+def test_a_count_far_under_the_request_says_what_it_is_set_against():
+    assert only(RULE, chat(LONG, 331)).cause.startswith("the request cannot take fewer than")
+
+
+def test_a_request_that_was_sent_again_and_read_whole_is_a_note():
+    finding = only(RULE, native(LONG, 512, num_ctx=512), native(LONG, estimated(LONG), num_ctx=8192))
+    assert (finding.severity, finding.cause.endswith("step 2 sent it again and it was read whole")) == ("note", True)
+
+
+@pytest.mark.parametrize(("question", "severity"), [("Thanks", "warning"), ("How many lamps in all?", "error")])
+def test_old_messages_matter_to_a_question_about_the_whole(question, severity):
+    assert only(RULE, native([*HISTORY[:-1], user(question)], 512, num_ctx=512)).severity == severity
+
+
+def test_why_a_count_cannot_be_judged():
+    assert skipped(RULE, chat(LONG))[0].reason == "the recording has no count of input tokens"
+    no_body = chat(LONG, 900) | {"request": {"model": "house-model"}}
+    assert skipped(RULE, no_body)[0].reason == "the log has no whole request body"

@@ -1,5 +1,6 @@
 import pytest
 from model_calls import PROXY, alarms, chat, exchange, found, only, prose
+from recorded import checked, event
 from support import user
 
 RULE = "window-refused"
@@ -95,3 +96,16 @@ def test_a_later_call_that_goes_through_makes_it_a_note():
 def test_other_errors_are_not_overflows():
     assert found(RULE, refusal("Rate limit reached: 30000 tokens per min", status=429)) == []
     assert found(RULE, refusal("Range of input length should be [1, 4096]", [user("")])) == []
+
+
+def test_of_two_refusals_the_one_that_lasted_is_shown():
+    said, other = CONTEXT + "your messages resulted in 5000 tokens.", [user(prose(400, "hills"))]
+    calls = refusal(said), chat(ASK[1:], 900), refusal(said, other)
+    events = [event("http", **call) for call in calls]
+    [finding] = [found for found in checked(*events).findings if found.rule == RULE]
+    assert (finding.severity, finding.step) == ("error", 3)
+
+
+def test_a_total_less_the_output_gives_the_input():
+    finding = only(RULE, refusal(CONTEXT + "you requested about 5000 tokens."))
+    assert finding.message == "the server refused a request of 5,000 tokens: its window is 4,096"
