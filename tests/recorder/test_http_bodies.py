@@ -31,6 +31,7 @@ PACKERS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compres
         (ANSWERED, 'data:{"output":{"finish_reason":"stop"}}'),
         (ANSWERED, 'data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}'),
         (ANSWERED, 'data: {"error":{"message":"overloaded"}}'),
+        (ANSWERED, '\0\0\0\x7f:event-type\7\0\vmessageStop{"stopReason":"end_turn"}\1\2'),
         (OPEN, "event: message_stop"),
         (OPEN, 'data:{"output":{"choices":[{"finish_reason":"null"}]}}'),
         (OPEN, 'data: {"choices":[{"delta":{"content":"data: [DONE]"},"finish_reason":null}]}'),

@@ -52,3 +52,18 @@ def test_a_framework_is_hooked_after_its_import_and_from_a_zip_file(tmp_path):
         print(json.dumps(hasattr(qdrant_client.QdrantClient.search, "__wrapped__")))
     """
     assert json.loads(subprocess.check_output([sys.executable, write_program(tmp_path, source)], cwd=tmp_path))
+
+
+def test_a_warning_names_the_programs_line_and_not_ours(tmp_path):
+    library = """
+        import warnings
+        warnings.warn("on import", DeprecationWarning, stacklevel=2)
+
+        class Flask:
+            __call__ = handle_exception = lambda self: warnings.warn("on a call", DeprecationWarning, stacklevel=2)
+    """
+    (tmp_path / "flask").mkdir()
+    write_program(tmp_path, library, "flask/app.py")
+    done = probed(tmp_path, "import flask.app\nflask.app.Flask().handle_exception()")
+    assert "app.py:1: DeprecationWarning: on import" in done.stderr
+    assert "app.py:2: DeprecationWarning: on a call" in done.stderr

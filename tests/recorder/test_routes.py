@@ -24,6 +24,8 @@ ASK = {"model": "m", "messages": MESSAGES}
         (MODEL, "/v1/text/chatcompletion_v2", ASK),
         (MODEL, "/gateway/qwen", {"model": "m", "input": {"messages": MESSAGES}}),
         (MODEL, "/model/c/invoke", {"anthropic_version": "1", "messages": MESSAGES}),
+        (MODEL, "/model/us.amazon.nova-pro-v1%3A0/converse-stream", {"messages": MESSAGES}),
+        (MODEL, "/v2/chat", ASK),
         (MODEL, "/proxy", {"contents": [{"parts": []}]}),
         (EMBEDDING, "/v1/embeddings", {"input": "a"}),
         (EMBEDDING, "/api/embed", {"model": "m"}),

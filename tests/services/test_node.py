@@ -283,6 +283,8 @@ PATHS = [
     "/publishers/anthropic/models/c:streamRawPredict",
     "/services/aigc/text-generation/generation",
     "/deployments/d/completions",
+    "/model/m/converse",
+    "/model/arn/m/converse-stream",
     "/v1/messages",
     "/api/chat",
     "/api/generate",

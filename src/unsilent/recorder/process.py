@@ -28,16 +28,6 @@ class Ending(Struct, frozen=True):
         return next((known.name for known in signal.Signals if known == -self.status), f"SIG{-self.status}")
 
 
-def stand_in_for_closed_streams() -> None:
-    """For us alone: the stand-ins are not inherited, so the program finds closed what was closed."""
-    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
-    if sys.stderr is None:
-        sys.stderr = os.fdopen(number, "w", encoding="utf-8")
-    else:
-        os.close(number)
-
-
 def run_to_end(command: Sequence[str], environment: Mapping[str, str], started: Callable[[], None]) -> Ending:
     """Raises `OSError` if it cannot be started."""
     kills_before = _memory_kills()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MARK = "_unsilent_hook"
+# `warnings` passes over the frames of a file with these two words in its name, so `stacklevel` still finds the caller.
+_SKIPPED_FILE = "<unsilent's recorder, which warnings skip like importlib._bootstrap>"
 _waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
 _unbegun: dict[str, Callable[[], None]] = {}
 _running: set[str] = set()
@@ -59,9 +61,15 @@ def wrap(owner: object, name: str, make: Callable[[Any], Any]) -> None:
         binding = type(found) if isinstance(found, staticmethod | classmethod) else None
         original = found.__func__ if binding else found
         if getattr(original, _MARK, None) is not original:
-            wrapper = update_wrapper(make(beneath(owner, name, original) if beneath else original), original)
+            wrapper = _skipped_by_warnings(make(beneath(owner, name, original) if beneath else original))
+            update_wrapper(wrapper, original)
             setattr(wrapper, _MARK, wrapper)  # not just True, which others' `functools.wraps` would copy
             setattr(owner, name, binding(wrapper) if binding else wrapper)
+
+
+def _skipped_by_warnings(function: Any) -> Any:
+    function.__code__ = function.__code__.replace(co_filename=_SKIPPED_FILE)
+    return function
 
 
 def library(distribution: str, module: str) -> str:
@@ -108,6 +116,7 @@ class _Loader:
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_real"), name)  # a copy that is still empty has none
 
+    @_skipped_by_warnings
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         if module.__spec__ is not None and module.__spec__.loader is self:  # type: ignore[comparison-overlap]

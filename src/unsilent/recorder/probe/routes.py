@@ -28,6 +28,7 @@ _ROUTES: tuple[tuple[str, re.Pattern[str], tuple[bytes, ...]], ...] = (
         (),
     ),
     (MODEL, re.compile(r"/v1/messages$|/api/(?:chat|generate)$|/responses/compact$"), (b'"model"',)),
+    (MODEL, re.compile(r"/model/[^/]{1,900}(?:/[^/]{1,80})?/converse(?:-stream)?$"), (b'"messages"',)),
     (MODEL, re.compile(r"/responses$"), (b'"model"', b'"input"', b'"prompt"')),
     (MODEL, re.compile(r"/(?:v1|beta)/completions$|/completion$"), (b'"prompt"', b'"messages"')),
     (EMBEDDING, re.compile(r":(?:embedContent|batchEmbedContents)$|/text-embedding$"), ()),

@@ -11,12 +11,12 @@ const KEPT_HEADERS = [
   /^(?:(?:x-|apim-|x-dashscope-)?request-id|x-amzn-requestid|x-ds-trace-id|x-unsilent-stale)$/,
   /^(?:ratelimit|x-ratelimit-|x-rate-limit-|anthropic-ratelimit-)/,
 ];
-const STREAM_TYPE = /event-stream|ndjson|jsonl|json-lines|stream\+json/i;
+const STREAM_TYPE = /event-stream|ndjson|jsonl|json-lines|stream\+json|amazon\.eventstream/i;
 const SSE_START = /^(?:data|event|id):/;
 // A stop reason, an error or an end marker. Inside a JSON string a quote has a backslash before it, so the model's
 // own words do not match.
 const ANSWERED = [
-  /^data: ?\[DONE\]|"finish_?[rR]eason": ?"(?!null"|")|"stop_reason": ?"|"(?:done|stop)": ?true|"blockReason"/m,
+  /^data: ?\[DONE\]|"finish_?[rR]eason": ?"(?!null"|")|"stop_?[rR]eason": ?"|"(?:done|stop)": ?true|"blockReason"/m,
   /"type": ?"(?:message_stop|error|response\.(?:completed|incomplete|failed))"|"error": ?["{]/,
   /"jsonrpc"[^\n]{0,100}"result"|\{\s*"result"/,
 ];

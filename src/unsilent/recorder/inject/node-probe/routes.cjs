@@ -9,6 +9,7 @@ const ROUTES = [
   [MODEL, /\/publishers\/anthropic\/models\/[^/]+:(?:streamR|r)awPredict$/, []],
   [MODEL, /\/services\/aigc\/(?:text|multimodal)-generation\/generation$/, []],
   [MODEL, /\/v1\/messages$|\/api\/(?:chat|generate)$|\/responses\/compact$/, ["model"]],
+  [MODEL, /\/model\/[^/]{1,900}(?:\/[^/]{1,80})?\/converse(?:-stream)?$/, ["messages"]],
   [MODEL, /\/responses$/, ["model", "input", "prompt"]],
   [MODEL, /\/(?:v1|beta)\/completions$|\/completion$/, ["prompt", "messages"]],
   [EMBEDDING, /:(?:embedContent|batchEmbedContents)$|\/text-embedding$/, []],

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
     Start = Callable[["Arguments"], "Call | None"]
 
-# `warnings` passes over the frames of a file with these two words in its name, so `stacklevel` still finds the caller.
-_WRAPPER_FILE = "<unsilent's recorder, which warnings skip like importlib._bootstrap>"
 _current: ContextVar[Call | None] = ContextVar("unsilent.call", default=None)
 
 
@@ -200,6 +198,4 @@ def _wrapper(start: Start, is_method: bool, original: Any) -> Any:
         observation.end(value, None)
         return value
 
-    wrapper = awaited if inspect.iscoroutinefunction(original) else observed
-    wrapper.__code__ = wrapper.__code__.replace(co_filename=_WRAPPER_FILE)
-    return wrapper
+    return awaited if inspect.iscoroutinefunction(original) else observed

@@ -18,7 +18,7 @@ CUES = (b"[DONE]", b"true", b"json", b"_stop", b"complete", b".failed")
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 # Inside a JSON string a quote has a backslash before it, so the model's own words do not match.
 _SIGN = re.compile(
-    rb'"(?:finish_?[rR]eason": ?"(?!null"|")|stop_reason": ?"|(?:done|stop)": ?true|error"|jsonrpc"|blockReason"'
+    rb'"(?:finish_?[rR]eason": ?"(?!null"|")|stop_?[rR]eason": ?"|(?:done|stop)": ?true|error"|jsonrpc"|blockReason"'
     rb'|message_stop"|response\.(?:completed|incomplete|failed)")'
 )
 
@@ -39,7 +39,7 @@ def _state_after(line: bytes) -> int:
         return OPEN
     try:
         event = json.loads(data)
-    except (ValueError, RecursionError):  # one line of an array that is laid out over many
+    except (ValueError, RecursionError):  # one line of an array that is laid out over many, or Bedrock's binary
         return ANSWERED
     return _state_after_event(event) if isinstance(event, dict) else ANSWERED
 

@@ -12,7 +12,7 @@ _NAMES = frozenset(
     | {"x-litellm-call-id", "x-litellm-version", "x-unsilent-stale"}
 )
 _RATE_LIMITS = ("ratelimit", "x-ratelimit-", "x-rate-limit-", "anthropic-ratelimit-")
-_STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-lines", "stream+json")
+_STREAM_TYPES = ("event-stream", "ndjson", "jsonl", "json-lines", "stream+json", "amazon.eventstream")
 
 
 def kept(headers: Mapping[str, str]) -> dict[str, str]:
