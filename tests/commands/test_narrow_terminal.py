@@ -36,7 +36,7 @@ def test_audit_keeps_every_cell():
 
 def test_budget():
     Path("上个季度的全部订单.json").write_text(str(ROWS).replace("'", '"'))
-    assert "= usable" in printed("budget", "上个季度的全部订单.json", "--model", "gpt-4o")
+    assert "the file, by the estimator fits" in printed("budget", "上个季度的全部订单.json", "--window", "1m")
     assert "does not fit" in printed("budget", "上个季度的全部订单.json", "--window", "200", "--max-tokens", "10")
 
 

@@ -28,8 +28,11 @@ def test_a_file_is_checked_without_the_database_the_server_or_the_page():
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_a_full_disk_is_no_bug_of_ours():
-    with open("/dev/full", "w") as full:
-        command = [sys.executable, "-m", "unsilent", "check", "trace.jsonl"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "Error: cannot write to standard output: No space left on device\n")
+@pytest.mark.parametrize(
+    ("redirection", "status", "words"),
+    [(">/dev/full", 2, "Error: cannot write to standard output: No space left on device\n"), ("<&- >&-", 0, "")],
+)
+def test_a_full_disk_or_a_closed_stream_is_no_bug_of_ours(redirection, status, words):
+    command = ["sh", "-c", f'"$0" -m unsilent check trace.jsonl {redirection}', sys.executable]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (status, words)

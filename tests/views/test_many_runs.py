@@ -61,9 +61,12 @@ def test_workers_give_the_same_report_as_one_process():
     Path("traces/broken.json").write_text('{"resourceSpans": [}')
     Path("traces/notes.txt").write_text("hello")
     keep(agent_events("aaaa1111", sent=ROWS[:5]))
-    arguments = [sys.executable, "-m", "unsilent", "check", "traces", "-", "aaaa", "absent", "--format", "json", "-j"]
-    one, two = (subprocess.run([*arguments, n], input=trace("piped", []), capture_output=True, text=True) for n in "12")
-    assert (one.returncode, one.stdout, one.stderr) == (two.returncode, two.stdout, "")
+    arguments = ["check", "traces", "-", "aaaa", "absent", "--format", "json", "-j"]
+    one = cli(*arguments, "1", input=(piped := trace("piped", [])))
+    two = subprocess.run(
+        [sys.executable, "-m", "unsilent", *arguments, "2"], input=piped, capture_output=True, text=True
+    )
+    assert (one.exit_code, one.stdout, one.stderr) == (two.returncode, two.stdout, "")
     assert (two.stderr, len(json.loads(two.stdout)["runs"])) == ("", 9)
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 import click
@@ -81,6 +82,7 @@ def main() -> None:
     gc.disable()  # imports make many objects and no garbage
     gc.set_threshold(50_000, 4)
     atexit.register(gc.freeze)  # spares a last search for garbage
+    _stand_in_for_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):  # the help holds Chinese, which not every console has
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -88,3 +90,10 @@ def main() -> None:
     except Exception as error:
         report_crash(error)
         sys.exit(CRASH)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """The stand-ins are not inherited, so the program of `run` finds closed what was closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it takes the lowest free descriptor, which is the stream's own
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode, encoding="utf-8"))

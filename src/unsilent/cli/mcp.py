@@ -59,7 +59,7 @@ def mcp(traces: tuple[str, ...], mask: bool, store: Path | None, config: Path | 
                 raise Refusal(error) from None
         stack.callback(source.close)
         _end_on_signals(scratch)
-        if sys.stdin and sys.stdin.isatty():
+        if sys.stdin.isatty():
             tell("waiting for an MCP client on standard input; `unsilent mcp --help` says how to add it to one")
         serve(Answerer(source, Mask(settings.redact, personal=mask)))
 

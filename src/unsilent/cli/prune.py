@@ -52,7 +52,7 @@ def prune(
         raise click.UsageError("give --max-age or --max-size, or set them under [retention] in unsilent.toml")
     with opened(choice) as pruned_store:
         if not yes:
-            if not (sys.stdin and sys.stdin.isatty()):
+            if not sys.stdin.isatty():
                 raise Refusal("nothing was removed; with no terminal to ask on, add --yes")
             question = f"remove the oldest runs of {pruned_store.location} ({in_units(pruned_store.size())}) for good?"
             click.confirm(printable(question), abort=True, err=True)

@@ -44,7 +44,7 @@ def rm(names: tuple[str, ...], choice: Choice, everything: bool, yes: bool, form
             if len(runs) > _RUNS_SHOWN:
                 emit(f"and {len(runs) - _RUNS_SHOWN:,} more", err=not yes)
         if runs and not yes:
-            if not (sys.stdin and sys.stdin.isatty()):
+            if not sys.stdin.isatty():
                 raise Refusal(f"nothing was removed; to remove {total} with no terminal to ask on, add --yes")
             click.confirm(f"remove {total} for good?", abort=True, err=True)
         kept = _kept_for_audit(store, choice, runs) if runs else 0

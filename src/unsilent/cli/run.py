@@ -19,7 +19,7 @@ from unsilent.config import ConfigError, load_settings
 from unsilent.model import Settings
 from unsilent.recorder.environment import given_environment
 from unsilent.recorder.probe.options import DISABLED_VARIABLE, is_disabled
-from unsilent.recorder.process import end_like, run_to_end, stand_in_for_closed_streams
+from unsilent.recorder.process import end_like, run_to_end
 from unsilent.recorder.redirection import GATEWAY_VARIABLE, redirected
 from unsilent.recorder.session import Session
 from unsilent.recorder.silence import why_nothing
@@ -86,7 +86,6 @@ def run(
         raise click.UsageError("--gateway-var needs --gateway")
     if gateway and (watch or tool_bodies):
         raise click.UsageError("a gateway sees only requests, so --watch and --tool-bodies cannot go with it")
-    stand_in_for_closed_streams()
     if is_disabled():
         _run_unrecorded(command, gateway, gateway_var, fail_on)
     try:

@@ -93,7 +93,7 @@ def serve(
 
 
 def _reject_mistakes(options: "Options") -> None:
-    from unsilent.server.upstreams import is_loopback
+    from unsilent.remote.proxies import is_loopback
 
     if any(token is not None and not _TOKEN.fullmatch(token) for token in (options.token, options.read_token)):
         raise click.UsageError("a token needs at least 16 ASCII characters, and no spaces")
@@ -106,9 +106,9 @@ def _reject_mistakes(options: "Options") -> None:
 
 
 def _serve(options: "Options", settings: Settings, location: Location) -> None:
+    from unsilent.remote.proxies import is_loopback
     from unsilent.server.serving import build_app, serve_until_signal
     from unsilent.server.site import open_site
-    from unsilent.server.upstreams import is_loopback
     from unsilent.server.working import workers
 
     # A secret that the user chose is never printed, and nor is one that other machines could use.

@@ -55,7 +55,7 @@ def fitted(
             "\n".join(_paragraph(cells[0] if heading else (), row, columns)) for row in cells[bool(heading) :]
         )
         return "\n\n".join(paragraphs).split("\n")
-    lines = []
+    lines: list[str] = []
     kept_right = [place for place, at in enumerate(sizes) if at in right]
     for row in cells:
         parts = [_cell(row[at] if at < len(row) else "", size, clip) for at, size in sizes.items()]
