@@ -22,7 +22,6 @@ Paint = Callable[[str, str], str]
 
 _ARROW = "  <- lost here"
 _PLAIN_WORD = compiled(r"[\w./-][\w./#:@+=,-]*")
-_RANDOM_ID = compiled(r"[0-9a-f]+")
 _ROLES = ("system", "user", "assistant", "tool")
 
 
@@ -176,7 +175,7 @@ def headline(finding: Finding) -> str:
 def run_name(run: Diagnosis, several: bool) -> str:
     """As `show`, `brief` and `diff` take it. `several`: its file holds other runs."""
     if run.source == f"run {run.id[:16]}":
-        return run.id[:16] if _RANDOM_ID.fullmatch(run.id) else run.id  # others may all start alike
+        return run.id if run.id.strip("0123456789abcdef") else run.id[:16]  # only random ids are sure to start apart
     return f"{run.source}#{run.id}" if several else run.source
 
 
