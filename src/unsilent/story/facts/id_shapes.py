@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from string import ascii_letters, digits
+from typing import NamedTuple
 
 from unsilent.story.facts.provenance import Shown, text_of
 from unsilent.story.facts.words import says, word_set
 from unsilent.story.moments import Moment, Speech, Story
 from unsilent.text.patterns import compiled
-from unsilent.text.sieves import sieved
 
 _TOKEN = compiled(
     r"(?<![\w.@/\\$¥￥€£%=~-])(?=[#A-Za-z_-]{0,64}\d)(?<!=['\"])#?[A-Za-z0-9][\w-]{3,63}(?![\w@/(=%~-]|[.,:]\w)",
@@ -29,6 +30,7 @@ _BETWEEN = r"(?:\W|\b(?:is|was|id|number|no|code|will be)\b|[是为号码]){0,8}
 _BEFORE_AN_ID = compiled(_BETWEEN, re.IGNORECASE | re.ASCII)
 _UNIT_AFTER = compiled(r" ?(?:[元块万个条笔件次人]|dollars|usd|eur|bytes|rows|records)", re.IGNORECASE)
 _PREFIXED = compiled(r"([a-z]{2,8}[_-])([A-Za-z0-9]{10,})")
+_OUTLINE = "".join("0" if c in digits else c if c in ascii_letters else " " for c in map(chr, range(256))).encode()
 _NUMBER_SHAPE = r"\b\d"
 _MAX_SIBLINGS = 200
 _LONG_NUMBER = 8
@@ -68,15 +70,23 @@ def is_called_an_id(found: re.Match[str]) -> bool:
 def sibling_of(story: Story, speech: Speech, found: re.Match[str]) -> tuple[Moment | None, str]:
     """The most alike id of the same shape, in the latest text that has a family of them or calls one an id."""
     token, is_called = found[0].lstrip("#"), is_called_an_id(found)
-    shape, has_prefix = _shape(token)
+    shape = _shape(token)
     for moment, places in story.fact(_Families).of(shape, speech):
-        is_family = not token.isdigit() and (is_called or not has_prefix or len(places.distinct) > 1)
+        is_family = not token.isdigit() and (is_called or not shape.has_prefix or len(places.distinct) > 1)
         siblings = places.distinct if is_family else places.called_ids
         if siblings:
             nearest = max(siblings, key=lambda other: _likeness(other, token))
-            if has_prefix or is_called or 2 * _likeness(nearest, token) >= len(token):
+            if shape.has_prefix or is_called or 2 * _likeness(nearest, token) >= len(token):
                 return moment, nearest
     return None, ""
+
+
+class _Shape(NamedTuple):
+    pattern: str
+    has_prefix: bool
+    """It has letters of the token's own."""
+    mark: bytes | int
+    """One that `_marks` gives for any text with an id of this shape."""
 
 
 class _Places:
@@ -91,36 +101,45 @@ class _Places:
 
 
 class _Families:
-    """A text is searched once for a shape, however many ids have it."""
+    """A text is read once for its marks, and searched once for each shape whose mark it has."""
 
     def __init__(self, story: Story) -> None:
         self._shown = story.fact(Shown)
-        self._shapes: dict[str, tuple[re.Pattern[str], dict[Moment, _Places | None]]] = {}
+        self._searched: dict[tuple[_Shape, Moment], _Places] = {}
 
-    def of(self, shape: str, before: Moment) -> Iterator[tuple[Moment, _Places]]:
+    def of(self, shape: _Shape, before: Moment) -> Iterator[tuple[Moment, _Places]]:
         """The latest first."""
-        if shape not in self._shapes:
-            self._shapes[shape] = sieved(f"{shape}(?![A-Za-z0-9])", re.ASCII), {}
-        pattern, searched = self._shapes[shape]
         for moment in self._shown.latest_first(before):
-            if moment not in searched:
-                places = islice(pattern.finditer(text_of(moment)), _MAX_SIBLINGS)
-                whole = [place for place in places if _is_whole(place, shape)]
-                searched[moment] = _Places(whole) if whole else None
-            if found := searched[moment]:
-                yield moment, found
+            if shape.mark in moment.fact(_marks):
+                if (shape, moment) not in self._searched:
+                    places = re.finditer(f"{shape.pattern}(?![A-Za-z0-9])", text_of(moment), re.ASCII)
+                    whole = [place for place in islice(places, _MAX_SIBLINGS) if _is_whole(place, shape.pattern)]
+                    self._searched[shape, moment] = _Places(whole)
+                yield moment, self._searched[shape, moment]
 
 
-def _shape(token: str) -> tuple[str, bool]:
-    """A pattern, and whether it has letters of the token's own."""
+def _marks(moment: Moment) -> set[bytes | int]:
+    outlines = set(_outlines(text_of(moment).replace("\\n", " ")))
+    return {*outlines, *map(len, outlines)}
+
+
+def _outlines(text: str) -> list[bytes]:
+    """Each run of letters and digits that has a digit, with 0 for every digit."""
+    outlined = text.encode("ascii", "replace").translate(_OUTLINE)
+    return [run for run in outlined.split() if not run.isalpha()] if b"0" in outlined else []
+
+
+def _shape(token: str) -> _Shape:
+    outline = max(_outlines(token), key=len)
     if token.isdigit():
-        return rf"{_NUMBER_SHAPE}{{{len(token)}}}", False
+        return _Shape(rf"{_NUMBER_SHAPE}{{{len(token)}}}", False, outline)
     for kind, letters in ((_HASH, "[0-9a-f-]"), (_CODE, "[A-Z0-9]")):
         if kind.fullmatch(token):
-            return rf"\b{letters}{{{len(token)}}}", False
+            return _Shape(rf"\b{letters}{{{len(token)}}}", False, len(outline))
     if (prefixed := _PREFIXED.fullmatch(token)) and not prefixed[2].isdigit():
-        return f"{prefixed[1]}[A-Za-z0-9]{{{len(prefixed[2])}}}", True
-    return "".join(rf"\d{{{len(run)}}}" if run.isdigit() else re.escape(run) for run in _RUN.findall(token)), True
+        return _Shape(f"{prefixed[1]}[A-Za-z0-9]{{{len(prefixed[2])}}}", True, len(outline))
+    runs = (rf"\d{{{len(run)}}}" if run.isdigit() else re.escape(run) for run in _RUN.findall(token))
+    return _Shape("".join(runs), True, outline)
 
 
 def _is_whole(place: re.Match[str], shape: str) -> bool:

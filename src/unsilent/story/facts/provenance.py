@@ -20,6 +20,7 @@ _BETWEEN_FIELDS = compiled(r'[\n{}]|, ?(?=")')
 _MASKED_WORD = compiled(r"(?<![\w-])[\w-]{0,12}~~~[\w-]*", re.ASCII)
 _PARTS = compiled(rb"\d+|[^\d ]+")
 _WORD = compiled(r"[A-Za-z0-9]+")
+_NO_DIGITS = bytes(range(256)).translate(None, b"0123456789")
 _NEAR = 200
 """Moments. A shorter story is not worth an index."""
 _TELLING_DIGITS = 5
@@ -138,6 +139,8 @@ class Shown:
 
     def reformatted(self, value: str, before: Moment) -> Moment | None:
         parts = _PARTS.findall(phrase := fold(value))
+        if any(part.isdigit() and part.lstrip(b"0") not in self._digits for part in parts):
+            return None  # no formatting hides a number
         if not parts or len(parts) > _MAX_PARTS:
             return self.phrase(phrase, before)
         found = self.phrase(phrase, before) or self._respaced(parts, before)
@@ -160,6 +163,10 @@ class Shown:
     @cached_property
     def _folded_texts(self) -> list[bytes]:
         return fold_all(self._texts)
+
+    @cached_property
+    def _digits(self) -> bytes:
+        return self.folded.translate(None, _NO_DIGITS)
 
     @cached_property
     def _ends(self) -> list[int]:
