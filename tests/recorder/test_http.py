@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from types import SimpleNamespace
 
@@ -90,14 +91,12 @@ def command(client, server):
     return [PYTHON, PROGRAMS / "http_clients.py", client, server.url]
 
 
-@cache
 def unrecorded(client):
     with scripted_http(SCRIPT) as server:
         environment = {**os.environ, **LOOPBACK}
         return subprocess.run(command(client, server), env=environment, capture_output=True, text=True, timeout=120)
 
 
-@cache
 def recorded(client, **options):
     with scripted_http(SCRIPT) as server:
         result = probed(PROGRAMS, command=command(client, server), env=LOOPBACK, **options)
@@ -107,6 +106,17 @@ def recorded(client, **options):
     return SimpleNamespace(probed=result, steps=steps, received=server.requests, **result.json())
 
 
+@cache
+def played(client):
+    """Side by side, since each waits for a stream that stalls."""
+    with ThreadPoolExecutor() as pool:
+        return {
+            "plain": pool.submit(unrecorded, client),
+            "run": pool.submit(recorded, client),
+            "asking": pool.submit(recorded, client, ask_usage=True, tool_bodies=True),
+        }
+
+
 @pytest.fixture(params=CLIENTS)
 def client(request):
     return request.param
@@ -114,12 +124,12 @@ def client(request):
 
 @pytest.fixture
 def run(client):
-    return recorded(client)
+    return played(client)["run"].result()
 
 
 @pytest.fixture
 def asking(client):
-    return recorded(client, ask_usage=True, tool_bodies=True)
+    return played(client)["asking"].result()
 
 
 def ending(step):
@@ -127,7 +137,7 @@ def ending(step):
 
 
 def test_the_program_gets_the_same_with_recording_on_and_off(client, run, asking):
-    plain = unrecorded(client)
+    plain = played(client)["plain"].result()
     assert plain.returncode == 0, plain.stderr
     assert run.results == asking.results == json.loads(plain.stdout)["results"]
     assert run.results["stepwise"] == WHOLE  # the server sent the rest only once the program had the first event
