@@ -1,18 +1,24 @@
 """The size of the base install, and how soon `serve` is ready and what it holds when idle, beside three peers.
 
-`serve` runs from the base install with its defaults, and its workers count. It installs the peers under .services/
-(600 MB each) and needs Linux. Exit status 1 means that a target was missed.
+`serve` runs from the base install with its defaults. Its workers run only while there is work, so what it holds just
+after a run has come is given too. It installs the peers under .services/ (600 MB each) and needs Linux.
+Exit status 1 means that a target was missed.
 """
 
+import json
 import statistics
 import sys
 import tempfile
 import time
+import urllib.request
 from functools import partial
 
 import servers
 from figures import Figure, judged
-from peers import SERVICES, base_install, cpu_seconds, is_isolated, isolate, megabytes_held
+from peers import LOOPBACK, SERVICES, base_install, cpu_seconds, is_isolated, isolate, megabytes_held
+
+from unsilent.model import Settings
+from unsilent.store import open_store
 
 MOST_MEGABYTES, OUR_STARTS, PEER_STARTS = 60, 5, 1
 PEERS = {"Phoenix": servers.phoenix, "MLflow": servers.mlflow, "LiteLLM": servers.litellm}
@@ -45,6 +51,18 @@ def restarts(start, count):
         return [*map(statistics.median, zip(*(one_start(start, folder) for _ in range(count)), strict=True))]
 
 
+def megabytes_at_work(start):
+    call = {"key": "openinference.span.kind", "value": {"stringValue": "LLM"}}
+    spans = [{"traceId": "1" * 32, "spanId": "1" * 16, "name": "chat", "attributes": [call]}]
+    body = json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).encode()
+    with tempfile.TemporaryDirectory() as folder, start(folder) as process:
+        url = f"{servers.URLS['unsilent']}/v1/traces"
+        LOOPBACK.open(urllib.request.Request(url, body, {"Content-Type": "application/json"})).close()
+        with open_store(f"{folder}/.unsilent", Settings()) as store:
+            servers.await_checks(store)
+        return megabytes_held(process.pid, "Rss")
+
+
 def main():
     homes = {peer: servers.programs_of(peer).parent for peer in PEERS}
     if not is_isolated():
@@ -57,7 +75,9 @@ def main():
         Figure("MB installed, without", bare_size, peer, megabytes(home, with_bytecode=False))
         for peer, home in homes.items()
     ]
-    ours = restarts(partial(servers.unsilent, python=base / "bin" / "python"), OUR_STARTS)
+    serve = partial(servers.unsilent, python=base / "bin" / "python")
+    ours = restarts(serve, OUR_STARTS)
+    figures.append(Figure("MB with its workers running, RSS", megabytes_at_work(serve)))
     peers = {peer: restarts(start, PEER_STARTS) for peer, start in PEERS.items()}
     figures += [
         Figure(name, ours[column], peer, theirs[column], most if peer == "Phoenix" else None)

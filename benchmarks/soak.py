@@ -95,10 +95,11 @@ def megabytes(pid):
 
 
 def await_checks(store, runs):
+    """By the workers' own count: listing the runs would sort them here, at no cost to the server."""
     deadline = time.monotonic() + 900
-    while store.overview.counts()[1] < runs:
+    while (checked := store.counters.all().get(("runs_checked", ()), 0)) < runs:
         if time.monotonic() > deadline:
-            sys.exit(f"of {runs:,} runs, {store.overview.counts()[1]:,} were checked")
+            sys.exit(f"of {runs:,} runs, {checked:,.0f} were checked")
         time.sleep(0.5)
 
 

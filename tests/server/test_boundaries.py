@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from server.wire_level import ASKED, CHAT, gateway, read_head, relayed, upstream, whole
 
-from unsilent.server import upstreams
 from unsilent.server.upstreams import BadTarget, BadUpstream, parse_upstreams, resolve
 
 KNOWN = ["http://127.0.0.1:1/base/", "a=http://127.0.0.1:2/base", "ab=http://127.0.0.1:3"]
@@ -147,7 +146,7 @@ def test_the_proxy_variables_choose_a_proxy(monkeypatch):
 def test_a_call_goes_through_the_proxy_without_credentials_from_netrc(monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("default login me password sesame")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    monkeypatch.setattr(upstreams, "is_loopback", lambda host: False)
+    monkeypatch.setattr("unsilent.remote.proxies.is_loopback", lambda host: False)
     with upstream() as proxy, upstream() as server:
         monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("//", "//a:b@"))
         with gateway(server.url) as client:

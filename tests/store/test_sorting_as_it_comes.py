@@ -1,10 +1,12 @@
 """A process that goes on sorting reads only the runs that new events may join, and each of those once."""
 
 import json
+import random
+import statistics
 
 import pytest
 from monitoring import check_all, result_of, rules_in
-from recorded import EPOCH, call, event, prompt
+from recorded import EPOCH, call, documents, event, prompt
 from stored_runs import ROWS, agent_events
 from support import assistant, orders, user
 
@@ -33,9 +35,18 @@ def embedded(*texts):
     return event("http", lane=None, method="POST", url="http://localhost/v1/embeddings", request={"input": texts})
 
 
-def wishing(tool, arguments="{}"):
-    wish = {"id": "call_0123456789abcdef", "type": "function", "function": {"name": tool, "arguments": arguments}}
+def wishing(tool, arguments="{}", id="call_0123456789abcdef"):
+    wish = {"id": id, "type": "function", "function": {"name": tool, "arguments": arguments}}
     return {"role": "assistant", "content": None, "tool_calls": [wish]}
+
+
+def sorted_in_parts(folder, events, size):
+    with open_store(folder, Settings()) as store:
+        for start in range(0, len(events), size):
+            store.add(events[start : start + size], "app")
+            store.sort()
+        runs = store.runs(Selection(inactive_too=True))
+        return sorted(sorted(one.head["id"] for one in store.events(run.id)) for run in runs)
 
 
 def continued():
@@ -100,15 +111,9 @@ def query_embedded():
 )  # fmt: skip
 def test_events_that_come_one_by_one_make_the_same_runs_as_all_at_once(tmp_path, scene):
     events, together = scene()
-    found = []
-    for size in (1, len(events)):
-        with open_store(tmp_path / str(size), Settings()) as store:
-            for start in range(0, len(events), size):
-                store.add(events[start : start + size], "serve")
-                store.sort()
-            runs = store.runs(Selection(inactive_too=True))
-            found.append(sorted(sorted(one.head["id"] for one in store.events(run.id)) for run in runs))
-    assert found[0] == found[1] and sorted(one.head["id"] for one in together) in found[0]
+    runs = sorted_in_parts(tmp_path / "a", events, 1)
+    assert runs == sorted_in_parts(tmp_path / "b", events, len(events))
+    assert sorted(one.head["id"] for one in together) in runs
 
 
 def test_an_index_is_lent_to_a_call_that_comes_much_later(store):
@@ -183,3 +188,43 @@ def test_what_is_kept_for_checks_is_bounded(store, read, monkeypatch):
     store.add([one for run in "abc" for one in agent_events(run)], "app")
     check_all(store)
     assert read == [5] * 5
+
+
+def job(kind, name, lane):
+    """What one task or thread of a recorded program does, a step at a time."""
+    question = f"What is known of {name}?"
+    if kind == "search":
+        yield event("retrieval", "search", input=question, documents=documents([f"On {name}."]), lane=lane)
+        yield call(f"On {name}.\n{question}", f"Little of {name}.", lane=lane)
+    elif kind == "batch":
+        yield event("source", "orders", output=orders(3), lane=lane)
+        for number in range(3):
+            yield call(f"Sum part {number} of {name}", f"{number} {name}", lane=lane)
+    elif kind == "agent":
+        wish = wishing("search", json.dumps({"q": name}), id=f"call_{name:_>16}")
+        yield call(question, wish, lane=lane)
+        yield event("tool", "search", input={"q": name}, output=name, lane=lane)
+        yield call(f"Shorten {name}", f"{name}!", lane=lane)
+        result = {"role": "tool", "tool_call_id": f"call_{name:_>16}", "content": f"{name}!"}
+        yield call([user(question), wish, result], f"So much of {name}.", lane=lane)
+    else:
+        yield call(question, f"Nothing of {name}.", lane=lane)
+        yield event("exception", error={"type": "KeyError"}, lane=lane)
+
+
+def busy_program(seed, count):
+    """Some of its lanes are far slower than others."""
+    chance, lanes, events = random.Random(seed), {f"{n % 2}-{n}": iter(()) for n in range(6)}, []
+    while len(events) < count:
+        [lane] = chance.choices(list(lanes), weights=(1, 1, 3, 3, 20, 20))
+        if step := next(lanes[lane], None):
+            events.append(step)
+        else:
+            lanes[lane] = job(chance.choice(("search", "batch", "agent", "crash")), f"n{len(events)}{lane}", lane)
+    return events
+
+
+def test_the_lanes_of_a_busy_program_are_sorted_as_if_all_were_read_again(tmp_path, read):
+    events = busy_program(seed=1, count=200)
+    assert sorted_in_parts(tmp_path / "a", events, 5) == sorted_in_parts(tmp_path / "b", events, len(events))
+    assert statistics.median(size for size in read[-21:] if size > 5) < 0.7 * len(events)

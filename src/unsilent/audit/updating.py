@@ -52,7 +52,7 @@ def bring_up_to_date(
         sightings: list[Sighting] = []
         start = seen_to
         for listed in changed:
-            run, kept = listed.entry, listed.result and sightings_kept(listed.result, settings)
+            run, kept = listed.entry, sightings_kept(listed.result, settings) if listed.result else None
             if kept is None or listed.is_stale:
                 is_dear = seconds is not None and run.events > _BRIEF_EVENTS
                 if is_dear or (run.received > awaited_after and _may_wait(listed, kept)):

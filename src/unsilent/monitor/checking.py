@@ -63,7 +63,7 @@ class Checker:
         Raises only `StoreError`: any other crash is in the result that is saved.
         """
         store = self._store
-        settings = with_measured_windows(self._settings, store.folder)
+        settings = with_measured_windows(self._settings, store.location)
         if claim.tries > MAX_TRIES:
             failure = f"was given up: {claim.tries - 1} workers died on this run"
             return self._saved(claim, failed_check(settings, failure), Consequences())
@@ -72,9 +72,8 @@ class Checker:
                 reading, now = store.checks.take_reading(claim.entry.id), store.database.now()
                 events = [stored.event for stored in reading.events] if reading else store.events(claim.entry.id)
             with self._limits():
-                checked = check_events(
-                    events, claim.entry, now, settings, reading and (reading.steps, reading.problems)
-                )
+                read = (reading.steps, reading.problems) if reading else None
+                checked = check_events(events, claim.entry, now, settings, read)
                 follows = self._consequences(claim, checked, events, now)
         except StoreError:
             raise

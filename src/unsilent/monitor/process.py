@@ -1,5 +1,6 @@
 """Inside a worker's process: its line to the parent."""
 
+import gc
 import os
 import pickle
 import signal
@@ -45,6 +46,7 @@ def main() -> None:
         signal.signal(number, signal.SIG_IGN)
     with suppress(OSError):  # when memory runs out, Linux is to kill this process and not the gateway
         Path("/proc/self/oom_score_adj").write_text("800")
+    gc.set_threshold(20_000)  # reading a run makes many objects, and next to no garbage
     try:
         parent = Parent()
     except EOFError:

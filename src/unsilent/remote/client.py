@@ -1,7 +1,6 @@
 """HTTP to a server. No hook records `http.client`, and it follows no redirect, so the token goes to one address."""
 
 import base64
-import ipaddress
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from unsilent.protocols.values import as_dict, as_str
 from unsilent.remote.address import PROJECT_HEADER, TOKEN_HEADER, Server
+from unsilent.remote.proxies import proxy_for
 from unsilent.store import StoreError
 from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import head
@@ -116,14 +116,9 @@ class Client:
 
 
 def _proxy_for(target: SplitResult) -> SplitResult | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    with suppress(ValueError):
-        if target.hostname == "localhost" or ipaddress.ip_address(target.hostname or "").is_loopback:
-            return None
-    if not (url := getproxies().get(target.scheme)) or proxy_bypass(target.netloc):
+    if not (url := proxy_for(target.scheme, target.hostname or "", target.port)):
         return None
-    if (proxy := urlsplit(url if "://" in url else f"http://{url}")).scheme != "http":
+    if (proxy := urlsplit(url)).scheme != "http":
         raise ValueError(f"only an http:// proxy can be used; add {target.hostname} to NO_PROXY")
     return proxy
 

@@ -5,11 +5,11 @@ from typing import Any, Literal
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from unsilent.remote.address import TOKEN_HEADER
+from unsilent.remote.proxies import is_loopback
 from unsilent.server.errors import api_error
 from unsilent.server.keys import Grant, Keys
-from unsilent.server.upstreams import is_loopback
 
-TOKEN_HEADER = "x-unsilent-token"
 METRICS = "/_metrics"
 Need = Literal["nothing", "probe", "read", "upload", "relay"]
 _NEEDS: dict[str, Need] = {"_ui": "nothing", "_health": "probe", "_ready": "probe", "_api": "read", "_metrics": "read"}

@@ -8,8 +8,8 @@ from aiohttp import web
 from msgspec import Struct
 
 from unsilent.model import Settings
+from unsilent.remote.proxies import is_loopback
 from unsilent.server.options import Options
-from unsilent.server.upstreams import is_loopback
 from unsilent.store import DEFAULT_PROJECT, Location, NoStore, Store, StoreError, open_store
 from unsilent.store.tokens import digest_of
 

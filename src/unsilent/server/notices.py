@@ -26,7 +26,9 @@ class Notices:
             _say(text)
 
     def show_totals(self) -> None:
-        for text, count in self.counts.items():
+        with self._lock:
+            counts = self.counts.copy()
+        for text, count in counts.items():
             if count > 1:
                 _say(f"{text} ({count:,} in all)")
 

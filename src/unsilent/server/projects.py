@@ -12,6 +12,8 @@ from unsilent.store import Location, Store, StoreError, Writer, list_projects, o
 
 ORIGIN = "unsilent serve"
 """The same at every start, so that a trace or a conversation goes on across a restart."""
+_LINGER_SECONDS = 0.1
+"""For relayed calls, whose clients do not wait for the store."""
 _PAUSE_SECONDS = 2.0
 _FAILURE_SECONDS = 10.0
 
@@ -80,7 +82,7 @@ class Projects:
         """It opens the store in its own thread, so that one project's trouble holds up no other."""
         with self._lock:
             if name not in self._writers:
-                self._writers[name] = Writer(partial(self._opened, name, self._written), ORIGIN)
+                self._writers[name] = Writer(partial(self._opened, name, self._written), ORIGIN, linger=_LINGER_SECONDS)
             return self._writers[name]
 
     def _opened(self, name: str, stores: dict[str, Store]) -> Store:

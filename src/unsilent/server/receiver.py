@@ -11,10 +11,11 @@ from unsilent.formats.otlp import is_body
 from unsilent.formats.otlp_events import otlp_events
 from unsilent.formats.otlp_protobuf import Signal, decode_protobuf, field_start
 from unsilent.model import Event
+from unsilent.remote.batches import inflated
 from unsilent.server.access import grant_of
 from unsilent.server.site import Site
 from unsilent.store import StoreError
-from unsilent.text.compression import TooLarge, UnknownEncoding, decoded
+from unsilent.text.compression import TooLarge, UnknownEncoding
 from unsilent.text.jsontext import loads
 
 MAX_BYTES = 64 * 2**20
@@ -87,9 +88,7 @@ async def read_body(request: web.Request) -> bytes:
 
 
 def _events(data: bytes, signal: Signal, content_type: str, encoding: str) -> tuple[list[Event], Counter[str]]:
-    data, is_whole = decoded(data, encoding, MAX_BYTES)
-    if not is_whole:
-        raise ValueError("the compressed body ends early")
+    data = inflated(data, MAX_BYTES, encoding)
     try:
         body = loads(data) if content_type == _JSON else decode_protobuf(data, signal)
     except ValueError as error:

@@ -1,14 +1,13 @@
 """Where the gateway may send a request. Nothing in a request can name another place."""
 
-import ipaddress
 import re
-import urllib.request
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from msgspec import Struct
 from yarl import URL
+
+from unsilent.remote.proxies import proxy_for
 
 _NAMED = re.compile(r"([^=/:]*)=(.*)", re.DOTALL)
 # `v1` holds the OTLP routes. Paths that start with an underscore are kept for routes of our own.
@@ -74,14 +73,6 @@ def resolve(upstreams: Sequence[Upstream], target: str) -> tuple[Upstream, URL] 
     return None
 
 
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
 def _climbs(path: str) -> bool:
     for _ in range(_DECODINGS):
         if _CLIMBING.search(path):
@@ -107,14 +98,13 @@ def _base_url(address: str) -> URL:
 
 def _proxy_for(url: URL) -> URL | None:
     """aiohttp can read the variables too, but then also adds credentials from `.netrc` to each request."""
-    if is_loopback(url.host or "") or urllib.request.proxy_bypass(f"{url.host}:{url.port}"):
-        return None
-    proxies = urllib.request.getproxies()
-    scheme = url.scheme if url.scheme in proxies else "all"
-    if not (address := proxies.get(scheme)):
+    for scheme in (url.scheme, "all"):
+        if address := proxy_for(scheme, url.host or "", url.port):
+            break
+    else:
         return None
     try:
-        proxy = URL(address if "://" in address else f"http://{address}")
+        proxy = URL(address)
     except ValueError:
         proxy = URL()
     if proxy.scheme not in ("http", "https") or not proxy.host:

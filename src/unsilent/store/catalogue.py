@@ -104,12 +104,12 @@ class Catalogue:
         if go_by_order(news):
             earlier = self._load(by_trace | marks.keys())
             return earlier, _sorted_with(earlier, news)
-        recent = self._recent[origin] = self._recent.pop(origin, None) or Recent()
+        recent = self._recent[origin] = self._recent.pop(origin, Recent())
         if len(self._recent) > _ORIGINS_REMEMBERED:
             del self._recent[next(iter(self._recent))]
         earlier = self._load(by_trace | recent.needed(marks, news))
         runs = _sorted_with(earlier, news)
-        if further := recent.reached_by([run for run in runs if run.entry.last_seq >= news[0].seq], earlier):
+        while further := recent.reached_by(runs, earlier):
             earlier |= self._load(further)
             runs = _sorted_with(earlier, news)
         recent.remember(runs)

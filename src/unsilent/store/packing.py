@@ -120,7 +120,7 @@ def unpack(skeleton: bytes, ids: Iterable[int], piece: Callable[[int], bytes]) -
 
 def inflated(data: bytes) -> bytes:
     try:
-        content = (decompressor := zstd.ZstdDecompressor()).decompress(data)
+        content: bytes = (decompressor := zstd.ZstdDecompressor()).decompress(data)
     except zstd.ZstdError as error:
         raise ValueError(str(error)) from error
     if not decompressor.eof:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
+from unsilent.formats.times import read_time
 from unsilent.protocols.values import as_id
 from unsilent.store.rows import Stored
 from unsilent.store.sorting import SortedRun
@@ -32,10 +33,15 @@ class Recent:
         names = _names(news)
         return {id for id in runs if id not in self._runs or not names.isdisjoint(self._runs[id].names)}
 
-    def reached_by(self, changed: Sequence[SortedRun], read: Iterable[str]) -> set[str]:
-        """The runs besides those that were read which the changed ones may be part of."""
-        others = {self._runs[id].outline: id for id in self._runs.keys() - read}
-        return {others[outline] for outline in within_reach([run.outline for run in changed], list(others))}
+    def reached_by(self, runs: Sequence[SortedRun], earlier: Mapping[str, SortedRun]) -> set[str]:
+        """Further runs that these may be part of. They were made of new events and the `earlier` ones."""
+        unread = {self._runs[id].outline: id for id in self._runs.keys() - earlier.keys()}
+        changes = {run.outline: _changed_since(run, earlier) for run in runs} if unread else {}
+        news = {outline: since for outline, since in changes.items() if since is not None}
+        if not news:
+            return set()
+        reached = within_reach(list(news), [*unread, *changes.keys() - news.keys()], min(news.values()))
+        return {unread[outline] for outline in reached & unread.keys()}
 
     def remember(self, runs: Iterable[SortedRun]) -> None:
         for run in runs:
@@ -46,9 +52,18 @@ class Recent:
 
 
 def go_by_order(events: Sequence[Stored]) -> bool:
-    """What is neither in a trace nor a call of the gateway's is placed by all that came before it."""
+    """What has no trace and no lane, and is no call of the gateway's, is placed by all that came before it."""
     heads = (stored.event.head for stored in events)
-    return any("lane" in head or not (head.get("trace") or head.get("kind") == "http") for head in heads)
+    return not all(head.get("trace") or head.get("lane") or head.get("kind") == "http" for head in heads)
+
+
+def _changed_since(run: SortedRun, earlier: Mapping[str, SortedRun]) -> float | None:
+    """One that has lost a step to another run may belong elsewhere as a whole."""
+    had = set(earlier[run.entry.id].own) if run.entry.id in earlier else set()
+    if not had or not had.issubset(run.own):
+        return run.outline.earliest
+    added = (stored.event.head for stored in run.own if stored not in had)
+    return min((read_time(head.get("started") or head.get("ended")) or 0.0 for head in added), default=None)
 
 
 def _names(events: Sequence[Stored]) -> set[int]:

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 
 from unsilent.store.database import BUSY_SECONDS, Database, Record
@@ -16,7 +17,7 @@ from unsilent.store.packing import Piece, Row, packed_ids
 from unsilent.store.sqlite_schema import prepare
 
 FILE = "store.db"
-_MARKS_AT_ONCE = 500
+_MARKS_AT_ONCE, _ROWS_AT_ONCE = 500, 100
 _PAGES_AT_ONCE = 10_000
 _CHECKPOINT_SECONDS = 2
 
@@ -105,38 +106,35 @@ class SQLite(Database):
             raise
 
     def _insert(self, rows: Sequence[Row], origin: str) -> int:
-        now, epoch = time.time(), self._epoch
-        values = [
-            (
-                row.uid,
-                origin,
-                now,
-                packed_ids([piece.id if piece.epoch is epoch else self._keep(piece) for piece in row.pieces]),
-                row.skeleton,
-            )
-            for row in self._not_stored(rows)
-        ]
-        statement = "INSERT OR IGNORE INTO events (uid, origin, received, pieces, skeleton) VALUES (?, ?, ?, ?, ?)"
-        return self.connection.executemany(statement, values).rowcount
-
-    def _not_stored(self, rows: Sequence[Row]) -> Iterator[Row]:
-        """The pieces of a row that is ignored would belong to no run, and so could never be removed."""
-        seen = set()
+        """With few statements, since at each one the threads of a busy server take turns."""
+        # The pieces of a row that is stored already would belong to no run, and so could never be removed.
+        seen = {uid for (uid,) in self.among("SELECT uid FROM events WHERE uid IN (?)", [row.uid for row in rows])}
+        new = []
         for row in rows:
-            adds_pieces = any(piece.epoch is not self._epoch for piece in row.pieces)
-            if not adds_pieces or not (row.uid in seen or self.query("SELECT 1 FROM events WHERE uid = ?", [row.uid])):
+            if row.uid not in seen:
                 seen.add(row.uid)
-                yield row
+                new.append(row)
+        self._keep([piece for row in new for piece in row.pieces if piece.epoch is not self._epoch])
+        now = time.time()
+        events = [(row.uid, origin, now, packed_ids([piece.id for piece in row.pieces]), row.skeleton) for row in new]
+        self._append("events (uid, origin, received, pieces, skeleton)", events)
+        return len(events)
 
-    def _keep(self, piece: Piece) -> int:
-        statement = "INSERT OR IGNORE INTO pieces (digest, data) VALUES (?, ?)"
-        added = self.connection.execute(statement, (piece.digest, piece.data))
-        if added.rowcount and added.lastrowid:
-            piece.id = added.lastrowid
-        else:
-            piece.id = self.value("SELECT id FROM pieces WHERE digest = ?", [piece.digest])
-        piece.epoch = self._epoch
-        return piece.id
+    def _keep(self, pieces: list[Piece]) -> None:
+        """Gives each its id."""
+        data = {piece.digest: piece.data for piece in pieces}
+        ids: dict[bytes, int] = dict(self.among("SELECT digest, id FROM pieces WHERE digest IN (?)", data))
+        if missing := [digest for digest in data if digest not in ids]:
+            ids.update(zip(missing, count((self.value("SELECT max(id) FROM pieces") or 0) + 1)))
+            self._append("pieces", [(ids[digest], digest, data[digest]) for digest in missing])
+        for piece in pieces:
+            piece.id, piece.epoch = ids[piece.digest], self._epoch
+
+    def _append(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = rows[start : start + _ROWS_AT_ONCE]
+            marks = ",".join([f"({','.join('?' * len(part[0]))})"] * len(part))
+            self.execute(f"INSERT INTO {table} VALUES {marks}", [value for row in part for value in row])
 
     def scrub(self) -> None:
         """Both steps keep writers out. So one goes in parts, and the other does not wait long for a reader."""

@@ -9,7 +9,7 @@ from unsilent.text.folding import fold
 from unsilent.threads.conversation import reply_of
 from unsilent.threads.joining import Joiner
 
-_FEEDS_A_CALL = ("retrieval", "rerank", "source", "stage", "node")
+FEEDS_A_CALL = ("retrieval", "rerank", "source", "stage", "node")
 _FOLLOWS_A_CALL = ("exception", "exit")
 _MAX_DEPTH = 50
 _MIN_QUERY_BYTES, _QUERY_CHARS = 10, 2000
@@ -116,15 +116,15 @@ def _nearest_calls(steps: Sequence[Step], wanted: set[Step]) -> dict[Step, list[
     latest: dict[str, Step] = {}
     found = {}
     for step in steps:
-        places = (step.lane, _process(step), "")
+        places = (step.lane, process_of(step), "")
         if step.kind == "model":
-            latest.update(dict.fromkeys((*places, *_outer_lanes(step, by_id)), step))
+            latest.update(dict.fromkeys((*places, *outer_lanes(step, by_id)), step))
         elif step in wanted:
             found[step] = [latest.get(place) for place in places]
     return found
 
 
-def _outer_lanes(step: Step, by_id: Mapping[str, Step]) -> Iterator[str]:
+def outer_lanes(step: Step, by_id: Mapping[str, Step]) -> Iterator[str]:
     """A framework makes a call in a task of its own, inside a step that is in the caller's."""
     for _ in range(_MAX_DEPTH):
         if not step.lane or not step.parent or step.parent not in by_id:
@@ -139,7 +139,7 @@ def _join_rewrites(steps: Sequence[Step], groups: Groups) -> None:
     for step in (step for step in steps if step.lane and not step.trace):
         if step.kind == "model":
             latest[step.lane] = step
-        elif step.kind in _FEEDS_A_CALL and step.input and (call := latest.pop(step.lane, None)):
+        elif step.kind in FEEDS_A_CALL and step.input and (call := latest.pop(step.lane, None)):
             reply = reply_of(call)
             said, query = (fold(text[:_QUERY_CHARS]).strip() for text in (reply.text if reply else "", step.input))
             is_quoted = min(len(said), len(query)) >= _MIN_QUERY_BYTES and (said in query or query in said)
@@ -165,21 +165,21 @@ def _join_asides(steps: Sequence[Step], groups: Groups) -> None:
 
 def _join_batches(steps: Sequence[Step], groups: Groups) -> None:
     """Records may be read by many calls that share no history. Apart, each would seem to have lost the others'."""
-    fed = {groups.find(step) for step in steps if step.kind in _FEEDS_A_CALL}
+    fed = {groups.find(step) for step in steps if step.kind in FEEDS_A_CALL}
     latest: dict[str, Step] = {}
     pairs: dict[Hashable, Step | None] = {}
     for step in steps:
-        if step.lane and step.kind in _FEEDS_A_CALL:
-            latest[step.lane] = latest[_process(step)] = step
+        if step.lane and step.kind in FEEDS_A_CALL:
+            latest[step.lane] = latest[process_of(step)] = step
         elif step.lane and step.kind == "model" and not step.trace and groups.find(step) not in fed:
-            source = latest.get(step.lane) or latest.get(_process(step))
+            source = latest.get(step.lane) or latest.get(process_of(step))
             pairs.setdefault(groups.find(step), source if source and _same_person(source, step) else None)
     for group, source in pairs.items():
         if source:
             groups.join(group, source)
 
 
-def _process(step: Step) -> str:
+def process_of(step: Step) -> str:
     return step.lane.partition("-")[0]
 
 

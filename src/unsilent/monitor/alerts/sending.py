@@ -1,13 +1,10 @@
 """One request to one receiver. No error's text is passed on, as it may hold the address."""
 
 import asyncio
-import ipaddress
 import os
 import socket
 import ssl
 import time
-from contextlib import suppress
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
@@ -16,6 +13,7 @@ from unsilent.model.alerts import ReceiverSpec
 from unsilent.monitor.alerts.answers import Outcome, outcome_of
 from unsilent.monitor.alerts.forms import FORMS, Post
 from unsilent.monitor.alerts.news import Message
+from unsilent.remote.proxies import proxy_for
 from unsilent.text.receivers import checked_url, signing_keys
 
 _ANSWER_BYTES = 16 << 10
@@ -76,11 +74,7 @@ def _read(value: str, variable: str) -> str:
 
 
 def _proxy(url: URL) -> str | None:
-    with suppress(ValueError):
-        if url.host == "localhost" or ipaddress.ip_address(url.host or "").is_loopback:
-            return None
-    proxy = None if proxy_bypass(f"{url.host}:{url.port}") else getproxies().get(url.scheme)
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    return proxy_for(url.scheme, url.host or "", url.port)
 
 
 def _described(error: Exception) -> str:
