@@ -201,3 +201,10 @@ def test_an_exception_is_past_only_if_the_same_program_then_ends_otherwise():
     assert severity(attempts(*stuck, "ValueError: bad row")) == ["note"]
     assert severity(attempts(*stuck).shell("python other.py", "fine")) == ["warning"]
     assert severity(attempts(*stuck).shell("python load.py | tail -3", "loaded 3 rows")) == ["note"]
+
+
+def test_an_argument_of_blanks_alone_is_no_part_of_the_reason():
+    script = Script().user("File it.")
+    for blanks in (70, 71, 72):
+        script.call("create_issue", {"title": " " * blanks}, "Error: a title is needed")
+    assert messages(script, "write-refused")

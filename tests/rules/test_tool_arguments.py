@@ -109,6 +109,8 @@ def test_a_pattern_that_would_backtrack_is_checked():
         {"0": {"$ref": "#/$defs/0"}},
         {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(60)},
         {"0": {"minLength": "three"}},
+        {"0": {"enum": {"low": 1, "high": 2}}},
+        {"0": {"enum": "low,high"}},
     ],
 )
 def test_an_endless_or_malformed_schema_is_listed_as_not_checked(definitions):
@@ -319,3 +321,8 @@ def test_a_public_number_that_finds_its_record_was_known(key, result, expected):
 def test_an_id_that_the_model_coined_may_be_used_later():
     script = Script().user("File and close it.").call("create_ticket", {"ticket_id": "T-9001"}, DONE)
     assert not script.call("close_ticket", {"ticket_id": "T-9001"}, DONE).say("Done.").findings("id-from-nowhere")
+
+
+def test_required_as_one_name_is_not_read_letter_by_letter():
+    schema = {"properties": {"title": {}}, "required": "title"}
+    assert not filing({"title": "a"}, schema=schema).say("Filed.").findings("invalid-arguments")

@@ -28,6 +28,7 @@ from unsilent.rules.loss._calls import point_at, request_of
 from unsilent.story import Action, stories_of
 from unsilent.story.course import kind_name
 from unsilent.text.phrasing import counted, head
+from unsilent.threads import path_of
 
 _EVERY_CALL = "send a result for every call, with the error as its text if need be"
 
@@ -59,7 +60,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 
 
 def _evidence(found: Break) -> Evidence:
-    path = request_of(found.call).paths[found.position] if found.position >= 0 else "previous_response_id"
+    path = path_of(found.call, found.position) if found.position >= 0 else "previous_response_id"
     return point_at(found.call, path, head(f"{found.wish.name}({found.wish.arguments})" if found.wish else "", 160))
 
 

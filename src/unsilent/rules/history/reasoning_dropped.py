@@ -32,7 +32,7 @@ from unsilent.rules.loss._calls import point_at, request_of
 from unsilent.story.course import kind_name
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
-from unsilent.threads import reply_of
+from unsilent.threads import path_of, reply_of
 
 _COMPLAINT = "reasoning-not-resent"
 _HELP = "append the model's message to the history exactly as it came; do not rebuild it from its text and calls"
@@ -68,7 +68,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         wish = request_of(call).messages[drop.position].tool_calls[0]
         message, tool = f"the call to {wish.name} was sent back without its {drop.what}", wish.name
         cause = f"the reply of step {drop.asked_at.number} had it, and the tool loop is not over"
-        evidence = (point_at(call, request_of(call).paths[drop.position], head(f"{tool}({wish.arguments})")), *evidence)
+        evidence = (point_at(call, path_of(call, drop.position), head(f"{tool}({wish.arguments})")), *evidence)
     yield Finding(
         severity="note" if is_harmless else verdict.severity,
         layer="orchestration",

@@ -28,7 +28,8 @@ def _reason(action: Action) -> str:
     if phrases("timeline", "already").search(plain(reason)):
         return ""
     for value in sorted(islice(strings_in(action.args), _MOST_VALUES), key=len, reverse=True):
-        if len(value) > 1 and (start := " ".join(value[:400].split())[:_REASON_CHARS]) in reason:
+        start = " ".join(value[:400].split())[:_REASON_CHARS]
+        if len(value) > 1 and start and start in reason:
             reason = reason.partition(start)[0] if len(value) > _REASON_CHARS else reason.replace(start, "")
     return _PARTICULARS.sub("", reason)[:_REASON_CHARS]
 

@@ -72,7 +72,7 @@ def _series(story: Story) -> Iterator[tuple[list[Action], bool]]:
                 calls.append(action)
             tried.add((exception, key_of(action)))
             raised_by.setdefault(_what_ran(action), set()).add(exception)
-        elif not has_failed(action):
+        elif raised_by and not has_failed(action):
             yield from ((series.pop(past, []), True) for past in sorted(raised_by.pop(_what_ran(action), ())))
     runs = [action for action in story.actions if effect_of(action).runs and action.result] if series else []
     latest = {_what_ran(action): action for action in runs}

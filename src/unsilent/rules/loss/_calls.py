@@ -9,6 +9,7 @@ from unsilent.ledger.reconcile.counting import characters
 from unsilent.ledger.reconcile.servers import is_local
 from unsilent.model import Evidence, Limit, Message, Reply, Request, Step
 from unsilent.text.phrasing import counted, head
+from unsilent.threads import path_of
 
 T = TypeVar("T")
 NEAR = 0.8
@@ -79,9 +80,7 @@ def point_at(step: Step, path: str, excerpt: str) -> Evidence:
 
 
 def message_evidence(step: Step, index: int) -> Evidence:
-    request = request_of(step)
-    path = request.paths[index] if index < len(request.paths) else f"messages[{index}]"
-    return point_at(step, path, head(request.messages[index].text))
+    return point_at(step, path_of(step, index), head(request_of(step).messages[index].text))
 
 
 def input_evidence(step: Step, reported: int) -> Evidence:

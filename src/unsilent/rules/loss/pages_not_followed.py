@@ -62,6 +62,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
 def _unfinished(ledger: Ledger) -> Iterator[Finding | None]:
     cursor_in = cache(_cursor_in)
     for thread in ledger.threads:
+        if all(task.answer is None for task in thread.tasks):
+            continue
         suspects = {
             result
             for task in thread.tasks

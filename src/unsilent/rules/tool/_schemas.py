@@ -15,7 +15,7 @@ from unsilent.text.jsontext import parsed
 
 _HOLDERS = ("function", "parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _KEYWORDS = (
-    "required", "properties", "items", "prefixItems", "enum", "const", "minimum", "maximum", "exclusiveMinimum",
+    "properties", "items", "prefixItems", "const", "minimum", "maximum", "exclusiveMinimum",
     "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems", "allOf", "anyOf",
 )  # fmt: skip
 _TYPES = frozenset({"string", "number", "integer", "boolean", "array", "object", "null"})
@@ -100,8 +100,20 @@ def _validator() -> Any:
         return () if unsure else standard["additionalProperties"](validator, allowed, value, schema)
 
     keywords |= {"type": type_, "additionalProperties": additional}
+    keywords |= {name: _taking_a_list(standard[name]) for name in ("enum", "required")}
     limited = {name: _limited(keyword) for name, keyword in keywords.items()}
     return validators.create({}, limited, type_checker=Draft202012Validator.TYPE_CHECKER)
+
+
+def _taking_a_list(keyword: Callable[..., Any]) -> Callable[..., Any]:
+    """jsonschema trusts its schema, and would go through a string letter by letter."""
+
+    def check(validator: Any, setting: Any, value: Any, schema: Any) -> Any:
+        if not isinstance(setting, list):
+            raise Unchecked
+        return keyword(validator, setting, value, schema)
+
+    return check
 
 
 def _limited(keyword: Callable[..., Any]) -> Callable[..., Any]:
