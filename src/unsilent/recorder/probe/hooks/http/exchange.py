@@ -113,7 +113,7 @@ class Exchange:
 
     def _expect_stream(self) -> None:
         self.streamed = True
-        self._lines = UrgentLines() if self.kind != routes.OTHER else None
+        self._lines = UrgentLines(self.path) if self.kind != routes.OTHER else None
 
     def feed(self, chunk: bytes) -> None:
         """Call it before the program gets the chunk."""

@@ -7,10 +7,13 @@ from ...frames import MAX_BODY_BYTES
 from . import endings
 
 _CUES = tuple(dict.fromkeys(TOOL_CUES + endings.CUES))
+_CHAT_CUES = (b"all", b"[DONE]")
+"""All that the commonest API needs."""
 
 
 class UrgentLines:
-    def __init__(self) -> None:
+    def __init__(self, path: str = "") -> None:
+        self._cues = _CHAT_CUES if path.endswith("/chat/completions") else _CUES
         self._begun = bytearray()
 
     def feed(self, data: bytes) -> bytes:
@@ -20,4 +23,7 @@ class UrgentLines:
                 self._begun += data if len(self._begun) < MAX_BODY_BYTES else b""
                 return b""
             data, self._begun = bytes(self._begun) + data[:end], bytearray(data[end:])
-        return data if max(map(data.find, _CUES)) >= 0 else b""
+        for cue in self._cues:
+            if data.find(cue) >= 0:  # `in` takes twice as long
+                return data
+        return b""
