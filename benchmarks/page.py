@@ -38,6 +38,8 @@ VIEWS = [
     ("the causes", "causes", ".causes tbody tr", False),
     ("the trends", "trends", ".column", False),
 ]
+# What a check kept is found only by the whole id. This needs a server of its own, which has not read the run.
+UNCHECKED = [("a run's diagnosis, unchecked", "runs/agen", ".flow .callout", False)]
 DRAW = """async ([address, drawn]) => {
   const until = async (holds) => { while (!holds()) await new Promise((done) => setTimeout(done, 1)); };
   location.hash = "#/nowhere";
@@ -105,14 +107,14 @@ def one_step(number, at):
     return Event(head | {"tags": {"user": f"user-{number % 5000}"}}, {"output": b"nothing new"})
 
 
-def measure(browser, folder, steps):
+def measure(browser, folder, steps, views):
     with SERVICE["viewing"](folder=folder) as link, closing(browser.new_page()) as page:
         page.goto(link.split("#")[0] + "#/nowhere")
         page.evaluate("token => localStorage.setItem('unsilent-token', token)", link.split("token=")[1])
         page.reload()
         page.get_by_text("Nothing has this address").wait_for()
         page.evaluate(DRAW, ["runs/whole", ".flow"])  # the server imports its rules on first use
-        for name, address, drawn, _ in VIEWS:
+        for name, address, drawn, _ in views:
             if not (took := page.evaluate(DRAW, [address.format(last=steps + 1), drawn])):
                 sys.exit(f"{name} was not drawn: {page.locator('main').inner_text()[:300]}")
             yield name, took
@@ -135,14 +137,15 @@ def main():
                 recheck(folder)
         with SERVICE["chromium"]() as browser:
             for folder, steps in ((small, FEW_STEPS), (large, given.steps)) * given.rounds:
-                for name, took in measure(browser, folder, steps):
-                    times[name, folder].append(took)
+                for views in (VIEWS, UNCHECKED):
+                    for name, took in measure(browser, folder, steps, views):
+                        times[name, folder].append(took)
     print(f"ms, for {given.runs:,} runs and {given.steps:,} steps; small is {FEW_RUNS} runs and {FEW_STEPS} steps")
     median = {key: statistics.median(values) for key, values in times.items()}
     return judged(
         [
             Figure(name, median[name, large], "small", median[name, small], TARGET if is_judged else None)
-            for name, _, _, is_judged in VIEWS
+            for name, _, _, is_judged in VIEWS + UNCHECKED
         ]
     )
 
