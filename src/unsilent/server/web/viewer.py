@@ -57,9 +57,9 @@ class Viewer:
             reason = f"the process that reads runs for the page could not be started: {error}"
             return Refusal("crashed", reason, reason)
         number = next(self._numbers)
-        self._waiting[number] = answered = asyncio.get_running_loop().create_future()
+        self._waiting[number] = asyncio.get_running_loop().create_future()
         _send(process, (number, question))
-        return await asyncio.shield(answered)
+        return await asyncio.shield(self._waiting[number])
 
     async def close(self) -> None:
         if self._process and self._listening:
