@@ -4,7 +4,7 @@ import json
 
 import pytest
 from recorded import call, checked, event
-from support import URL, Agent, assistant, exchange, system, user
+from support import URL, Agent, assistant, exchange, orders, system, user
 
 from unsilent.diagnosis import diagnose
 from unsilent.formats import read_recording
@@ -383,3 +383,17 @@ def test_an_exit_shows_that_the_program_left_its_loop():
     events = call([ASK], wish("get_rain"), lane=None), ran("get_rain")
     assert recorded(*events) == []
     assert recorded(*events, event("exit", status=0)) == [("result-never-sent", "note")]
+
+
+def test_a_second_result_under_an_id_that_the_server_reused_lacks_its_call():
+    so_far, second = [ASK, wish("rain"), result("rain")], wish("wind")
+    second["tool_calls"][0]["id"] = id_of("rain")
+    last = refused(exchange([*so_far, result("wind") | {"tool_call_id": id_of("rain")}], {}), ORPHAN)
+    (finding,) = found(exchange([ASK], wish("rain")), exchange(so_far, second), last)
+    assert "left out of the history" in finding.cause
+
+
+def test_records_that_were_never_sent_raise_one_alarm():
+    events = call([ASK], wish("get_rain")), event("tool", "get_rain", call_id=id_of("get_rain"), output=orders(9))
+    findings = checked(*events, call([ASK])).findings
+    assert [finding.rule for finding in findings if finding.severity != "note"] == ["result-never-sent"]

@@ -80,11 +80,11 @@ def _explained(ledger: Ledger, thread: Thread, before: Step, call: Step, is_last
     trims = (found for found in ledger.departures.values() if found and found.thread is thread)
     if not is_lasting or any(found.system_went for found in trims):
         return None
-    talk, earlier = talk_in(call), talk_in(before)
-    later = [len(talk_in(other)) for other in thread.calls if other.number > call.number]
-    if not (later or request.tools) and earlier[:1] == talk[:1]:
+    talk = talk_in(call)
+    has_slid = talk_in(before)[:1] != talk[:1]
+    if call is thread.calls[-1] and not (request.tools or has_slid):
         return None  # one last request about the whole conversation is a side call, whatever its words
-    if earlier[:1] != talk[:1] or (later and max(later) <= len(talk)):
+    if has_slid:
         cause = f"{window_words(ledger, call, len(talk))}, and the system prompt counts as one"
     else:
         cause = f"step {before.number} had a system prompt; it was not stored with the history, or a trim took it first"

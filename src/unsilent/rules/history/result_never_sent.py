@@ -41,7 +41,8 @@ def check(ledger: Ledger) -> Iterator[Finding]:
     stories = stories_of(ledger)
     unsent = [action for story in stories for action in story.actions if _is_owed(action)]
     if unsent and not breaks_of(ledger):
-        told = {delivery.source.step for delivery in ledger.deliveries if delivery.first.certain}
+        # A request with nothing new in it has no text that could have replaced the records.
+        told = {each.source.step for found in ledger.shortfalls if found.how != "replaced" for each in found.deliveries}
         passed = [(a, call) for a in unsent if a.ran not in told and (call := _passed_over_in(ledger, a))]
         if passed:
             call = passed[0][1]
