@@ -133,8 +133,12 @@ def name_of(rule):
 
 
 def files_of(rule):
-    helpers = re.findall(rf"from unsilent\.rules\.{rule.parent.name}(?:\.| import )(_\w+)", rule.read_text("utf-8"))
-    return [rule, *(rule.with_name(f"{name}.py") for name in dict.fromkeys(helpers))]
+    """With the helpers in its family that it imports, itself or through one another."""
+    files = [rule]
+    for file in files:
+        names = re.findall(rf"from unsilent\.rules\.{rule.parent.name}(?:\.| import )(_\w+)", file.read_text("utf-8"))
+        files += [helper for name in dict.fromkeys(names) if (helper := rule.with_name(f"{name}.py")) not in files]
+    return files
 
 
 def tests_of(rules):

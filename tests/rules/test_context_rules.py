@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from changing_talks import CHANGED, STATED, UNCHANGED
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from model_calls import claude
 from storytelling import Script
 from support import Agent, assistant, exchange, findings, last, orders, user
 
@@ -162,3 +165,22 @@ def test_the_cause_of_a_conflict_names_the_notes():
 def test_a_fact_of_another_kind_does_not_unsettle_one():
     script = Script().user("I pay yearly. I use a Mac.").say("Noted.").user("How long do I have for a refund?")
     assert [found.rule for found in of_context(script.say("On the monthly plan it is 7 days."))] == ["fact-overlooked"]
+
+
+def test_a_bulky_result_is_long_unused_after_exactly_ten_replies():
+    assert [len(of_context(chat_after_a_large_result(turns))) for turns in (7, 8)] == [0, 1]
+
+
+def test_what_the_first_question_names_points_at_no_result():
+    script = chat_after_a_large_result(10, "ORD-1150 is overdue.")
+    script.messages[1] = user("List the orders near ORD-1150.")
+    assert [finding.rule for finding in of_context(script)] == ["bulky-result-unused"]
+
+
+def test_results_that_the_provider_cleared_are_not_in_the_way():
+    messages = [user("List the orders."), assistant([{"type": "tool_use", "id": "t1", "name": "list", "input": {}}])]
+    messages.append(user([{"type": "tool_result", "tool_use_id": "t1", "content": json.dumps(orders(200))}]))
+    messages += chat_after_a_large_result(10).messages[4:-1]
+    edits = {"applied_edits": [{"type": "clear_tool_uses_20250919", "cleared_tool_uses": 1}]}
+    assert findings([claude(messages, 0)], "bulky-result-unused")
+    assert not findings([claude(messages, 0, context_management=edits)], "bulky-result-unused")

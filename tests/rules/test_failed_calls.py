@@ -386,3 +386,30 @@ def test_rising_memory_names_the_busiest_tool_and_is_left_to_the_death_that_it_c
     steps = [event("tool", "load", output="ok", memory=size * MIB) for size in range(50, 650, 60)]
     assert found("memory-rising", *steps, call("Hello"))[0].cause.endswith("load was called 8 times")
     assert not found("memory-rising", *steps, call("Hello"), event("exit", signal="SIGKILL", out_of_memory=True))
+
+
+@pytest.mark.parametrize(("status", "sequel"), [(200, "step 3 made up for it"), (503, "2 of its calls went so")])
+def test_a_later_search_makes_up_for_an_outage_unless_it_met_one_too(status, sequel):
+    events = []
+    for answer in (503, status):
+        events.append(event("retrieval", "search", documents=[]))
+        events.append(fetch(events[-1], status=answer))
+    assert [words for _, words in sequels(*events, call("Hello"))] == [sequel]
+
+
+def test_a_call_of_the_same_tool_that_worked_beside_it_leaves_no_blocker():
+    first, failed = asking(), tool(error=error("KeyError"))
+    beside = event("tool", "search_flights", input="{}", output="CA4102")
+    failed.head["ended"] = beside.head["ended"] + 1
+    assert not found("terminal-blocker", first, failed, beside)
+
+
+def test_a_call_that_returned_nothing_may_still_have_succeeded_unseen():
+    assert found("timeout-too-short", asking(), tool(output=""), told("Error: timed out", "It failed."))
+
+
+def test_an_http_call_that_failed_only_after_its_tool_was_given_up():
+    first, ran = asking(), tool(error=error("TimeoutError"))
+    late = fetch(ran, error=error("ReadTimeout"), timeout=30)
+    (finding,) = found("timeout-too-short", first, ran, late, told("Error: timed out", "It failed."))
+    assert "has a time-out of 30" in finding.cause

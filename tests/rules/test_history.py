@@ -199,3 +199,20 @@ def test_what_the_recorder_saw_cut_is_named(limits, named):
     trim = event("step", "trim_messages", library="langchain-core", site="app.py:9", limits=limits)
     [found] = recorded(paged(keeping_the_question), trim)
     assert found.help == f"it was cut by {named}; let that keep more"
+
+
+def test_data_that_the_user_pasted_is_labelled_so():
+    agent = Agent(history=last(3))
+    for part in range(3):
+        agent.ask("More invoices:\n" + SHAPES["csv"](orders(5, 5 * part))).answer(f"Got batch {part}, thank you.")
+    found = only(agent.ask("How many invoices did I send in all?").answer("Five.").wire, "history-trimmed")
+    assert found.ledger[0].label == "the user sent"
+
+
+@pytest.mark.parametrize(
+    ("question", "advice"), [(QUESTION, "counting in a tool"), ("Is ORD-1033 paid?", "rot compare")]
+)
+def test_a_declared_trim_gets_advice_by_the_question(question, advice):
+    agent = paged(keeping_the_question, question)
+    [found] = recorded(agent, event("dropped", output=[m["content"] for m in agent.messages[2:6]], reason="old"))
+    assert (found.severity, advice in found.help) == ("note", True)

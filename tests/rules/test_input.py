@@ -427,3 +427,21 @@ def test_a_message_built_from_what_was_fetched_is_not_the_users_input(content):
 def test_after_another_call_only_a_text_that_is_in_the_message_shows_that_it_was_built():
     assert too_long(call("Hello"), event("tool", "load", output=LONG), sent()) == []
     assert too_long(call("Hello"), event("tool", "load", output="Ann Lee"), sent())
+
+
+def test_an_error_that_echoes_the_character_is_not_its_source():
+    script = Script().user("Where is ORD-1042?").call("get_order", {"id": ORDER, "limit": 1}, f"Error: no {ORDER}")
+    assert [finding.layer for finding in script.say("Gone.").findings("hidden-characters")] == ["model"]
+
+
+def test_a_text_that_a_step_read_is_placed_where_the_model_got_it():
+    assert [finding.step for finding in recorded(event("step", "form", layer="input", output=ORDER), call(ORDER))] == [
+        2
+    ]
+
+
+@pytest.mark.parametrize(("name", "is_blamed"), [("密".encode().decode("latin-1"), True), ("éàü", False)])
+def test_a_word_too_short_to_look_garbled_is_known_by_its_source(name, is_blamed):
+    script = Script().user("查库存").call("read_file", {"path": "a.csv"}, STOCK.encode().decode("latin-1") + "\néàü,1")
+    (finding,) = script.call("find_stock", {"name": name}, []).say("没有。").findings("wrong-encoding")
+    assert ("it went on to find_stock" in finding.cause) == is_blamed

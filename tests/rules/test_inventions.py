@@ -168,3 +168,9 @@ def test_a_cut_that_only_the_ledger_counted_and_the_result_that_is_cited():
     agent = Agent().ask("List the orders.").call("list_orders", orders(50), sent=orders(20))
     [finding] = findings(agent.answer("The last one is ORD-1077.").otlp, "detail-beyond-cut")
     assert [evidence.path for evidence in finding.evidence][-1] == "tool_calls"
+
+
+def test_a_filter_is_no_cut():
+    overdue = [row for row in orders(50) if row["status"] == "overdue"]
+    agent = Agent().ask("Which are overdue?").call("list_orders", orders(50), sent=overdue)
+    assert findings(agent.answer("The last one is ORD-1077.").otlp, "id-invented")

@@ -208,3 +208,10 @@ def test_an_argument_of_blanks_alone_is_no_part_of_the_reason():
     for blanks in (70, 71, 72):
         script.call("create_issue", {"title": " " * blanks}, "Error: a title is needed")
     assert messages(script, "write-refused")
+
+
+def test_an_edit_that_is_made_again_after_another_changes_something():
+    script = Script().user("Fix the total.")
+    for edit in ("s/a/b/", "s/b/a/") * 3:
+        script.shell(f"sed -i '{edit}' cart.py", "").shell("pytest", RED.format(1))
+    assert not messages(script)

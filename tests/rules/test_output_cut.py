@@ -1,6 +1,11 @@
 import pytest
 from model_calls import alarms, chat, claude, found, only, order_lines, prose, skipped, turns
-from support import assistant, system, user
+from recorded import checked, event
+from storytelling import Script
+from support import URL, assistant, system, user
+
+from unsilent.diagnosis import diagnose
+from unsilent.model import Settings
 
 RULE = "output-cut"
 ASK = [user("Describe the road from the village to the coast.")]
@@ -94,3 +99,15 @@ def test_a_finished_reply_as_long_as_its_cap_is_whole():
 def test_a_retry_with_a_new_system_prompt_is_asking_again():
     finding = only(RULE, cut([system("Be thorough."), *ASK]), chat([system("Be brief."), *ASK], max_tokens=64))
     assert finding.cause.endswith("step 2 asked again and finished")
+
+
+def test_a_reply_that_the_program_stopped_reading_needs_no_advice_on_recording():
+    stream = 'data: {"choices":[{"index":0,"delta":{"content":"The"}}]}\n\n'
+    request = {"model": "m", "messages": ASK, "stream": True}
+    given_up = event("http", method="POST", url=URL, status=200, request=request, stream=stream, outcome="abandoned")
+    assert [(skip.rule, skip.help) for skip in checked(given_up).runs[0].skipped] == [(RULE, "")]
+
+
+def test_a_transcript_with_no_stop_reason_says_so():
+    [run] = diagnose(Script().user("Describe the road.").say(HALF).recording("transcript"), Settings())
+    assert ["no stop reason" in skip.reason for skip in run.skipped if skip.rule == RULE] == [True]

@@ -290,3 +290,12 @@ def test_an_answer_that_was_not_delivered_cites_the_error_and_not_the_exit():
     sending = call("Hi"), event("step", "send_reply", layer="output", error={"type": "OSError", "message": "reset"})
     (finding,) = recorded(*sending, event("exit", status=1))
     assert [evidence.step for evidence in finding.evidence] == [1, 2]
+
+
+def test_a_call_left_in_the_text_is_not_also_bad_json():
+    line = exchange([user(ASK)], assistant(HERMES), tools=TOOLS, **STRICT)
+    assert verdicts(on_the_wire(line)) == [("tool-call-in-text", "error")]
+
+
+def test_a_reply_that_parses_cannot_have_caused_the_error():
+    assert recorded(call("How many cities?", "42"), failing_to_load("<html>")) == []

@@ -337,3 +337,34 @@ def test_closing_words_count_in_a_reply_and_not_from_the_user():
 @pytest.mark.parametrize(("rounds", "expected"), [(5, []), (10, [("step-limit-reached", "note")])])
 def test_a_log_that_ends_on_a_call_may_just_have_been_read_early(rounds, expected):
     assert brief(found(*at_work(rounds)[::2])) == expected
+
+
+def test_a_plan_that_can_be_read_leaves_nothing_unchecked():
+    (run,) = checked(declared([FIND]), ran(FIND), call("Report.")).runs
+    assert "plan-invalid" not in [skipped.rule for skipped in run.skipped]
+
+
+def test_an_error_from_before_the_plan_is_not_put_down_to_it():
+    earlier = event("step", "load", error={"type": "KeyError", "message": "'send_fax'"})
+    assert brief(found(earlier, declared([MAIL | {"tool": "send_fax", "args": {}}]))) == [("plan-invalid", "warning")]
+
+
+def test_a_plan_in_a_reply_that_was_begun_before_the_step_around_it_failed():
+    agent = event("step", "agent", error={"type": "KeyError", "message": "'send_fax'"})
+    plan = json.dumps([FIND, MAIL | {"tool": "send_fax"}])
+    events = agent, call([system("Plan with search_orders."), user("Chase late orders.")], plan), ran(FIND)
+    agent.head["ended"] = events[-1].head["ended"] + 1
+    assert brief(found(*events)) == [("plan-invalid", "error")]
+
+
+def test_a_tool_exists_if_it_ran_and_failed_or_gave_a_result():
+    fax = MAIL | {"tool": "send_fax"}
+    planned = call([system("Plan with search_orders."), user("Chase late orders.")], json.dumps([FIND, fax]))
+    assert found(planned, ran(FIND), ran(fax, error={"message": "line busy"})) == []
+    script = Script("Plan with search_orders.").user("Chase late orders.").say(json.dumps([FIND, fax])).user("Go.")
+    script.call("search_orders", FIND["args"], "3 orders").call("send_fax", {}, "sent").say("Done.")
+    assert script.findings("plan-invalid") == []
+
+
+def test_the_last_call_counts_where_only_the_ending_shows_the_limit():
+    assert found(*at_work(10))[0].message.startswith("the run stops after exactly 10 model calls")

@@ -266,3 +266,42 @@ def test_records_that_nothing_sets_apart_are_cannot_tell():
     rows = [{"floor": floor, "open": side == "a"} for floor in (1, 2, 3) for side in "ab"]
     [checked_run] = unsilent.check(run("Three floors, half of them open.", returned=rows), config={}).runs
     assert [skip.steps for skip in checked_run.skipped if skip.rule == RULE] == [(2,)]
+
+
+def test_a_frameworks_default_is_named_only_for_its_own_traces():
+    def advice(library):
+        agent = Agent(library=library).ask("Count all orders.").call("requests_get", ROWS, sent=TEXT[:5000])
+        return only(agent.answer().otlp, RULE).help
+
+    assert "response_length" in advice("instrumentation.langchain")
+    assert "response_length" not in advice("")
+
+
+def test_a_cut_at_a_word_just_under_a_round_length():
+    text = "\n".join(f"Depot D-{n}00 was inspected in May and its yard was found tidy enough" for n in range(1, 40))
+    found = only(run(text[:994].rpartition(" ")[0] + "...", "List all depots.", text), RULE)
+    assert "`truncate(1000)`" in found.help
+
+
+def test_whole_records_that_fill_a_round_number_of_lines():
+    text = "id,amount\n" + "".join(f"{row['id']},{row['amount']}\n" for row in ROWS)
+    assert only(run("".join(text.splitlines(True)[:20]), returned=text), RULE).help == "look for a limit of 20 lines"
+
+
+def test_a_frameworks_marker_is_not_blamed_on_a_span_that_passed_it_on():
+    sent = TEXT[:1000] + "\n\n[Content truncated]"
+    agent = Agent().ask("Count all orders.").call("list_orders", ROWS, sent=sent)
+    found = only(agent.span("tools", "CHAIN", {"output.value": sent}).answer().otlp, RULE)
+    assert "between list_orders and the request" in found.cause
+
+
+def test_a_result_that_the_program_summed_up_says_what_was_sent():
+    sent = {"count": 50, "sum": round(sum(row["amount"] for row in ROWS), 2)}
+    assert only(run(sent, "What is the total?"), RULE).cause.startswith("the program sent its own text instead")
+
+
+def test_a_tool_that_ran_and_returned_nothing_was_seen():
+    agent = Agent().ask("Clear the cart.").call("clear_cart", "done").answer()
+    first, ran = event("http", method="POST", **agent.wire[0]), event("tool", "clear_cart")
+    [checked_run] = checked(first, ran, event("http", method="POST", **agent.wire[1])).runs
+    assert [skip for skip in checked_run.skipped if skip.rule == RULE] == []

@@ -128,3 +128,14 @@ def test_what_is_missing_is_placed(result, message, missing):
 def test_a_markers_own_line_is_no_record():
     lines = "".join(f"- Shop S-{n}00 opens at nine\n" for n in range(1, 9))
     assert only(run(lines + "- [output truncated]"), RULE).loss.after == 8
+
+
+def test_a_marker_that_counts_lines_names_those_that_are_missing():
+    found = only(run("Status: Showing lines 1-20 of 75 total lines.\n" + TABLE), RULE)
+    assert (found.message, found.missing) == ("the model saw 20 of the 75 lines from export", "lines 21 to 75")
+
+
+def test_the_strings_of_a_cut_list_are_not_named():
+    notes = [f"Shop S-{n}00 opens at nine and closes at five" for n in range(1, 9)]
+    assert only(run(json.dumps(notes) + "\n[output truncated]"), RULE).missing == ""
+    assert "after ORD-1020" in only(run(json.dumps(orders(20)) + "\n[output truncated]"), RULE).missing

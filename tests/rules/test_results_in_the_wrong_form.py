@@ -111,3 +111,8 @@ def test_results_under_the_wrong_ids(cities, cause):
 )
 def test_results_in_their_place_or_not_known_to_be_out_of_it(trace):
     assert [finding.rule for finding in alarms(trace)] == []
+
+
+def test_a_call_that_returned_nothing_and_got_anothers_result():
+    trace = answered_with(["杭州", "杭州", "西安"], results=CITIES | {"成都": ""})
+    assert only(trace, "result-misplaced").message.startswith('weather({"city": "成都"}) was answered')

@@ -326,3 +326,9 @@ def test_an_id_that_the_model_coined_may_be_used_later():
 def test_required_as_one_name_is_not_read_letter_by_letter():
     schema = {"properties": {"title": {}}, "required": "title"}
     assert not filing({"title": "a"}, schema=schema).say("Filed.").findings("invalid-arguments")
+
+
+def test_an_invented_id_is_not_coined_by_its_first_use():
+    script = Script().user("Cancel it.").call("cancel_order", {"order_id": "SO-77120"}, DONE)
+    [finding] = script.call("refund_order", {"order_id": "SO-77120"}, DONE).say("Done.").findings("id-from-nowhere")[1:]
+    assert finding.tool == "refund_order"

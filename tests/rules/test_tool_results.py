@@ -195,3 +195,8 @@ def test_no_tests_says_which_step_ran_some_and_that_all_were_skipped():
     assert finding.cause.endswith("step 3 did run tests")
     [finding] = Script().user("Test.").shell("pytest", "4 skipped in 0.1s").say("Fine.").findings("no-tests-ran")
     assert "every test was skipped" in finding.cause
+
+
+def test_a_reply_that_passes_on_the_errors_own_words_has_noticed():
+    script = Script().user("Weather in Oslo?").call("get_weather", {"city": "Oslo"}, "Error: sensor recalibration")
+    assert not script.say("The sensor is in recalibration.").findings("error-inside-success")

@@ -283,3 +283,28 @@ def test_why_a_count_cannot_be_judged():
     assert skipped(RULE, chat(LONG))[0].reason == "the recording has no count of input tokens"
     no_body = chat(LONG, 900) | {"request": {"model": "house-model"}}
     assert skipped(RULE, no_body)[0].reason == "the log has no whole request body"
+
+
+def test_a_count_that_may_leave_out_the_cache_is_in_doubt_only_where_the_server_cuts():
+    first = [system(prose(200)), user("Hello")]
+    second = [*first, assistant("Noted."), user(prose(30))]
+
+    def reasons(url):
+        return [
+            skip.reason for skip in skipped(RULE, chat(first, estimated(first), url=url), chat(second, 370, url=url))
+        ]
+
+    assert reasons(PROXY) == []
+    assert "cached tokens are probably left out" in reasons(OLLAMA_V1)[0]
+
+
+def test_a_count_far_under_the_models_own_rate():
+    other = [ANALYST, user(order_lines(40, 500))]
+    calls = chat(other, 2 * estimated(other), url=OLLAMA_V1), chat(LONG, estimated(LONG), url=OLLAMA_V1)
+    assert only(RULE, *calls).cause.startswith("at the rate of this model's other calls")
+
+
+def test_a_cut_takes_at_least_the_oldest_message():
+    history = [ANALYST, user(order_lines(60)), assistant("Noted."), user("Thanks")]
+    finding = only(RULE, native(history, estimated(history) - 200, num_ctx=estimated(history) - 200))
+    assert finding.missing.startswith("1 message from the start")
