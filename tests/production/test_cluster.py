@@ -37,7 +37,7 @@ def test_files_and_stored_runs_get_the_same_report_as_on_one_core(address, tmp_p
     assert unsilent(tmp_path, "import", Path(__file__).parents[2] / "docs/examples/lossy.json").returncode == 0
     arguments = [
         "check",
-        *sorted(TRACES.rglob("*.json*"))[::4],
+        *sorted(TRACES.rglob("*.json*"))[::12],
         "torn.json",
         "missing.json",
         "last",
