@@ -121,6 +121,11 @@ def test_each_fault_is_named(server, path, key, model, check, words):
     assert path != "/moved" or len(server.seen) == 1
 
 
+def test_an_address_with_a_password_is_refused(server):
+    failed, _ = doctor("--base-url", server.url.replace("//", "//:hunter22@"))
+    assert "no user, password or query" in failed["address"] and server.seen == []
+
+
 def test_a_providers_key_goes_only_where_its_own_client_would_send_it(server):
     assert "wants one" in doctor("--base-url", f"{server.url}/v1", OPENAI_API_KEY=KEY)[0]["key"]
     assert server.seen == [("/v1/models", "")]

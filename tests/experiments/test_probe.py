@@ -193,6 +193,9 @@ def test_later_checks_use_the_window(tmp_path):
         assert "measured by `unsilent probe`" in " ".join(text.split())
     for subject in (["wire.jsonl"], ["--model", "m"]):
         assert re.match(r"window +777 +measured by", command("budget", *subject).stdout)
+    (tmp_path / "cut.jsonl").write_text((tmp_path / "wire.jsonl").read_text())
+    checked(url, 790)
+    assert "window-cut" in command("diff", "cut.jsonl", "wire.jsonl", "--format", "json").stdout
     # The window has been raised since; or it is another server.
     assert [checked(url, 790).exit_code, checked(url, 770, 50).exit_code] == [0, 0]
     assert checked("http://localhost:1/v1/chat/completions", 777).exit_code == 0
