@@ -87,6 +87,20 @@ def test_a_body_keeps_its_encoding(encoding):
     assert STORING.body(text.encode(encoding)).decode(encoding) == STORING.text(text) != text
 
 
+@pytest.mark.parametrize("inside", [b"\xff", "한ñ".encode("gb18030")])
+def test_a_body_in_gb18030_keeps_its_length(inside):
+    data = '{"密码": "hunter22'.encode("gb18030") + inside + b'x"}'
+    masked = STORING.body(data)
+    assert len(masked) == len(data)
+    assert b"hunter22" not in masked
+    assert inside not in masked
+
+
+def test_a_body_that_is_only_taken_for_gb18030_keeps_its_length():
+    data = b'met\xef\xbfz;1B;2147\\u{"api_key": \'"\xef\xbc\x8c'
+    assert STORING.body(data) == data[:-3] + "～~".encode("gb18030")
+
+
 def test_escapes_hide_nothing():
     escaped = "".join(f"\\u{ord(char):04x}" for char in key())
     assert json.loads(STORING.body(f'"{escaped}"'.encode())) == STORING.text(key())

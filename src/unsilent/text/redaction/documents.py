@@ -13,6 +13,7 @@ _AFTER_NUMBER = rb"(?:[ \t\f\v]|%s){0,64}(?:,(?![^\W0-9tfnTFN])|[\]}]|\Z|\\{0,15
 _BEFORE_NUMBER = rb"""(?:["'] ?:|(\[|[0-9"'\]}le],))(?:[ \t\f\v]|%s)*\Z""" % BREAK
 _LIST_REACH = 2048
 _SAMPLE = 4096
+_GB18030_MARKS = {1: "~", 2: "～", 4: "🔒"}
 
 
 def is_number(data: bytes, span: Span) -> bool:
@@ -78,10 +79,18 @@ def recoded(data: bytes, encoding: str, mask: Callable[[bytes], bytes]) -> bytes
     whole = len(data) - len(data) % {"gb1803": 1, "utf-16": 2, "utf-32": 4}[encoding[:6]]
     data = mask(data)
     try:
-        utf8 = data[:whole].decode(encoding, errors).encode("utf-8", "surrogatepass")
-        masked = mask(utf8)
-        return (
-            data if masked == utf8 else masked.decode("utf-8", "surrogatepass").encode(encoding, errors) + data[whole:]
-        )
+        text = data[:whole].decode(encoding, errors)
+        masked = mask(text.encode("utf-8", "surrogatepass")).decode("utf-8", "surrogatepass")
+        if masked == text:
+            return data
+        if encoding == "gb18030" and len(masked) == len(text):
+            masked = "".join(old if old == new else _as_wide(new, old) for old, new in zip(text, masked, strict=True))
+        return masked.encode(encoding, errors) + data[whole:]
     except UnicodeError:
         return data
+
+
+def _as_wide(new: str, old: str) -> str:
+    """A mark is as wide in UTF-8 as what it hides. In GB18030 that may be a stray byte, or a letter of four."""
+    has, needs = (len(char.encode("gb18030", "surrogateescape")) for char in (new, old))
+    return new if has == needs else _GB18030_MARKS[needs]
