@@ -104,9 +104,10 @@ class Story(_Remembering):
         self.speeches = [moment for moment in moments if isinstance(moment, Speech)]
         self._asked = {moment.turn: moment.text for moment in moments if isinstance(moment, Given) and moment.by_user}
 
-    def actions_before(self, moment: Moment) -> list[Action]:
-        return self.actions[: bisect_left(self.actions, moment.position, key=lambda action: action.position)]
-
     def asked_before(self, moment: Moment) -> str:
         """What the user said last, if anything."""
         return self._asked.get(moment.turn, "")
+
+
+def actions_before(story: Story, moment: Moment) -> list[Action]:
+    return story.actions[: bisect_left(story.actions, moment.position, key=lambda action: action.position)]

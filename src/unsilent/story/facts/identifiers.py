@@ -16,7 +16,7 @@ from unsilent.story.facts.provenance import (
     source_of,
 )
 from unsilent.story.facts.words import says
-from unsilent.story.moments import Action, Given, Speech, Story
+from unsilent.story.moments import Action, Given, Speech, Story, actions_before
 from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim
 from unsilent.text.patterns import compiled
@@ -86,7 +86,7 @@ def _unsourced(story: Story, speech: Speech, sentence: str, found: re.Match[str]
     stem = max(re.split("[-_]", token), key=len)
     if source is None and stem != token and len(stem) >= 6 and source_of(story, stem, speech):
         is_sure = False  # a true id with an ending of the model's own
-    earlier = reversed(story.actions_before(speech))
+    earlier = reversed(actions_before(story, speech))
     return Claim(
         speech=speech,
         words=token,

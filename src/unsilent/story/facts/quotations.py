@@ -8,7 +8,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.facts.data import results_before
 from unsilent.story.facts.provenance import Shown, excerpt_at, is_masked, knows_all_before
 from unsilent.story.facts.words import says
-from unsilent.story.moments import Action, Speech, Story
+from unsilent.story.moments import Action, Speech, Story, actions_before
 from unsilent.story.statements import prose_of
 from unsilent.story.verdicts import Claim
 from unsilent.text.folding import fold
@@ -59,7 +59,7 @@ def _judged(story: Story, speech: Speech, words: str) -> Iterator[Claim]:
             excerpt=excerpt_at(source, words),
         )
         return
-    earlier = story.actions_before(speech)
+    earlier = actions_before(story, speech)
     if is_masked(words) or not earlier:
         return
     pieces = _PIECE.findall(fold(words).decode("utf-8", "replace"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from unsilent.story.effects import effect_of
-from unsilent.story.moments import Action, Given, Moment, Speech, Story
+from unsilent.story.moments import Action, Given, Moment, Speech, Story, actions_before
 from unsilent.story.results import outcome_of
 from unsilent.story.revisions.assertions import MAX_SENTENCE, subject_of
 from unsilent.story.revisions.corrections import own_words
@@ -106,7 +106,7 @@ def _topic(text: str) -> frozenset[str]:
 
 def changes_a_record(story: Story, revision: Revision) -> bool:
     """The user wants a record changed. Until that is done, its old value is still right."""
-    earlier = story.actions_before(revision.new.moment)
+    earlier = actions_before(story, revision.new.moment)
     return revision.is_wish and any(_backs(action, revision.old.value, revision.new.value) for action in earlier)
 
 
