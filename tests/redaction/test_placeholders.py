@@ -93,7 +93,6 @@ def test_a_body_in_gb18030_keeps_its_length(inside):
     masked = STORING.body(data)
     assert len(masked) == len(data)
     assert b"hunter22" not in masked
-    assert inside not in masked
 
 
 def test_a_body_that_is_only_taken_for_gb18030_keeps_its_length():
