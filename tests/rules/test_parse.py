@@ -2,8 +2,9 @@ import json
 
 import pytest
 from recorded import call, checked, event
+from secrets_made_up import key
 from storytelling import Script
-from support import URL, assistant, exchange, user
+from support import URL, assistant, exchange, system, user
 
 from unsilent.diagnosis import diagnose
 from unsilent.formats import read_recording
@@ -298,4 +299,26 @@ def test_a_call_left_in_the_text_is_not_also_bad_json():
 
 
 def test_a_reply_that_parses_cannot_have_caused_the_error():
-    assert recorded(call("How many cities?", "42"), failing_to_load("<html>")) == []
+    assert recorded(call("What is 0 / 0?", "NaN"), failing_to_load("<html>")) == []
+
+
+def test_a_masked_value_is_not_judged_but_a_field_that_is_missing_beside_it_is():
+    schema = {"properties": {"token": {"type": "integer"}}}
+
+    def judged(schema):
+        return verdicts(on_the_wire(exchange([user(ASK)], assistant(json.dumps({"token": key()})), format=schema)))
+
+    assert (judged(schema), judged(schema | {"required": ["city"]})) == ([], [("wrong-shape", "warning")])
+
+
+def test_an_array_where_the_program_wants_an_object():
+    events = call(ASK, '[{"city": "Oslo"}]'), raised("TypeError", "list indices must be integers or slices, not str")
+    (finding,) = recorded(*events)
+    assert finding.cause.startswith("the program wants an object, and the reply is an array")
+
+
+def test_json_is_asked_for_by_ollamas_format_or_by_the_system_prompt():
+    (finding,) = on_the_wire(exchange([user("Which city?")], assistant("{city: Oslo}"), format="json"))
+    assert finding.cause.endswith("asks for JSON in format")
+    (finding,) = on_the_wire(exchange([system(ASK), user("I live in Oslo.")], assistant("{city: Oslo}")))
+    assert finding.cause.endswith("asks for JSON in words only")

@@ -23,6 +23,7 @@ from model_calls import (
     tool_result,
     turns,
 )
+from recorded import checked, event
 from support import assistant, system, user
 
 from unsilent.text.tokens import exact_counter
@@ -308,3 +309,10 @@ def test_a_cut_takes_at_least_the_oldest_message():
     history = [ANALYST, user(order_lines(60)), assistant("Noted."), user("Thanks")]
     finding = only(RULE, native(history, estimated(history) - 200, num_ctx=estimated(history) - 200))
     assert finding.missing.startswith("1 message from the start")
+
+
+def test_a_stream_that_the_program_gave_up_is_not_asked_for_its_counts():
+    stream = 'data: {"choices":[{"index":0,"delta":{"content":"The"}}]}\n\n'
+    request = {"model": "m", "messages": LONG, "stream": True}
+    given_up = event("http", method="POST", url=PROXY, status=200, request=request, stream=stream, outcome="abandoned")
+    assert RULE not in [skip.rule for skip in checked(given_up).runs[0].skipped]
