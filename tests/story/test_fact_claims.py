@@ -70,3 +70,7 @@ def test_any_result_gives_claims_about_words_that_were_said(result, words):
     for claim in fact_claims(story):
         assert claim.words in said
         assert claim.verdict == "supported" or claim.reason
+
+
+def test_a_number_in_capitals_is_read_wherever_it_stands():
+    assert [figure.value for figure in figures_in("TWO bags, THIRTEEN coats and 5 hats")] == [2, 13, 5]

@@ -17,6 +17,7 @@ _SPELLED = "two three four five six seven eight nine ten eleven twelve thirteen 
 _WORDS = {word: n for n, word in enumerate([*_SPELLED.split(), "eighteen", "nineteen", "twenty"], 2)}
 _MAY_HAVE_ONE = compiled(
     r"[\d一二两俩三四五六七八九十]|[Tt](?:wo|hree|en\b|we[ln])|[Ff](?:our|ive)|[Ss]ix|even|[Ee]ight|[Nn]ine|teen"
+    r"|T(?:WO|HREE|EN\b|WE[LN]|EEN)|F(?:OUR|IVE)|SIX|EVEN|EIGHT|NINE"
 )
 _LONGEST_LEAD = len("usd -thir")
 """How far before such a sign a figure may start."""
