@@ -27,6 +27,8 @@ from unsilent.text.phrasing import counted, head
 
 _MIN_BYTES = 8
 """Shorter results, such as `ok` or `true`, are also what a program writes in place of any result."""
+_LONGEST_STOCK_REPLY = 80
+"""One tool may return the very words that the program writes for another's `null`."""
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -45,13 +47,24 @@ def _misplaced(actions: Sequence[Action]) -> list[tuple[Action, Action]]:
         return []
     outputs = {action: fold(action.ran.output or "") for action in actions if action.ran and _is_its_own_step(action)}
     owners = {output: action for action, output in outputs.items() if len(output) >= _MIN_BYTES}
-    found = []
+    found, delivered = [], {fold(action.shown or "") for action in outputs}
     for action, output in outputs.items():
         shown = fold(action.shown or "")
         is_named = action.arrival and action.arrival.message.call_id == action.call_id
-        if is_named and (owner := owners.get(shown)) and shown not in output and (output not in shown or not output):
-            found += [(action, owner)] * ((action.tool, action.args) != (owner.tool, owner.args))
+        if not (is_named and (owner := owners.get(shown))) or _is_a_form_of(shown, output):
+            continue
+        if action.tool == owner.tool:
+            found += [(action, owner)] * (action.args != owner.args)
+        elif output in delivered or len(shown) > _LONGEST_STOCK_REPLY:
+            found.append((action, owner))
     return found
+
+
+def _is_a_form_of(shown: bytes, output: bytes) -> bool:
+    """It is a part of it, wraps it, or has its fields in another order."""
+    if shown in output or (output and output in shown):
+        return True
+    return sorted(shown.split()) == sorted(output.split())
 
 
 def _is_its_own_step(action: Action) -> bool:

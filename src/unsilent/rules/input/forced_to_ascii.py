@@ -7,7 +7,7 @@ of question marks, as from a database connection in Latin-1. One `???` that stan
 
 ## Severity
 
-Warning.
+Warning. Rows of question marks are a note when the user and the prompt write only ASCII, or the reply speaks of them.
 
 ## What to do
 
@@ -18,9 +18,10 @@ connection and its tables a character set that has Chinese, such as MySQL's `utf
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Finding, Layer
+from unsilent.model import Finding, Layer, Severity
 from unsilent.rules.loss._shortfalls import once_per_tool
-from unsilent.story import Action, stories_of
+from unsilent.rules.tool._sequel import sequel_of
+from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import effect_of
 from unsilent.text.folding import fold, unescape
 from unsilent.text.patterns import compiled
@@ -28,14 +29,19 @@ from unsilent.text.phrasing import counted
 
 _CHINESE = compiled("[\u4e00-\u9fff]")
 _MARKS_FOR_A_VALUE = compiled(r"""(?<=["'])[\d ,.]{0,10}\?\?[?\d ,.]{0,200}(?=["'])""")
+_UNKNOWN_YEAR = compiled(r"[12]\d\?\?")
+_SPEAKS_OF_MARKS = compiled(r"(?i)question marks?|问号")
 _MIN_CHARACTERS, _MIN_VALUES = 20, 5
 _SEARCHED_CHARS = 200_000
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    actions = (action for story in stories_of(ledger) for action in story.actions)
-    sent_in_ascii = (action for action in actions if action.shown and action.shown.isascii())
-    yield from once_per_tool(filter(None, (_on_the_way(action) or _at_the_source(action) for action in sent_in_ascii)))
+    yield from once_per_tool(
+        found
+        for story in stories_of(ledger)
+        for action in story.actions
+        if action.shown and action.shown.isascii() and (found := _on_the_way(action) or _at_the_source(story, action))
+    )
 
 
 def _on_the_way(action: Action) -> Finding | None:
@@ -44,11 +50,15 @@ def _on_the_way(action: Action) -> Finding | None:
         return None
     returned = unescape(returned)
     lost = len(_CHINESE.findall(returned))
-    if lost < _MIN_CHARACTERS or _letters(returned.encode("ascii", "ignore").decode()) != _letters(shown):
+    if lost < _MIN_CHARACTERS or _letters(_in_ascii(returned)) != _letters(shown):
         return None
     fate = "turned into question marks" if shown.count("?") >= lost else "dropped"
+    mixed = (line for line in returned.splitlines() if _CHINESE.search(line) and fold(_in_ascii(line)))
+    if fate == "dropped" and not any(mixed):  # whole lines went, as when one of two languages is chosen
+        return None
     return _finding(
         action,
+        "warning",
         "orchestration",
         message=f"the Chinese in the result of {action.tool} was {fate}",
         cause=f"it returned {counted(lost, 'Chinese character')}, and the model was sent the same text without them",
@@ -56,16 +66,19 @@ def _on_the_way(action: Action) -> Finding | None:
     )
 
 
-def _at_the_source(action: Action) -> Finding | None:
+def _at_the_source(story: Story, action: Action) -> Finding | None:
     shown = action.shown or ""
     values = _MARKS_FOR_A_VALUE.findall(shown, 0, _SEARCHED_CHARS) if shown.count("??") >= _MIN_VALUES else []
+    values = [value for value in values if not _UNKNOWN_YEAR.fullmatch(value)]
     if len(values) < _MIN_VALUES or len({value.count("?") for value in values}) < 2:
         return None
     effect = effect_of(action)
     if effect.command or effect.reads:  # source code has such strings, as for `??` and for patterns of file names
         return None
+    is_told = any(_SPEAKS_OF_MARKS.search(reply.text) for reply in sequel_of(story).replies_to(action))
     return _finding(
         action,
+        "note" if is_told or story.fact(_is_in_ascii) else "warning",
         "tool",
         message=f"{len(values):,} values in the result of {action.tool} are rows of question marks",
         cause="text was written in an encoding that lacks its characters, and they are gone",
@@ -73,13 +86,21 @@ def _at_the_source(action: Action) -> Finding | None:
     )
 
 
+def _is_in_ascii(story: Story) -> bool:
+    return all(moment.text.isascii() for moment in story.moments if isinstance(moment, Given))
+
+
+def _in_ascii(text: str) -> str:
+    return text.encode("ascii", "ignore").decode()
+
+
 def _letters(text: str) -> bytes:
     return fold(text).replace(b" ", b"")
 
 
-def _finding(action: Action, layer: Layer, *, message: str, cause: str, help: str) -> Finding:
+def _finding(action: Action, severity: Severity, layer: Layer, *, message: str, cause: str, help: str) -> Finding:
     return Finding(
-        severity="warning",
+        severity=severity,
         layer=layer,
         step=action.step.number,
         line=action.step.line,

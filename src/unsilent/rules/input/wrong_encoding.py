@@ -39,6 +39,7 @@ _SHORT_TEXT = 2_000
 _NEAR = 6
 _MAX_JUDGED = 20
 _FOREIGN = compiled(r"[^\x00-\x7f]{3,}")
+_OF_BYTES = compiled(r"(?i)bytes?\b|utf-?8|encod|字节|编码")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -59,7 +60,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     miss = _harmed(ledger, passage, garbled)
     if not miss and (garbled.letters < _MIN_LETTERS + (not garbled.hides_words) or _is_the_subject(passage)):
         return None
-    is_noticed = _is_noticed(passage)
+    is_noticed = _is_noticed(passage, are_bytes=garbled.sample.startswith("\\x"))
     foreign = len(text) - len(text.encode("ascii", "ignore"))
     is_much = garbled.letters >= _MANY_LETTERS or (len(text) <= _SHORT_TEXT and garbled.chars >= _MIN_SHARE * foreign)
     sample = head(revealed(garbled.sample), 40)
@@ -105,7 +106,7 @@ def _is_the_subject(passage: Passage) -> bool:
     return passage.role != "result" and _speaks_of_it(passage.text)
 
 
-def _is_noticed(passage: Passage) -> bool:
+def _is_noticed(passage: Passage, *, are_bytes: bool) -> bool:
     earlier = passage.story.moments[: passage.moment.position] if passage.story and passage.moment else ()
     said = [moment.text for moment in earlier if isinstance(moment, Given) and moment.by_user][-1:]
     later = passage.later_moments()
@@ -113,4 +114,4 @@ def _is_noticed(passage: Passage) -> bool:
         said += (
             [moment.text] if isinstance(moment, Speech) else [moment.arguments] if isinstance(moment, Action) else []
         )
-    return any(map(_speaks_of_it, said))
+    return any(_speaks_of_it(text) or (are_bytes and _OF_BYTES.search(text[:_SHORT_TEXT])) for text in said)

@@ -73,6 +73,13 @@ def _dates_in_words(arguments: str) -> Iterator[str]:
         yield f"{name} {name[:3]} {int(month)} {int(day)} st nd rd th day date"
 
 
+def _by_date(listing: Listing) -> Iterator[int]:
+    """A call for a stretch of time brings more than the day, or the month, at its edge."""
+    for date in _DATE.finditer(listing.action.arguments[:500]):
+        for start in (date[0], date[0][: len("2026-03")]):
+            yield sum(any(value.startswith(start) for value in record.values) for record in listing.records)
+
+
 def _groups(listing: Listing) -> Counter[tuple[str, str]]:
     return Counter(cell for record in listing.records for cell in set(zip(record.names, record.values, strict=True)))
 
@@ -134,6 +141,7 @@ def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[List
         ]
         others += [number_in(f.value) or 0 for f in fields_of(listing.action) if is_field(f.name, "quantity")]
         others += [] if flag else [*_groups(listing).values(), *Counter(name for name, _ in _groups(listing)).values()]
+        others += filter(None, _by_date(listing))
         for name in {name for record in listing.records[:1] for name in record.names if is_field(name, "quantity")}:
             cells = (
                 (key, value)

@@ -19,12 +19,14 @@ HELD_BACK = (_TRIAL, _WAITING)
 """The reasons that tell of no failure."""
 _TRIAL_FLAGS = ("dry_run", "dryRun", "dryrun", "is_dry_run")
 _FAILURES = compiled(r"(?i)(?:failed|failures|rejected)(?:_?(?:ids|items|records))?|失败(?:列表|记录)?")
+_DONE = compiled(r'(?i)\{"(?!request|receiv|submit|attempt)(?:[a-z]{2,20}ed|success|ok|成功)')
 _AWAITS = compiled(
-    r"(?i)(?:pending|awaiting|needs|requires)[ _-]?(?:approval|confirmation)|(?:approval|confirmation)[ _-]?required"
-    r"|等?待(?:审批|审核|确认)"
+    r"(?i)(?:pending|awaiting)[ _-]?approval|(?:needs|requires)[ _-]?(?:approval|confirmation)"
+    r"|(?:approval|confirmation)[ _-]?required|等?待审[批核]"
 )
 _FINAL_DEEDS = frozenset({"cancel", "refund", "pay", "delete", "deploy", "merge"})
 """What is created, sent or booked may be so, and still await approval."""
+_STORING_DEEDS = frozenset({"create", "update"})
 
 
 def is_held_back(action: Action) -> bool:
@@ -37,7 +39,7 @@ def held_back(report: Report, action: Action, telling: Telling) -> tuple[str, st
     if not done or action not in telling.fresh:
         return None
     for reason, field in action.fact(_signs):
-        if reason == _IN_PART and not any(ties.names(plain(field), name) for name in report.ids):
+        if reason == _IN_PART and not any(_has_only_failed(name, field, action) for name in report.ids):
             continue
         if reason == _WAITING and report.deed not in done & _FINAL_DEEDS:
             continue
@@ -46,10 +48,25 @@ def held_back(report: Report, action: Action, telling: Telling) -> tuple[str, st
     return None
 
 
+def _has_only_failed(name: str, field: str, action: Action) -> bool:
+    """A record that was done may be named again as the reason why another failed."""
+    lists = (dumps({key: value}) for key, value in unwrapped(action).data.items() if isinstance(value, list))
+    done = (other for other in lists if other != field and _DONE.match(other))
+    return ties.names(plain(field), name) and not any(ties.names(plain(other), name) for other in done)
+
+
 def _signs(action: Action) -> list[tuple[str, str]]:
     data = unwrapped(action).data if effect_of(action).kind == "write" else None
     fields = data.items() if isinstance(data, dict) else ()
-    return [(reason, dumps({key: value})) for key, value in fields if (reason := _reason(key, value))]
+    signs = ((reason, key, value) for key, value in fields if (reason := _reason(key, value)))
+    return [(reason, dumps({key: value})) for reason, key, value in signs if not _was_asked_for(action, reason, key)]
+
+
+def _was_asked_for(action: Action, reason: str, key: str) -> bool:
+    """The flag is a setting that the call stored, or the call was to reject records or to act on failed ones."""
+    if reason == _TRIAL:
+        return key in action.args and not profile_of(action).deeds.isdisjoint(_STORING_DEEDS)
+    return reason == _IN_PART and key[:6].lower() in f"{action.tool} {action.arguments}".lower()
 
 
 def _reason(key: str, value: Any) -> str:
