@@ -4,7 +4,7 @@ import sys
 from contextlib import nullcontext
 
 import pytest
-from gating import gate, gated, tool
+from gating import conversation, events, gate, gated, model, tool
 from keeping import next_day
 from monitoring import check_all
 
@@ -78,3 +78,19 @@ def test_what_it_has_gone_through_stays_logged_if_it_is_stopped(store, monkeypat
     with pytest.raises(SystemExit):
         audit.bring_up_to_date(store, Settings(), limits=lambda: next(turns, None) or sys.exit())
     assert runs_in_log(store) == ["a", "b"]
+
+
+@pytest.mark.parametrize("parted_by", ["a batch", "a wait"])
+def test_a_call_is_logged_once_if_a_run_that_inherits_it_ends_before_the_one_that_made_it(
+    store, monkeypatch, parted_by
+):
+    store.add(events("inner", model(conversation()[1]), at=1_780_000_100), "app")
+    check_all(store)
+    store.add(gated(gate("approved"), tool(), run="outer"), "app")
+    store.sort()
+    if parted_by == "a batch":
+        monkeypatch.setattr(updating, "_RUNS_AT_ONCE", 1)
+    else:
+        audit.bring_up_to_date(store, Settings(), patience=3600)
+    audit.bring_up_to_date(store, Settings())
+    assert runs_in_log(store) == ["outer"]

@@ -48,25 +48,35 @@ def bring_up_to_date(
     seen_to, last = _seen_to(log, store, settings), store.sorted_seq()
     with store.database.using("read"):
         awaited_after = store.database.now() - patience if patience else math.inf
-    while changed := store.listing.changed_between(seen_to, last, _RUNS_AT_ONCE):
-        sightings: list[Sighting] = []
-        start = seen_to
-        for listed in changed:
-            run, kept = listed.entry, sightings_kept(listed.result, settings) if listed.result else None
-            if kept is None or listed.is_stale:
-                is_dear = seconds is not None and run.events > _BRIEF_EVENTS
-                if is_dear or (run.received > awaited_after and _may_wait(listed, kept)):
-                    break
-                kept = _sightings(store, run, settings, limits)
-            sightings += kept
-            seen_to = run.last_seq
-            if seconds is not None and time.monotonic() - began > seconds:
+    sightings: list[Sighting] = []
+    written_to, is_whole = seen_to, False
+    # An inherited call is known as such only if it is written with the run that made it, which may end later.
+    may_pause = True
+    for number, listed in enumerate(_changed(store, seen_to, last), 1):
+        if number > 1 and seconds is not None and time.monotonic() - began > seconds:
+            break
+        run, kept = listed.entry, sightings_kept(listed.result, settings) if listed.result else None
+        if kept is None or listed.is_stale:
+            is_dear = seconds is not None and run.events > _BRIEF_EVENTS
+            if is_dear or (may_pause and run.received > awaited_after and _may_wait(listed, kept)):
                 break
-        if seen_to > start:
+            kept = _sightings(store, run, settings, limits)
+        sightings += kept
+        seen_to, may_pause = run.last_seq, may_pause and not any(one.is_inherited for one in kept)
+        if may_pause and number % _RUNS_AT_ONCE == 0:
             _write(log, store, settings, sightings, seen_to, seconds or BUSY_SECONDS)
-        if seen_to < changed[-1].entry.last_seq or (seconds is not None and time.monotonic() - began > seconds):
-            return seen_to
-    return last
+            sightings, written_to = [], seen_to
+    else:
+        is_whole = True
+    if seen_to > written_to:
+        _write(log, store, settings, sightings, seen_to, seconds or BUSY_SECONDS)
+    return last if is_whole else seen_to
+
+
+def _changed(store: Store, after: int, last: int) -> Iterator[Listed]:
+    while some := store.listing.changed_between(after, last, _RUNS_AT_ONCE):
+        yield from some
+        after = some[-1].entry.last_seq
 
 
 def _may_wait(listed: Listed, kept: list[Sighting] | None) -> bool:
