@@ -36,6 +36,8 @@ class Viewer:
         self._listening: asyncio.Task[None] | None = None
         self._waiting: dict[int, asyncio.Future[Answer | Refusal]] = {}
         self._numbers, self._starting = count(), asyncio.Lock()
+        # Further questions wait on this side, where one that its client gives up is dropped.
+        self._threads = asyncio.Semaphore(SLOW_THREADS)
 
     async def started(self) -> asyncio.subprocess.Process:
         """Raises `OSError`."""
@@ -51,13 +53,18 @@ class Viewer:
             return self._process
 
     async def answer(self, question: Question) -> Answer | Refusal:
+        await self._threads.acquire()
         try:
             process = await self.started()
-        except OSError as error:
+        except BaseException as error:
+            self._threads.release()
+            if not isinstance(error, OSError):
+                raise
             reason = f"the process that reads runs for the page could not be started: {error}"
             return Refusal("crashed", reason, reason)
         number = next(self._numbers)
         self._waiting[number] = asyncio.get_running_loop().create_future()
+        self._waiting[number].add_done_callback(lambda _: self._threads.release())
         _send(process, (number, question))
         return await asyncio.shield(self._waiting[number])
 
