@@ -67,3 +67,35 @@ def test_a_warning_names_the_programs_line_and_not_ours(tmp_path):
     done = probed(tmp_path, "import flask.app\nflask.app.Flask().handle_exception()")
     assert "app.py:1: DeprecationWarning: on import" in done.stderr
     assert "app.py:2: DeprecationWarning: on a call" in done.stderr
+
+
+def test_a_module_is_hooked_that_one_thread_imports_while_another_loads_the_hooks(tmp_path):
+    slow = """
+        import __main__
+        __main__.is_halfway.set()
+        __main__.may_go_on.wait(60)
+
+        class SQLDatabase:
+            run = _execute = lambda self: None
+    """
+    (tmp_path / "langchain_community" / "utilities").mkdir(parents=True)
+    write_program(tmp_path, "", "langchain_community/__init__.py")
+    write_program(tmp_path, slow, "langchain_community/utilities/sql_database.py")
+    source = """
+        import importlib, json, sys, threading
+        name = "langchain_community.utilities.sql_database"
+        is_halfway, may_go_on = threading.Event(), threading.Event()
+        other = threading.Thread(target=importlib.import_module, args=[name])
+
+        def as_the_hooks_load(event, arguments):
+            if event == "exec" and getattr(arguments[0], "co_filename", "").endswith("langchain_community.py"):
+                other.start()
+                is_halfway.wait(60)
+
+        sys.addaudithook(as_the_hooks_load)
+        import langchain_community
+        may_go_on.set()
+        other.join()
+        print(json.dumps(hasattr(sys.modules[name].SQLDatabase.run, "__wrapped__")))
+    """
+    assert probed(tmp_path, source).json()

@@ -19,6 +19,8 @@ _MARK = "_unsilent_hook"
 _SKIPPED_FILE = "<unsilent's recorder, which warnings skip like importlib._bootstrap>"
 _waiting: dict[str, list[Callable[[ModuleType], None]]] = {}
 _unbegun: dict[str, Callable[[], None]] = {}
+_unready: set[str] = set()
+"""Packages whose hooks are not all waiting yet. Another thread may import their modules meanwhile."""
 _running: set[str] = set()
 """Modules that are in `sys.modules` already, and get their hooks when they have run."""
 _versions: dict[str, str] = {}
@@ -39,6 +41,7 @@ def before_importing(package: str, hook: Callable[[], None]) -> None:
     """Call `hook` once, before the first module of this package runs; now, if one has."""
     _stand_first()
     _unbegun[package] = hook
+    _unready.add(package)
     if sys.modules.get(package) is not None:
         _begin(package)
 
@@ -47,6 +50,7 @@ def _begin(package: str) -> None:
     if hook := _unbegun.pop(package, None):
         with guard(f"hooking {package}"):
             hook()
+        _unready.discard(package)
 
 
 def _stand_first() -> None:
@@ -92,7 +96,7 @@ class _Finder:
         self._finding: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        is_hooked = name in _waiting or name.partition(".")[0] in _unbegun  # a namespace package runs no module itself
+        is_hooked = name in _waiting or name.partition(".")[0] in _unready  # a namespace package runs no module itself
         if not is_hooked or name in self._finding:  # other import hooks ask all the finders, us included
             return None
         self._finding.add(name)
