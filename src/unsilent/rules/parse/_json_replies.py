@@ -18,7 +18,7 @@ from unsilent.story.course import error_evidence, error_of
 from unsilent.story.facts.provenance import is_masked
 from unsilent.story.wording import phrases
 from unsilent.text.finding_json import FoundJson, find_json
-from unsilent.text.phrasing import head
+from unsilent.text.phrasing import excerpt_start, head
 
 Kind = Literal["invalid", "wrapped", "shape"]
 _MAX_RETRIES = 10
@@ -80,7 +80,7 @@ def finding(ledger: Ledger, all_bad: list[BadReply], message: str, cause: str, h
 
 
 def _quoted(bad: BadReply, at: int) -> Evidence:
-    start = max(0, at - 60)
+    start = excerpt_start(bad.text, at - 60)
     excerpt = "..." * bool(start) + head(bad.text[start:], 160)
     return bad.action.call_evidence() if bad.action else calls.point_at(bad.step, "reply", excerpt)
 
