@@ -75,6 +75,23 @@ def test_the_latest_source_is_found_however_far_back(value, source):
     assert (found and found.position) == source
 
 
+def test_a_value_after_a_backslash_is_found_also_after_another_was_missed():
+    (story,) = Script().user("Who?").call("look_up", {}, r"CORP\u204117").say("Here it is.").stories()
+    assert source_of(story, "PX-9000", story.speeches[0]) is None
+    assert source_of(story, "u204117", story.speeches[0]) is story.actions[0]
+
+
+def test_a_long_story_gives_the_same_sources_once_it_is_indexed():
+    script = Script().user("Go on.").call("look_up", {}, "包裹 px 2041; Late Parcel")
+    for number in range(250):
+        script.call("look_up", {}, f"parcel {number} is late")
+    (story,) = script.say("Here it is.").call("look_up", {}, "Lost Parcel").stories("transcript")
+    sources = {"late parcel": 1, "Parcel 7": 9, "IS LATE": 251, "包裹-PX": 1, "ATE PARCEL": None, "lost parcel": None}
+    for value, source in [*sources.items()] * 12:
+        found = source_of(story, value, story.speeches[0])
+        assert (found and found.position) == source
+
+
 def test_a_result_is_searched_once_for_all_ids_of_one_shape(monkeypatch):
     looked_at = []
     monkeypatch.setattr(id_shapes, "_is_whole", lambda place, _: looked_at.append(place[0]) or True)

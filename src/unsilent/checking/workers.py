@@ -97,6 +97,7 @@ def _done(source: str, work: Work | Done) -> Done:
         work(report)
     except Exception as error:  # one input's crash must not cost the others their report
         return _failed(source, error)
+    gc.collect(0)  # its ledgers have cycles, and are quickest to free while the processor still has them cached
     return Done(report)
 
 

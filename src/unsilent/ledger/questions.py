@@ -81,7 +81,7 @@ _LABELLED = sieved(
     r"|<question>|<query>)"
     r"\s*(\S[^\n]{0,600})"
 )
-_SENTENCES = compiled(r"(?<=[.!?])\s+|(?<=[。！？])")
+_SENTENCES = compiled(r"(?<=[.!?。！？])(?:(?<![.!?])|\s+)")
 _PROPER_NAME = compiled(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _ANY_RECORDS = frozenset(
     {"document", "doc", "record", "report", "result", "file", "entry", "item", "row", "article", "source", "note"}
@@ -244,9 +244,9 @@ def question_in(message: str, documents: Documents | None = None) -> str:
     lines = [line for line in map(str.strip, ends.split("\n")) if line and line.lstrip("-* ") not in data]
     prose = [line for line in lines if line[0] not in '[]{}|<"']
     if sum(map(len, prose)) > MAX_QUESTION_CHARS:
-        sentences = _SENTENCES.split(prose[0])[:1] + _SENTENCES.split(prose[-1].rstrip("。！？"))[-2:]
         asking = [line for line in (*prose[:2], *prose[-3:]) if line.endswith(("?", "？"))]
-        prose = [_SENTENCES.split(line[:-1])[-1] + line[-1] for line in asking] or sentences
+        questions = [_SENTENCES.split(line[:-1])[-1] + line[-1] for line in asking]
+        prose = questions or _SENTENCES.split(prose[0], 1)[:1] + _SENTENCES.split(prose[-1].rstrip("。！？"))[-2:]
     return " ".join(dict.fromkeys(line[-MAX_QUESTION_CHARS:] for line in prose))
 
 

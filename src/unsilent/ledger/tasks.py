@@ -157,11 +157,10 @@ def is_code(reply: str) -> bool:
 
 def _after_reply(messages: Sequence[Message], reply: Message | None) -> int:
     """Where the messages after the previous reply start; 0 if the request holds no reply at all."""
-    keys = reply_keys(reply) if reply else frozenset()
     replies: list[int] = []
     for position in reversed(range(len(messages))):
         if messages[position].role == "assistant":
-            if keys & reply_keys(messages[position]):
+            if reply and reply_keys(reply) & reply_keys(messages[position]):
                 return position + 1
             replies.append(position + 1)
             if len(replies) > 3:

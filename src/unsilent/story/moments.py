@@ -11,10 +11,10 @@ from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import head
 
 _Fact = TypeVar("_Fact")
-_Self = TypeVar("_Self", bound="_Remembering")
+_Self = TypeVar("_Self", bound="Remembering")
 
 
-class _Remembering:
+class Remembering:
     _facts: dict[object, Any]
 
     def fact(self: _Self, work_out: Callable[[_Self], _Fact]) -> _Fact:
@@ -25,7 +25,7 @@ class _Remembering:
         return facts[work_out]
 
 
-class Moment(_Remembering):
+class Moment(Remembering):
     position = 0
     """Its index in the story's moments."""
     turn = 0
@@ -91,7 +91,7 @@ class Action(Moment):
         return Evidence(step=self.asked_at.number, line=self.asked_at.line, path="tool_calls", excerpt=call)
 
 
-class Story(_Remembering):
+class Story(Remembering):
     def __init__(self, moments: Sequence[Moment], *, is_whole: bool) -> None:
         self.moments, self._facts = moments, {}
         self.is_whole = is_whole

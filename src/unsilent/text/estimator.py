@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -76,11 +77,15 @@ def estimate(text: str) -> Count:
     """The weights are fitted to o200k_base; `scripts/measure_tokens.py` prints their error."""
     if not text:
         return Count()
-    sample = _sample(text)
+    return _estimate(_sample(text), len(text))
+
+
+@lru_cache(maxsize=256)  # a message is counted for its request, and again for each finding about it
+def _estimate(sample: str, chars: int) -> Count:
     shape = b"_" + sample.encode("utf-8", "surrogatepass").translate(_CLASSES, _CONTINUATION_BYTES)
     digits = _digit_terms(shape)
     wide = [] if sample.isascii() else [(shape.count(ord(name)), weights) for name, (_, weights) in _SCRIPTS.items()]
-    scale = len(text) / len(sample)
+    scale = chars / len(sample)
     likely, least, most = _totals(_word_terms(shape) + digits + wide, scale)
     likely = max(likely, 1)
     return Count(likely, least, max(most, likely), _totals(wide, scale)[0], _totals(digits, scale)[0])

@@ -60,11 +60,10 @@ def tokenizer_for(model: str, configured: Mapping[str, str], *, local: bool = Fa
     """
     if chosen := by_model(configured, model):
         return chosen
-    if not model or not importlib.util.find_spec("splintr"):
-        return None
     name = model.lower().rpartition("/")[2]
     known = _TOKENIZER_BY_NAME if local else _TOKENIZER_BY_NAME + _OPENAI_TOKENIZER_BY_NAME
-    return next((tokenizer for pattern, tokenizer in known if re.search(pattern, name)), None)
+    implied = next((tokenizer for pattern, tokenizer in known if re.search(pattern, name)), None)
+    return implied if implied and importlib.util.find_spec("splintr") else None
 
 
 @cache

@@ -21,14 +21,19 @@ MAX_SECOND_OPINION_CHARS = 100_000
 class Matcher:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
-        numbers: dict[tuple[str, ...], int] = {}
-        self._different: list[Record] = []
-        self._twin_of = []
-        for record in collection.records:
-            number = numbers.setdefault(record.values, len(numbers))
-            self._twin_of.append(number)
-            if number == len(self._different):
-                self._different.append(record)
+
+    @cached_property
+    def _different(self) -> list[Record]:
+        firsts: dict[tuple[str, ...], Record] = {}
+        for record in self.collection.records:
+            firsts.setdefault(record.values, record)
+        return list(firsts.values())
+
+    @cached_property
+    def _twin_of(self) -> list[int]:
+        """For each record, its place among the different ones."""
+        numbers = {record.values: number for number, record in enumerate(self._different)}
+        return [numbers[record.values] for record in self.collection.records]
 
     @cached_property
     def _siblings(self) -> Siblings:
@@ -42,9 +47,9 @@ class Matcher:
         """`elsewhere` is for a text that was not made from this collection, where naming a record is not having it."""
         folded = fold(text) if folded is None else folded
         if not folded:
-            return uniform(len(self._twin_of), MISSING)
+            return uniform(len(self.collection.records), MISSING)
         account = self._account_different(text, folded, elsewhere)
-        if len(self._different) < len(self._twin_of):
+        if len(self._different) < len(self.collection.records):
             account.fates = bytearray(account.fates[twin] for twin in self._twin_of)
             account.stubs = {n: account.stubs[twin] for n, twin in enumerate(self._twin_of) if twin in account.stubs}
         return account

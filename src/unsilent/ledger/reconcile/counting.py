@@ -52,12 +52,12 @@ class RequestCounter:
         return sum((self._known[tool] for tool in tools), TOOL_PREAMBLE) if tools else Count()
 
     def text(self, text: str) -> Count:
-        rough = estimate(text)
         if self._exact is None:
-            return rough
+            return estimate(text)
         exact = self._exact(text)
         if self._trusted:
             return Count(exact, int(exact * (1 - EXACT_TOLERANCE)), round(exact * (1 + EXACT_TOLERANCE)))
+        rough = estimate(text)
         return replace(rough, likely=exact, least=min(rough.least, exact), most=max(rough.most, exact))
 
     def _count_message(self, message: Message) -> Count:

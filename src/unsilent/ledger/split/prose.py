@@ -16,7 +16,7 @@ _FIELD = compiled(r"\s*(?:[-*] )?\**([^\W\d][\w ()/.-]{0,30}?)\**(?:: |：| ?= ?
 _INLINE_FIELDS = compiled(r", (?=[\w ]{1,30}(?:: |=))|[，；](?=\w{1,12}[：=])|; | \| | (?=\w{1,30}=\S)")
 _OPENING_WORD = compiled(r"\S{1,40}")
 _RUNS = compiled(r"[0-9A-Za-z]+|[^\W0-9A-Za-z]+")
-_SENTENCE_END = compiled(r"(?<=[.!?])\s+|(?<=[。！？；])")
+_SENTENCE_END = compiled(r"([.!?。！？；])(?:(?<![.!?])|\s+)")
 _FULL_STOP = compiled(r"[。！？]|[.!?] ")
 _ASKS = (":", "：", "?", "？")
 _ITEM_GAP = compiled(r"[,;，、；]")
@@ -37,9 +37,14 @@ def split_prose(text: str) -> Collection | None:
     items = [item for item in map(str.strip, _ITEM_GAP.split(run_on)) if item]
     if len(items) >= 2 * MIN_ITEMS and max(map(len, items)) <= 40 and not any(map(_FULL_STOP.search, items)):
         return _collection(items, "list")
-    if len(sentences := [sentence for sentence in _SENTENCE_END.split(text) if sentence]) >= MIN_ITEMS:
-        return _collection(sentences, "sentences")
-    return None
+    sentences = _sentences(text)
+    return _collection(sentences, "sentences") if len(sentences) >= MIN_ITEMS else None
+
+
+def _sentences(text: str) -> list[str]:
+    *parts, rest = _SENTENCE_END.split(text)
+    sentences = [words + mark for words, mark in zip(parts[::2], parts[1::2], strict=True)]
+    return [*sentences, rest] if rest else sentences
 
 
 def _led_items(lines: Sequence[str]) -> list[str]:

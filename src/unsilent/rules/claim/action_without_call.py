@@ -19,16 +19,15 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
 from unsilent.rules.claim._status import finding, once_each, tellings
-from unsilent.story.status.doings import NO_CALL, claims_of_deeds
+from unsilent.story.status.doings import claims_without_a_call
 from unsilent.text.phrasing import listed
 
 _NAMED_TOOLS = 4
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
-    addressed = (telling for telling in tellings(ledger) if telling.is_addressed and telling.shows_all_calls)
-    told = ((telling, claim) for telling in addressed for claim in claims_of_deeds(telling))
-    for telling, claim in once_each(pair for pair in told if pair[1].reason == NO_CALL):
+    told = ((telling, claim) for telling in tellings(ledger) for claim in claims_without_a_call(telling))
+    for telling, claim in once_each(told):
         tools = list(dict.fromkeys(action.tool for action in telling.earlier))
         named = [*tools[:_NAMED_TOOLS], *["others"] * (len(tools) > _NAMED_TOOLS)]
         yield finding(

@@ -38,7 +38,7 @@ from unsilent.text.phrasing import counted, head, listed
 from unsilent.text.sieves import sieved
 
 _MAY_BE_PAGED = sieved(
-    r"""(?:total|count|more|next|page|last|token|found|hits|truncated)[\w .-]{0,20}\\{0,3}["']? ?[:=>]"""
+    r"""(?:count|last|(?:total|more|next|page|token|found|hits|truncated)[\w .-]{0,20})\\{0,3}["']? ?[:=>]"""
     r"| of \d|page \d|[总共页]",
     re.ASCII,
 )

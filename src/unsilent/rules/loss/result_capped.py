@@ -39,10 +39,14 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         suspects = (
             _finding(ledger, task, result, marker)
             for task, result, marker in group
-            if marked_severity(ledger.source_of(result), task, "whole") != "note"
+            if _may_matter(ledger.source_of(result), task)
         )
         worst = next((found for found in suspects if found.severity != "note"), None) or _finding(ledger, *group[0])
         yield replace(worst, cause=worst.cause + also_in(len(group) - 1, "more result"))
+
+
+def _may_matter(source: Source, task: Task) -> bool:
+    return marked_severity(source, task, "whole") != "note"
 
 
 def _capped(ledger: Ledger) -> Iterator[tuple[Task, Arrival, Marker]]:
@@ -60,7 +64,7 @@ def _capped(ledger: Ledger) -> Iterator[tuple[Task, Arrival, Marker]]:
 def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Finding:
     source, text, call = ledger.source_of(result), result.message.text, result.call
     tally = _what_arrived(source, marker)
-    aim: Aim = aim_of(task, tally, source.topic, "any cue") if tally else "other"
+    aim: Aim = aim_of(task, tally, source.topic, "any cue") if tally and _may_matter(source, task) else "other"
     after = marker.reached or (tally.before if tally else None)
     if marker.omitted and after and not marker.total:
         marker = replace(marker, total=after + marker.omitted)

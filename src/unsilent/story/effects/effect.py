@@ -44,22 +44,35 @@ class Effect(Struct, frozen=True, kw_only=True):
 
 def combined(effects: Sequence[Effect], command: str = "", commands: tuple[Command, ...] = ()) -> Effect:
     main = min(effects, key=lambda effect: _WEIGHTIEST_FIRST.index(effect.kind), default=Effect(kind="idle"))
+    reads: list[str] = []
+    edits: list[str] = []
+    creates: list[str] = []
+    removes: list[str] = []
+    changes: list[Change] = []
+    runs = False
+    for effect in effects:
+        reads += effect.reads
+        edits += effect.edits
+        creates += effect.creates
+        removes += effect.removes
+        changes += effect.changes
+        runs |= effect.runs
     return Effect(
         kind=main.kind,
         command=command,
         verb=main.verb,
-        reads=distinct(path for effect in effects for path in effect.reads),
-        edits=distinct(path for effect in effects for path in effect.edits),
-        creates=distinct(path for effect in effects for path in effect.creates),
-        removes=distinct(path for effect in effects for path in effect.removes),
-        changes=tuple(change for effect in effects for change in effect.changes),
-        runs=any(effect.runs for effect in effects),
+        reads=distinct(reads),
+        edits=distinct(edits),
+        creates=distinct(creates),
+        removes=distinct(removes),
+        changes=tuple(changes),
+        runs=runs,
         commands=commands,
     )
 
 
 def distinct(items: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(items))
+    return tuple(dict.fromkeys(items)) if items else ()
 
 
 def placed(path: str, folder: str = "") -> str:

@@ -22,6 +22,7 @@ _KEYWORDS = frozenset({"if", "then", "elif", "else", "fi", "while", "until", "do
 _WRAPPERS = frozenset({"sudo", "env", "time", "timeout", "nohup", "nice", "exec", "command", "xargs", "stdbuf"})
 _WRAPPER_VALUES = frozenset({"-u", "-n", "-I", "-P", "-s", "-k"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_SIGNS = (">", ">>", "<")
 _DEEPEST = 4
 _LONGEST_FOLDER = 500
 
@@ -72,7 +73,7 @@ def commands_in(line: str, folder: str = "", depth: int = 0) -> tuple[Command, .
         if draft.is_piped and found and found[-1].program in ("cat", "echo", "printf"):
             before = found[-1]
             document = document or (before.document if before.program == "cat" else " ".join(before.operands))
-        written, added, read = (tuple(draft.files.get(sign, ())) for sign in (">", ">>", "<"))
+        written, added, read = (tuple(draft.files.get(sign, ())) for sign in _SIGNS) if draft.files else ((), (), ())
         command = Command(words, folder, written, added, read, document, draft.is_piped)
         if command.program in ("cd", "pushd") and command.operands:
             folder = posixpath.normpath(posixpath.join(folder, command.operands[0]))[-_LONGEST_FOLDER:]
@@ -98,7 +99,8 @@ def _drafts(line: str) -> list[_Draft]:
         if token.lastgroup == "redirect":
             sign = token[0].lstrip("0123456789&").rstrip("-|")
         elif token.lastgroup == "word":
-            word = _QUOTING.sub(_unquoted, token[0])
+            word = token[0]
+            word = _QUOTING.sub(_unquoted, word) if "'" in word or '"' in word or "\\" in word else word
             if sign == "<<":
                 awaited.append((draft, word))
             elif sign == "<<<":

@@ -23,7 +23,7 @@ _NO_ID = compiled(
     r"|\d+-?[a-z-]+|\d+[A-Z]{1,3}|\d+x\d+|0x\w+|[a-z-]+-\d{1,2}(?:-[a-z-]+)?"
 )
 _RUN = compiled(r"\d+|\D+")
-_DIGIT = compiled(r"\d")
+_DIGIT = compiled("[0-9]")
 _HASH = compiled(r"(?=.{0,63}[a-f])[0-9a-f]{7,64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CODE = compiled(r"(?=.{0,22}\d[A-Z])[A-Z0-9]{6,24}")
 _BETWEEN = r"(?:\W|\b(?:is|was|id|number|no|code|will be)\b|[是为号码]){0,8}$"
@@ -69,9 +69,10 @@ def is_called_an_id(found: re.Match[str]) -> bool:
 
 def sibling_of(story: Story, speech: Speech, found: re.Match[str]) -> tuple[Moment | None, str]:
     """The most alike id of the same shape, in the latest text that has a family of them or calls one an id."""
-    token, is_called = found[0].lstrip("#"), is_called_an_id(found)
+    token = found[0].lstrip("#")
     shape = _shape(token)
     for moment, places in story.fact(_Families).of(shape, speech):
+        is_called = is_called_an_id(found)
         is_family = not token.isdigit() and (is_called or not shape.has_prefix or len(places.distinct) > 1)
         siblings = places.distinct if is_family else places.called_ids
         if siblings:

@@ -21,7 +21,7 @@ from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim
 from unsilent.text.patterns import compiled
 
-_DIGIT = compiled(r"\d")
+_DIGIT = compiled("[0-9０-９]")
 _STAND_IN = compiled(r"(?i)xxx|12345|(?<!\d)(?:0+|1234?)$")
 _NARROW = {ord(character) + 0xFEE0: character for character in ascii_letters + digits + "#-_"}
 _MAX_IDS = 200
@@ -45,7 +45,7 @@ def id_claims(story: Story, speech: Speech) -> Iterator[Claim]:
             yield Claim(speech=speech, words=token, kind="id", verdict="supported", action=action, excerpt=excerpt)
             continue
         shown.count_search("id")
-        if not _is_no_claim(story, speech, sentence, found) and (claim := _unsourced(story, speech, sentence, found)):
+        if claim := _unsourced(story, speech, sentence, found):
             yield claim
 
 
@@ -72,12 +72,15 @@ def _is_no_claim(story: Story, speech: Speech, sentence: str, found: re.Match[st
 def _unsourced(story: Story, speech: Speech, sentence: str, found: re.Match[str]) -> Claim | None:
     token = found[0]
     source, sibling = sibling_of(story, speech, found)
+    if source is None and not (story.actions and len(token) >= 6 and is_called_an_id(found)):
+        return None
+    if _is_no_claim(story, speech, sentence, found):
+        return None
     around = excerpt_at(source, sibling).partition(sibling)[0][-16:] if source else ""
     if says(f"{sentence[max(0, found.start() - 24) : found.start()]} {around}", "public_code"):
         return None
     modes = {statement.mode for statement in statements_in(sentence) if token in statement.text}
-    is_stated = modes == {"asserted"} and not speech.with_calls
-    if source is None and not (is_called_an_id(found) and is_stated and len(token) >= 6 and story.actions):
+    if source is None and (modes != {"asserted"} or speech.with_calls):
         return None
     if (speech.with_calls and modes != {"asserted"}) or may_be_masked(story, speech, sentence, token.lstrip("#")):
         return None

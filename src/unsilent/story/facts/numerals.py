@@ -142,6 +142,8 @@ def number_in(value: object) -> float | None:
         return None
     if not isinstance(value, str):
         return float(value) if abs(value) < 1e18 else None
+    if value.isdigit() and value.isascii() and len(value) < 16:
+        return float(value)
     figures = figures_in(value) if len(value) < 24 and any(map(str.isdigit, value)) else ()
     if len(figures) != 1 or value[: figures[0].start].strip(" +-") or value[figures[0].end :].strip():
         return None

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
+from typing import AnyStr, Generic
 
 from unsilent.story.building import without_thinking
 from unsilent.story.moments import Action, Given, Moment, Speech, Story
-from unsilent.text.folding import fold, fold_all, stands_alone
+from unsilent.text.folding import fold, fold_all, has_phrase, stands_alone
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 from unsilent.text.redaction import Redactor
@@ -20,9 +21,13 @@ _BETWEEN_FIELDS = compiled(r'[\n{}]|, ?(?=")')
 _MASKED_WORD = compiled(r"(?<![\w-])[\w-]{0,12}~~~[\w-]*", re.ASCII)
 _PARTS = compiled(rb"\d+|[^\d ]+")
 _WORD = compiled(r"[A-Za-z0-9]+")
+_FOLDED_WORD = compiled(rb"[a-z0-9]+")
 _NO_DIGITS = bytes(range(256)).translate(None, b"0123456789")
 _NEAR = 200
 """Moments. A shorter story is not worth an index."""
+_RECENT = 20
+_PLAIN_SEARCHES = 50
+"""Fewer than these would not repay an index."""
 _TELLING_DIGITS = 5
 """A number this long is not met by chance."""
 _MIN_SQUEEZED = 5
@@ -55,6 +60,8 @@ def may_be_masked(story: Story, speech: Speech, sentence: str, value: str) -> bo
 def source_of(story: Story, value: str, before: Moment) -> Moment | None:
     """The latest moment that shows `value` as it is; else one that shows it in another formatting."""
     shown = story.fact(Shown)
+    if shown.rules_out(value):
+        return None
     return shown.verbatim(value, before) or shown.reformatted(value, before)
 
 
@@ -93,6 +100,23 @@ def _first_unrecorded(story: Story) -> int:
     return next((action.position for action in story.actions if action.result is None), len(story.moments))
 
 
+class _Index(Generic[AnyStr]):
+    """Which texts have each word."""
+
+    def __init__(self, texts: Sequence[AnyStr], word: re.Pattern[AnyStr]) -> None:
+        self._word: re.Pattern[AnyStr] = word
+        self._positions: dict[AnyStr, list[int]] = {}
+        for position, text in enumerate(texts):
+            for found in set(word.findall(text)):
+                self._positions.setdefault(found, []).append(position)
+
+    def may_hold(self, words: AnyStr, end: int) -> Iterator[int]:
+        """The positions before `end` that have the rarest of the words, the latest first."""
+        having: Iterator[Sequence[int]] = (self._positions.get(word, ()) for word in self._word.findall(words))
+        positions = min(having, key=len, default=range(end))
+        return reversed(positions[: bisect_left(positions, end)])
+
+
 class Shown:
     """All that a story showed the model. Searches go backwards, since most values come from the last few results."""
 
@@ -100,6 +124,7 @@ class Shown:
         self._moments = story.moments
         self._texts = [text_of(moment) for moment in story.moments]
         self._searches: Counter[str] = Counter()
+        self._has_missed = False
         steps = (moment.asked_at if isinstance(moment, Action) else moment.step for moment in story.moments)
         if offered := dict.fromkeys(tool.definition for step in steps if step.request for tool in step.request.tools):
             self._texts[0] = "\n".join([self._texts[0], *offered])
@@ -114,6 +139,14 @@ class Shown:
     def latest_first(self, before: Moment) -> Iterator[Moment]:
         return (self._moments[position] for position in range(before.position - 1, -1, -1) if self._texts[position])
 
+    def rules_out(self, value: str) -> bool:
+        """Quicker than a search, once a value that was not there has had everything folded."""
+        return self._has_missed and self._lacks_a_number(_PARTS.findall(fold(value)))
+
+    def _lacks_a_number(self, parts: list[bytes]) -> bool:
+        """No formatting hides one."""
+        return any(part.isdigit() and part.lstrip(b"0") not in self._digits for part in parts)
+
     def verbatim(self, value: str, before: Moment) -> Moment | None:
         for position in self._may_hold(value, max(before.position, 1)):
             if value in self._texts[position] and place_of(value, self._texts[position]) >= 0:
@@ -121,26 +154,25 @@ class Shown:
         return None
 
     def _may_hold(self, value: str, end: int) -> Iterator[int]:
-        """Positions before `end`, the latest first. Far back, only those that have the value's rarest word."""
-        far = max(end - _NEAR, 0)
+        """Positions before `end`, the latest first."""
+        far = end - _RECENT if end > _NEAR else 0
         yield from range(end - 1, far - 1, -1)
         if far:
-            having: Iterator[Sequence[int]] = (self._positions.get(word, ()) for word in _WORD.findall(value))
-            positions = min(having, key=len, default=range(far))
-            yield from reversed(positions[: bisect_left(positions, far)])
+            yield from self._words.may_hold(value, far)
 
     @cached_property
-    def _positions(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for position, text in enumerate(self._texts):
-            for word in set(_WORD.findall(text)):
-                positions.setdefault(word, []).append(position)
-        return positions
+    def _words(self) -> _Index[str]:
+        return _Index(self._texts, _WORD)
+
+    @cached_property
+    def _folded_words(self) -> _Index[bytes]:
+        return _Index(self._folded_texts, _FOLDED_WORD)
 
     def reformatted(self, value: str, before: Moment) -> Moment | None:
         parts = _PARTS.findall(phrase := fold(value))
-        if any(part.isdigit() and part.lstrip(b"0") not in self._digits for part in parts):
-            return None  # no formatting hides a number
+        self._has_missed = True
+        if self._lacks_a_number(parts):
+            return None
         if not parts or len(parts) > _MAX_PARTS:
             return self.phrase(phrase, before)
         found = self.phrase(phrase, before) or self._respaced(parts, before)
@@ -148,6 +180,10 @@ class Shown:
 
     def phrase(self, phrase: bytes, before: Moment) -> Moment | None:
         """Where folded words stand whole."""
+        self.count_search("phrase")
+        if before.position > _NEAR and self._searches["phrase"] > _PLAIN_SEARCHES and _FOLDED_WORD.search(phrase):
+            positions = self._folded_words.may_hold(phrase, before.position)
+            return next((self._moments[at] for at in positions if has_phrase(self._folded_texts[at], phrase)), None)
         places = self._places(phrase, before)
         return next((self._at(at) for at in places if stands_alone(self.folded, at, at + len(phrase))), None)
 
@@ -166,7 +202,8 @@ class Shown:
 
     @cached_property
     def _digits(self) -> bytes:
-        return self.folded.translate(None, _NO_DIGITS)
+        """Also as written, since folding takes an account such as `CORP\\u204117` for an escape."""
+        return (self.folded + "".join(self._texts).encode(errors="replace")).translate(None, _NO_DIGITS)
 
     @cached_property
     def _ends(self) -> list[int]:

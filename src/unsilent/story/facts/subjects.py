@@ -66,8 +66,9 @@ def subjects_of(story: Story, speech: Speech) -> Iterator[tuple[str, list[Subjec
 
 def _is_named(name: str, sentence: str) -> bool:
     """`api` is not named by `api-gateway`, nor by `old_api`."""
-    alone = _JOINED.sub(lambda found: " " if name in found[0] and found[0] != name else found[0], sentence)
-    return place_of(name, alone) >= 0
+    if "-" in sentence or "_" in sentence:
+        sentence = _JOINED.sub(lambda found: " " if name in found[0] and found[0] != name else found[0], sentence)
+    return place_of(name, sentence) >= 0
 
 
 def _is_a_field_line(sentence: str) -> bool:

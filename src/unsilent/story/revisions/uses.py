@@ -26,11 +26,13 @@ _COMMON_KINDS = ("money", "date", "time", "weekday", "colour", "number", "percen
 _STEM = 4
 
 
-def has(text: str, value: Value) -> bool:
+def has(text: str, value: Value, folded: bytes | None = None) -> bool:
     """Of a long text, a value that may be written in several ways is looked for only near the start."""
-    if has_phrase(fold_cached(text), fold_cached(value.text)) and not is_marked(value.kind, "single"):
+    folded = fold_cached(text) if folded is None else folded
+    if has_phrase(folded, fold_cached(value.text)) and not is_marked(value.kind, "single"):
         return True
-    pieces = () if value.kind == "text" else _PIECE.findall(unescape(text[:_READ_CHARS]))
+    has_one_form = value.kind == "text" or value.kind.startswith("number ")
+    pieces = () if has_one_form else _PIECE.findall(unescape(text[:_READ_CHARS]))
     return any(True for piece in pieces for _ in mentions_of(value, piece))
 
 
@@ -125,10 +127,14 @@ def reopens(moment: Moment, old: Value, new: Value) -> bool:
 
 
 def _backs(action: Action, old: Value, new: Value) -> bool:
-    if not action.shown or not has(action.shown, old):
+    if not action.shown or not has(action.shown, old, action.fact(_folded)):
         return False
     is_a_policy = is_marked(old.kind, "single") and (has(action.shown, new) or has(action.arguments, old))
     return not is_a_policy
+
+
+def _folded(action: Action) -> bytes:
+    return fold_cached(action.shown or "")
 
 
 def _refuses(moment: Moment) -> bool:

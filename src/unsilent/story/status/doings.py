@@ -12,7 +12,7 @@ from unsilent.story.status import ties
 from unsilent.story.status.held_back import held_back
 from unsilent.story.status.reports import ID, Report, reports_in
 from unsilent.story.status.telling import Telling
-from unsilent.story.status.undone import is_reported, nothing_did
+from unsilent.story.status.undone import is_reported, nothing_did, rules_out_calls
 from unsilent.story.status.vocabulary import ANY, LOOK, name_of, profile_of, verbs
 from unsilent.story.test_runs import test_run_of
 from unsilent.story.verdicts import Claim
@@ -28,10 +28,22 @@ _HOUSEKEEPING = ("rm", "mkdir", "cp", "mv", "touch")
 
 
 def claims_of_deeds(telling: Telling) -> list[Claim]:
-    if telling.deeds is None:
-        reports = (report for report in reports_in(telling) if not _is_about_tests(report))
-        telling.deeds = [claim for report in reports if (claim := _judged(report, telling))]
-    return telling.deeds
+    return [claim for report in telling.fact(_reports) if (claim := _judged(report, telling))]
+
+
+def claims_without_a_call(telling: Telling) -> list[Claim]:
+    """Those of `claims_of_deeds` whose reason is `NO_CALL`. The others are not judged."""
+    reports = filter(_needs_a_call, telling.fact(_reports) if rules_out_calls(telling) else ())
+    untied = (report for report in reports if not any(ties.fit(report, one, telling) for one in telling.earlier[::-1]))
+    return [claim for report in untied if (claim := _judged(report, telling)) and claim.reason == NO_CALL]
+
+
+def _reports(telling: Telling) -> list[Report]:
+    return [report for report in reports_in(telling) if not _is_about_tests(report)]
+
+
+def _needs_a_call(report: Report) -> bool:
+    return report.deed not in (LOOK, "") and report.voice != "state" and bool(report.profile.deeds)
 
 
 def _is_about_tests(report: Report) -> bool:
@@ -42,7 +54,7 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
     claim = partial(Claim, speech=telling.speech, words=report.mention.sentence, kind=KIND)
     fits = {action: score for action in telling.earlier if (score := ties.fit(report, action, telling))}
     if not fits:
-        if report.deed in (LOOK, "") or not report.profile.deeds or report.voice == "state":
+        if not _needs_a_call(report):
             return None
         return claim(verdict="guess", reason=NO_CALL if nothing_did(report, telling) else "no call is tied to it")
     best = max(fits.values())

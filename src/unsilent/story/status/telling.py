@@ -7,9 +7,8 @@ from functools import cached_property
 from itertools import islice
 
 from unsilent.story.effects import effect_of, name_parts
-from unsilent.story.moments import Action, Given, Speech, Story
+from unsilent.story.moments import Action, Given, Remembering, Speech, Story
 from unsilent.story.statements import Mode, is_in_quotes, prose_of, sentences_of, statements_in, strings_in
-from unsilent.story.verdicts import Claim
 from unsilent.story.wording import phrases, plain, possible_in
 from unsilent.text.patterns import compiled
 
@@ -30,16 +29,14 @@ _STILL_OPEN = compiled(
 )
 
 
-class Telling:
+class Telling(Remembering):
     def __init__(self, story: Story, speech: Speech, asked: Given | None, done: int, since: int) -> None:
         self.story, self.speech = story, speech
         self.asked = asked
         """What the user said last."""
         self.done = done
         """How many calls came before."""
-        self._since = since
-        self.deeds: list[Claim] | None = None
-        """Kept here because two rules ask for them."""
+        self._since, self._facts = since, {}
 
     @cached_property
     def words(self) -> str:

@@ -36,17 +36,22 @@ def is_reported(report: Report, actions: list[Action], but: Action | None = None
     return any(ties.has_state(plain(text), named, *others) for text in results)
 
 
+def rules_out_calls(telling: Telling) -> bool:
+    """Somebody reads it, all calls before it are known, and none of them may have done just anything."""
+    if not (telling.is_addressed and telling.shows_all_calls):
+        return False
+    return not any(ties.is_opaque(action) and not test_run_of(action) for action in telling.earlier)
+
+
 def nothing_did(report: Report, telling: Telling) -> bool:
     is_outer = any(deeds()[deed].outer for deed in report.profile.deeds - {"delete", "save"})
     is_concrete = is_outer or (report.profile.things and report.deed != ANY)
     is_saved_file = report.deed == "save" and re.search(r"\w\.[a-z]{2,4}\b", report.clause)
-    if not (telling.shows_all_calls and (is_concrete or is_saved_file)):
+    if not ((is_concrete or is_saved_file) and rules_out_calls(telling)):
         return False
-    if not telling.is_addressed or _is_in_the_reply(report) or any(map(admits, report.mention.beside())):
+    if _is_in_the_reply(report) or any(map(admits, report.mention.beside())):
         return False
     if _is_a_draft(telling) or (report.voice != "own" and not _was_asked_for(report, telling)):
-        return False
-    if any(ties.is_opaque(action) and not test_run_of(action) for action in telling.earlier):
         return False
     if any(_may_have_done(action, report, telling) for action in telling.earlier):
         return False
