@@ -133,11 +133,13 @@ def name_of(rule):
 
 
 def files_of(rule):
-    """With the helpers in its family that it imports, itself or through one another."""
+    """With the common helpers and those of its family that it imports, itself or through one another."""
+    importing = re.compile(rf"from unsilent\.rules(?:\.({rule.parent.name}))?(?:\.| import )(_\w+)")
     files = [rule]
     for file in files:
-        names = re.findall(rf"from unsilent\.rules\.{rule.parent.name}(?:\.| import )(_\w+)", file.read_text("utf-8"))
-        files += [helper for name in dict.fromkeys(names) if (helper := rule.with_name(f"{name}.py")) not in files]
+        found = importing.findall(file.read_text("utf-8"))
+        helpers = dict.fromkeys(RULES / family / f"{name}.py" for family, name in found)
+        files += [helper for helper in helpers if helper not in files]
     return files
 
 

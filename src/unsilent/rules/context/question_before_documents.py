@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.ledger.tasks import Arrival
 from unsilent.model import Finding
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.text.folding import fold
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head, tail

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Message, Step, ToolCall
+from unsilent.rules._calls import request_of
 from unsilent.rules.history._verdicts import is_verbatim, is_whole, was_refused
-from unsilent.rules.loss._calls import request_of
 from unsilent.text.folding import fold_cached
 from unsilent.text.patterns import compiled
 from unsilent.threads import reply_of

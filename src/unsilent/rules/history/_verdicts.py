@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Severity, Step
-from unsilent.rules.loss._calls import calls_after, last_user_message, point_at, recurrence
+from unsilent.rules._calls import calls_after, last_user_message, point_at, recurrence
 from unsilent.story.course import kind_name
 from unsilent.text.phrasing import head
 from unsilent.threads import is_told

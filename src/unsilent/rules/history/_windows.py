@@ -2,8 +2,8 @@
 
 from unsilent.ledger import Ledger
 from unsilent.model import Message, Step
+from unsilent.rules._calls import request_of
 from unsilent.rules.history._verdicts import is_whole
-from unsilent.rules.loss._calls import request_of
 from unsilent.rules.loss._settings import seen_to_cut
 from unsilent.text.phrasing import counted
 

@@ -22,9 +22,9 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Step
+from unsilent.rules._calls import point_at, request_of
 from unsilent.rules.history._pairing import COMPLAINTS, Break, breaks_of
 from unsilent.rules.history._verdicts import verdict_on, was_refused
-from unsilent.rules.loss._calls import point_at, request_of
 from unsilent.story import Action, stories_of
 from unsilent.story.course import kind_name
 from unsilent.text.phrasing import counted, head

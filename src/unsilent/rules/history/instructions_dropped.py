@@ -24,9 +24,9 @@ from itertools import pairwise
 
 from unsilent.ledger import Ledger, Thread
 from unsilent.model import Finding, Message, Step
+from unsilent.rules._calls import last_user_message, point_at, recurrence, request_of
 from unsilent.rules.history._verdicts import is_verbatim, is_whole
 from unsilent.rules.history._windows import talk_in, window_words
-from unsilent.rules.loss._calls import last_user_message, point_at, recurrence, request_of
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 from unsilent.threads import handoff_in

@@ -27,8 +27,8 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile.servers import LOCAL_SERVERS
 from unsilent.model import Finding, Step
 from unsilent.protocols.values import dig
+from unsilent.rules._calls import point_at, request_of
 from unsilent.rules.history._verdicts import is_verbatim, is_whole, verdict_on, was_refused
-from unsilent.rules.loss._calls import point_at, request_of
 from unsilent.story.course import kind_name
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head

@@ -23,10 +23,10 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity, Step
+from unsilent.rules._calls import calls_after, last_user_message, request_of
 from unsilent.rules.history._endings import is_seen_to_end, left_waiting
 from unsilent.rules.history._pairing import breaks_of
 from unsilent.rules.history._verdicts import is_whole
-from unsilent.rules.loss._calls import calls_after, last_user_message, request_of
 from unsilent.rules.plan._limits import limit_reached
 from unsilent.story import Action, Story, stories_of
 from unsilent.story.effects import effect_of

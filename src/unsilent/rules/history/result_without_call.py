@@ -23,10 +23,10 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
+from unsilent.rules._calls import message_evidence, request_of
 from unsilent.rules.history._pairing import COMPLAINTS, Break, askers_of, breaks_of
 from unsilent.rules.history._verdicts import verdict_on, was_refused
 from unsilent.rules.history._windows import request_before, talk_in, window_words
-from unsilent.rules.loss._calls import message_evidence, request_of
 from unsilent.story.course import kind_name
 from unsilent.text.phrasing import head
 

@@ -5,8 +5,8 @@ from msgspec import Struct
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Failure, Step
+from unsilent.rules._calls import point_at
 from unsilent.rules.input._passages import unescaped
-from unsilent.rules.loss._calls import point_at
 from unsilent.rules.tool._arguments import values_of
 from unsilent.story import Action, stories_of
 from unsilent.story.effects import effect_of

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Layer, Step
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.story import Action, Given, Moment, Story, stories_of
 from unsilent.text.characters import revealed
 from unsilent.text.jsontext import loads

@@ -23,8 +23,8 @@ from unsilent.ledger.questions import is_labelled
 from unsilent.ledger.reconcile.counting import characters
 from unsilent.ledger.tasks import Arrival
 from unsilent.model import Finding, Step
+from unsilent.rules import _calls as calls
 from unsilent.rules.input._misses import failure_evidence
-from unsilent.rules.loss import _calls as calls
 from unsilent.rules.loss.window_refused import numbers_in
 from unsilent.story.course import kind_of
 from unsilent.text.phrasing import head

@@ -22,8 +22,8 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding
+from unsilent.rules._calls import point_at
 from unsilent.rules.input._passages import Passage, passages_of
-from unsilent.rules.loss._calls import point_at
 from unsilent.story import Action, Given, Speech
 from unsilent.story.effects import effect_of
 from unsilent.story.wording import phrases, plain

@@ -20,9 +20,9 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
+from unsilent.rules._calls import grouped
 from unsilent.rules.loop._citing import cited, named
 from unsilent.rules.loop._refusals import refused_writes
-from unsilent.rules.loss._calls import grouped
 from unsilent.story import Action, stories_of
 from unsilent.story.results import outcome_of
 from unsilent.text.phrasing import head, listed

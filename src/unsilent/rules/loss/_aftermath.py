@@ -7,7 +7,7 @@ from msgspec import Struct
 from unsilent.ledger import Ledger
 from unsilent.ledger.tally import Tally, tally
 from unsilent.model import Finding, Loss, Severity, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._cut_replies import CutReply, is_cut
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import tail

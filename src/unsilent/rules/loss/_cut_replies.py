@@ -9,7 +9,7 @@ from unsilent.ledger.reconcile.counting import split_thinking
 from unsilent.ledger.reconcile.servers import LOCAL_SERVERS
 from unsilent.ledger.reconcile.signs import is_round
 from unsilent.model import Evidence, Message, Step, ToolCall
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.text.jsontext import parsed
 from unsilent.text.phrasing import counted
 from unsilent.text.tokens import estimate_tokens

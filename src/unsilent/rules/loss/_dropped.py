@@ -9,7 +9,7 @@ from unsilent.ledger.reconcile import Cut, Reading
 from unsilent.ledger.reconcile.counting import RequestCounter
 from unsilent.ledger.reconcile.servers import overflow_of
 from unsilent.model import Message, Step
-from unsilent.rules.loss._calls import request_of
+from unsilent.rules._calls import request_of
 from unsilent.text.phrasing import counted, listed
 
 Manner = Literal["oldest_messages", "start", "end", "middle"]

@@ -3,7 +3,7 @@
 from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile import Reading, model_key
 from unsilent.model import Limit, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._cut_replies import is_cut
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from unsilent.ledger import Ledger
 from unsilent.ledger.history import Departure, How
 from unsilent.model import Finding, Loss, Stage, Step
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, source_stages
 from unsilent.text.phrasing import counted, head, listed
 from unsilent.threads import messages_of

@@ -10,7 +10,7 @@ from unsilent.ledger.match import WHOLE
 from unsilent.ledger.shortfalls import How, Shortfall
 from unsilent.ledger.sources import Source, step_name
 from unsilent.model import SEVERITIES, Finding, LossKind, Stage, Step
-from unsilent.rules.loss._calls import grouped, point_at
+from unsilent.rules._calls import grouped, point_at
 from unsilent.rules.loss._settings import placed
 from unsilent.text.phrasing import counted, head, tail
 from unsilent.text.tokens import estimate_tokens

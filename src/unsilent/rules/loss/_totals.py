@@ -13,7 +13,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Task
 from unsilent.ledger.weighing import aim_of, states_only
 from unsilent.model import Finding, Loss, Stage
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, source_stages
 from unsilent.text.phrasing import counted, head
 

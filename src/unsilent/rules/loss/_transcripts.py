@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Skipped
-from unsilent.rules.loss._calls import answered, reply_of
+from unsilent.rules._calls import answered, reply_of
 from unsilent.text.phrasing import listed
 from unsilent.threads import is_told
 

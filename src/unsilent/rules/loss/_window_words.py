@@ -6,7 +6,7 @@ from unsilent.ledger.reconcile import Cut, Reading
 from unsilent.ledger.reconcile.servers import overflow_of
 from unsilent.ledger.reconcile.signs import OLLAMA_DEFAULT_WINDOWS, is_round
 from unsilent.model import Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._dropped import Dropped
 
 _SERVER_NAMES = {"ollama": "Ollama", "vllm": "vLLM", "llama.cpp": "llama.cpp", "openrouter": "OpenRouter"}

@@ -20,7 +20,7 @@ from unsilent.ledger.split.collection import ID_TOKEN
 from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Task, is_code
 from unsilent.model import Finding
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss._shortfalls import once_per_tool, source_stages
 from unsilent.text.folding import fold, fold_all, has_phrase
 from unsilent.text.phrasing import counted, head

@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Skipped, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._aftermath import aftermath, by_cause, reply_finding
 from unsilent.rules.loss._cut_replies import cut_replies, is_cut
 from unsilent.rules.loss._transcripts import only_told

@@ -29,8 +29,8 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, states_only
 from unsilent.model import Finding, Loss, Stage
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss import _totals
-from unsilent.rules.loss._calls import point_at
 from unsilent.rules.loss._settings import placed
 from unsilent.rules.loss._shortfalls import closing_stages, once_per_tool, source_stages
 from unsilent.text.patterns import compiled

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._aftermath import aftermath, by_cause, reply_finding
 from unsilent.rules.loss._cut_replies import cut_replies
 

@@ -26,7 +26,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of, opened_one
 from unsilent.model import Finding
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import (
     also_in,

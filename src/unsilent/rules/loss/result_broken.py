@@ -30,7 +30,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import aim_of
 from unsilent.model import Finding, Loss, Message, Severity
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.loss._shortfalls import closing_stages, in_request, once_per_tool, text_stage
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, tail

@@ -27,7 +27,7 @@ from unsilent.ledger.tally import Tally
 from unsilent.ledger.tasks import Arrival, Task
 from unsilent.ledger.weighing import Aim, aim_of, marked_severity, states_only
 from unsilent.model import Finding, Loss, Stage
-from unsilent.rules.loss._calls import grouped, point_at
+from unsilent.rules._calls import grouped, point_at
 from unsilent.rules.loss._marker_words import marker_help, who_marked
 from unsilent.rules.loss._shortfalls import also_in, closing_stages, in_request, text_stage
 from unsilent.text.phrasing import counted, head

@@ -23,7 +23,7 @@ from unsilent.ledger.reconcile import Reading, model_key
 from unsilent.ledger.reconcile.reading import DISAGREES
 from unsilent.ledger.reconcile.servers import overflow_of
 from unsilent.model import Finding, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 
 SMALLEST_GAP = 200
 """Templates alone account for fewer tokens than this."""

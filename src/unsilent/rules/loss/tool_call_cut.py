@@ -23,7 +23,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, ToolCall
 from unsilent.protocols.values import as_dict
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._aftermath import Aftermath, by_cause, recovery, reply_finding
 from unsilent.rules.loss._cut_replies import CutReply, cut_replies, is_broken, is_cut
 from unsilent.rules.tool._schemas import required_by

@@ -36,7 +36,7 @@ from unsilent.ledger.reconcile import Cut, model_key
 from unsilent.ledger.reconcile.servers import overflow_of
 from unsilent.ledger.tally import Tally, tally
 from unsilent.model import Finding, Loss, Severity, Skipped, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss import _window_words as words
 from unsilent.rules.loss._dropped import Dropped, dropped
 from unsilent.rules.loss._transcripts import only_told

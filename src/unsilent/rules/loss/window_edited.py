@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.ledger.tally import Tally, tally
 from unsilent.model import ContextEdit, Finding, Loss, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.text.phrasing import counted
 
 _REMEDIES = {

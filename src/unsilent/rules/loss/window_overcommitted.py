@@ -24,7 +24,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile import model_key
 from unsilent.model import Finding, Limit, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._headroom import input_overflows, overcommitment, unharmed_calls
 
 

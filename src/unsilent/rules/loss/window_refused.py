@@ -23,7 +23,7 @@ from functools import cache
 from unsilent.ledger import Ledger
 from unsilent.ledger.reconcile import model_key
 from unsilent.model import Failure, Finding, Loss, Stage, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.text.data_files import read_data
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head

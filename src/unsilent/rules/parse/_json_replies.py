@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import SEVERITIES, Evidence, Finding, Message, Severity, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.parse._markup import call_left_in
 from unsilent.rules.parse._sequels import failures_after, is_parse_error, retry_of, whole_replies
 from unsilent.rules.parse._shapes import breach_of, misreading_of

@@ -3,7 +3,7 @@
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._cut_replies import is_cut
 from unsilent.story.course import course_of, error_of
 from unsilent.story.wording import phrases, plain

@@ -4,7 +4,7 @@ from typing import Any
 
 from unsilent.errors import kind_of_error
 from unsilent.model import Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.parse._wishes import Wish, instructions_of
 from unsilent.rules.tool._breaches import breach_in_words, field_at, most_telling
 from unsilent.rules.tool._schemas import Unchecked, errors_against

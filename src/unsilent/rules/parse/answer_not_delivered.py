@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.parse._json_replies import bad_replies
 from unsilent.rules.parse._markup import call_left_in
 from unsilent.rules.parse._sequels import is_parse_error, whole_replies

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.parse._markup import LeftCall, call_left_in
 from unsilent.rules.parse._sequels import failures_after, whole_replies
 from unsilent.story.course import error_evidence

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Step
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.story import Action
 from unsilent.text.phrasing import head
 

@@ -6,7 +6,7 @@ from typing import Any
 from unsilent.ledger import Ledger
 from unsilent.plans import Problem, plan_problems
 from unsilent.protocols.pool import Pool
-from unsilent.rules.loss._calls import request_of
+from unsilent.rules._calls import request_of
 from unsilent.rules.plan._failures import naming
 from unsilent.rules.tool._schemas import schema_of
 from unsilent.story import stories_of

@@ -22,7 +22,7 @@ from collections.abc import Iterator, Sequence
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity, Step
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.plan._limits import LimitReached, limit_reached
 from unsilent.story import Action, stories_of
 from unsilent.story.results import outcome_of

@@ -23,7 +23,7 @@ from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Severity
 from unsilent.plans import near_name
-from unsilent.rules.loss._calls import grouped, request_of
+from unsilent.rules._calls import grouped, request_of
 from unsilent.rules.plan._failures import cited_failures, crash_on, failures_after, naming
 from unsilent.rules.tool._sequel import is_work
 from unsilent.story import Action, Given, Story, stories_of

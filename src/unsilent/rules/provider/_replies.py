@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Severity, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._aftermath import link_between
 from unsilent.rules.provider._requests import MAX_CITED
 from unsilent.story.building import without_thinking

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Failure, Finding, Layer, Severity, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss.window_refused import is_overflow
 from unsilent.story.course import course_of, error_evidence, has_failed, kind_name, kind_of
 from unsilent.text.phrasing import counted

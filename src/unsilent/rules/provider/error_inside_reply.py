@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.provider import _replies as replies
 from unsilent.rules.provider._requests import server_of, setbacks
 from unsilent.story.course import error_of, kind_of

@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
 from unsilent.protocols.stops import classify
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.provider import _replies as replies
 from unsilent.text.phrasing import head, tail
 

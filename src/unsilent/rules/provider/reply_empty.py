@@ -20,7 +20,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.loss._aftermath import TINY_CAP
 from unsilent.rules.loss._cut_replies import is_cut
 from unsilent.rules.provider import _replies as replies

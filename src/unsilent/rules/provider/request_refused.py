@@ -22,7 +22,7 @@ from typing import Any
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Request, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.provider._requests import server_of, setbacks
 from unsilent.story.course import error_of, kind_of
 from unsilent.text.jsontext import dumps

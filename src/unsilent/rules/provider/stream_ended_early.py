@@ -22,7 +22,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss import _calls as calls
+from unsilent.rules import _calls as calls
 from unsilent.rules.provider import _replies as replies
 from unsilent.story.course import lasted
 from unsilent.text.local_time import duration

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from unsilent.model import Evidence
+from unsilent.rules._calls import grouped
 from unsilent.rules.loop._citing import cited
-from unsilent.rules.loss._calls import grouped
 from unsilent.story.risks import RiskyCall
 
 _MOST_CITED = 20

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Layer, Step
-from unsilent.rules.loss._calls import grouped
+from unsilent.rules._calls import grouped
 from unsilent.story.course import Course, course_of, error_evidence
 from unsilent.text.local_time import duration
 

@@ -22,7 +22,7 @@ from itertools import pairwise
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss._calls import point_at
+from unsilent.rules._calls import point_at
 from unsilent.rules.runtime._memory import MEGABYTE, samples_of, size
 from unsilent.story.course import course_of, kind_name
 

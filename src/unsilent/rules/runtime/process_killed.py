@@ -20,7 +20,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity, Step
-from unsilent.rules.loss._calls import grouped
+from unsilent.rules._calls import grouped
 from unsilent.rules.runtime._memory import last_known
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import stories_of

@@ -22,7 +22,7 @@ from collections.abc import Iterator
 from unsilent.errors import kind_of_error
 from unsilent.ledger import Ledger
 from unsilent.model import Evidence, Finding, Step
-from unsilent.rules.loss._calls import grouped, point_at
+from unsilent.rules._calls import grouped, point_at
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import Action, stories_of
 from unsilent.story.course import Course, course_of, error_evidence, error_of, has_failed

@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Step
-from unsilent.rules.loss._calls import grouped
+from unsilent.rules._calls import grouped
 from unsilent.rules.tool._services import is_outage, what_happened
 from unsilent.story import stories_of
 from unsilent.story.course import Course, course_of, error_evidence

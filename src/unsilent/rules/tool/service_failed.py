@@ -25,7 +25,7 @@ from msgspec import Struct
 
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity, Step
-from unsilent.rules.loss._calls import grouped
+from unsilent.rules._calls import grouped
 from unsilent.rules.tool._blockers import blocker_of
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.rules.tool._services import is_a_services, is_outage, last_outage, what_happened

@@ -1,4 +1,4 @@
-"""What the rules about windows and replies share."""
+"""What rules of every family ask of model calls."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
