@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import zlib
@@ -141,7 +142,9 @@ def test_the_program_gets_the_same_with_recording_on_and_off(client, run, asking
     assert plain.returncode == 0, plain.stderr
     assert run.results == asking.results == json.loads(plain.stdout)["results"]
     assert run.results["stepwise"] == WHOLE  # the server sent the rest only once the program had the first event
-    assert run.probed.stderr == asking.probed.stderr == plain.stderr
+    # On Python 3.10, httpx2 itself complains of a generator, with its address.
+    said, *recorded = (re.sub("0x[0-9a-f]+", "", done.stderr) for done in (plain, run.probed, asking.probed))
+    assert recorded == [said, said]
 
 
 def test_a_call_has_its_bodies_site_and_library(client, run):
