@@ -142,8 +142,9 @@ def test_the_program_gets_the_same_with_recording_on_and_off(client, run, asking
     assert plain.returncode == 0, plain.stderr
     assert run.results == asking.results == json.loads(plain.stdout)["results"]
     assert run.results["stepwise"] == WHOLE  # the server sent the rest only once the program had the first event
-    # On Python 3.10, httpx2 itself complains of a generator, with its address.
-    said, *recorded = (re.sub("0x[0-9a-f]+", "", done.stderr) for done in (plain, run.probed, asking.probed))
+    # On Python 3.10, asyncio complains of httpx2's generators; of which ones, depends on their addresses.
+    closing = re.compile("an error occurred during closing.*?already running", re.DOTALL)
+    said, *recorded = (closing.sub("closing", done.stderr) for done in (plain, run.probed, asking.probed))
     assert recorded == [said, said]
 
 

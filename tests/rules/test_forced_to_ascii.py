@@ -48,3 +48,21 @@ def test_at_the_source():
 )
 def test_escapes_translations_and_marks_that_are_meant(healthy):
     assert findings(healthy.otlp, RULE) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "severity"),
+    [
+        ("顾客怎么说？", "都不错。", "warning"),
+        ("顾客怎么说？", "评价里只有问号。", "note"),
+        ("What do customers say?", "Nothing much.", "note"),
+    ],
+)
+def test_marks_matter_where_chinese_is_expected_and_nobody_noticed(question, answer, severity):
+    assert only(Agent().ask(question).call("get_reviews", MARKS).answer(answer).wire, RULE).severity == severity
+
+
+@pytest.mark.parametrize(("errors", "count"), [("replace", 1), ("ignore", 0)])
+def test_whole_lines_may_be_left_out_but_not_turned_into_marks(errors, count):
+    text = "The lid leaks.\n盖子漏水，不保温，用了三天就坏了\nThe keys stick.\n按键太硬，灯光太亮，已经申请退货"
+    assert len(findings(agent(text, text.encode("ascii", errors).decode()).otlp, RULE)) == count

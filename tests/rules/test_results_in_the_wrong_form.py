@@ -58,6 +58,12 @@ def test_the_result_of_a_write_matters_only_if_it_never_ran(text, severity):
     assert only(sent_as(text, "send_email"), "object-not-serialised").severity == severity
 
 
+@pytest.mark.parametrize(("names", "severity"), [(1, "note"), (12, "warning")])
+def test_a_number_beside_one_name_may_be_all_that_was_wanted(names, severity):
+    agent = Agent().ask("What did Acme order?").call("get_orders", "12 orders: " + "[object Object]," * names)
+    assert only(agent.answer("Acme has 12 orders.").wire, "object-not-serialised").severity == severity
+
+
 def test_known_records_are_counted_instead():
     agent = Agent().ask("List all orders.").call("get_orders", orders(9), ",".join(["[object Object]"] * 9)).answer()
     assert only(agent.otlp, "records-dropped").loss.after == 0
