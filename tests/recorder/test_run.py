@@ -3,15 +3,21 @@
 import os
 import pty
 import resource
+import select
 import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
+from contextlib import suppress
 
 import pytest
 from frameworks import PROGRAMS, scripted_model
 from probing import write_program
 from running import UNSILENT, alarms, environment, recordings, report_of, run, wait_until
+
+from unsilent.recorder.process import run_to_end
 
 PYTHON = sys.executable
 SCRIPT = {"steps": [{"tool": "search_docs", "args": {"query": "depots"}}, {"text": "All {seen} documents agree."}]}
@@ -115,7 +121,8 @@ def test_a_signal_reaches_the_program(tmp_path, number):
         import signal, sys, time
         signal.signal({number}, lambda *_: sys.exit(42))
         print("ready", flush=True)
-        time.sleep(60)
+        for _ in range(600):
+            time.sleep(0.1)
     """
     process, _ = started(
         tmp_path, source, start_new_session=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
@@ -126,32 +133,68 @@ def test_a_signal_reaches_the_program(tmp_path, number):
     assert process.returncode == 42
 
 
+def test_a_signal_that_another_of_our_threads_takes_reaches_the_program():
+    def signal_this_thread():
+        time.sleep(0.2)
+        signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+    ending = run_to_end([shutil.which("sleep"), "30"], {}, threading.Thread(target=signal_this_thread).start)
+    assert ending.signal == "SIGTERM"
+
+
 def test_ctrl_c_on_a_terminal_reaches_the_program_once(tmp_path):
+    # The program polls: Python runs no handler for a signal that comes just before a call blocks, until it returns.
     source = """
-        import signal, sys
+        import signal, sys, time
         seen = []
-        signal.signal(signal.SIGINT, lambda *_: (seen.append(1), print("signalled", flush=True)))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, _: seen.append(number))
+
+        def wait_for(number):
+            while number not in seen:
+                time.sleep(0.01)
+
         print("ready", sys.stdout.isatty(), flush=True)
-        input()
-        sys.exit(10 + len(seen))
+        print("read", input(), flush=True)
+        wait_for(signal.SIGINT)
+        print("signalled", flush=True)
+        wait_for(signal.SIGTERM)
+        sys.exit(10 + seen.count(signal.SIGINT))
     """
     ours, theirs = pty.openpty()
     command = [*UNSILENT, "run", "--", PYTHON, write_program(tmp_path, source)]
+    screen = bytearray()
 
     def take_the_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         os.close(os.open(os.ttyname(0), os.O_RDWR))
 
+    def read_until(text):
+        while text not in screen:
+            assert select.select([ours], [], [], 60)[0], screen
+            screen.extend(os.read(ours, 1000))
+
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    with subprocess.Popen(
+    process = subprocess.Popen(
         command, env=environment(tmp_path), start_new_session=True, preexec_fn=take_the_terminal, **streams
-    ) as process:
-        screen = b""
-        for expected, typed in ((b"ready True", b"\x03"), (b"signalled", b"\n")):
-            while expected not in screen:
-                screen += os.read(ours, 1000)
-            os.write(ours, typed)
+    )
+    try:
+        read_until(b"ready True")
+        os.write(ours, b"typed\n")
+        read_until(b"read typed")
+        # While we are stopped, a second Ctrl-C of ours cannot merge with the terminal's.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        os.write(ours, b"\x03")
+        read_until(b"signalled")
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
         assert process.wait(60) == 11
-    os.close(ours), os.close(theirs)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        os.close(ours), os.close(theirs)
 
 
 HANGS = """

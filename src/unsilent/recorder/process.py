@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from msgspec import Struct
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGBREAK")
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
+_WAKE_SECONDS = 0.1
 
 
 class Ending(Struct, frozen=True):
@@ -38,7 +40,7 @@ def run_to_end(command: Sequence[str], environment: Mapping[str, str], started: 
         for number in early:
             child.send_signal(number)
         started()
-        status = child.wait()
+        status = _wait_awake(child)
     was_killed = os.name == "posix" and status in (-signal.SIGKILL, 128 + signal.SIGKILL)
     return Ending(child.pid, status, was_killed and _memory_kills() > kills_before)
 
@@ -54,6 +56,16 @@ def end_like(ending: Ending) -> NoReturn:
             signal.signal(-ending.status, signal.SIG_DFL)
         os.kill(os.getpid(), -ending.status)
     sys.exit(ending.status if ending.status >= 0 else 128 - ending.status)
+
+
+def _wait_awake(child: "subprocess.Popen[bytes]") -> int:
+    """A blocked thread runs no handler for a signal that another thread took, or that came just before it blocked."""
+    waiting = threading.Thread(target=child.wait, daemon=True)
+    with suppress(RuntimeError):  # no thread is to be had
+        waiting.start()
+    while waiting.is_alive():
+        waiting.join(_WAKE_SECONDS)
+    return child.wait()
 
 
 @contextmanager
