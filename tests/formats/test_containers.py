@@ -30,6 +30,7 @@ def zipped():
 FILES = {
     "compressed with xz; unpack it with `tar -xf` or `xz -d`": lzma.compress(tarred("w")),
     "compressed with bzip2": bz2.compress(LOG),
+    "compressed with bzip2; unpack": bz2.compress(b"", 1),
     "compressed twice": gzip.compress(gzip.compress(LOG)),
     "a tar archive;": tarred("w"),
     "a tar archive; unpack": tarred("w:gz"),
@@ -43,6 +44,11 @@ def test_an_archive_is_named_and_not_read_in_part(words):
         read_recording("file", FILES[words])
     with pytest.raises(UnknownFormat, match=words):
         read_event_log(FILES[words])
+
+
+@pytest.mark.parametrize("start", ["BZh", "BZh9", "PK", "7z", "Rar!", "PAR1", "SQLite format 3", "." * 257 + "ustar  "])
+def test_a_log_whose_first_line_starts_like_an_archive_is_read(start):
+    assert len(read_recording("file", f"{start} worker started\n".encode() + LOG).steps) == 9
 
 
 def test_zstd_is_read_as_far_as_it_goes():
