@@ -35,8 +35,8 @@ before_request: list[Callable[[ModelCall], None]] = []
 """Called in the caller's thread and context, before anything is sent. May raise `Refusal`."""
 while_streaming: list[Callable[[ModelCall, bytes], None]] = []
 """Called with whole lines of a stream, before the program gets them: at least those that hold one of `TOOL_CUES`."""
-TOOL_CUES = (b"all", b"tool_use", b"json")
-"""Of `tool_calls`, `function_call`, `functionCall`, `tool_use` and `partial_json`."""
+TOOL_CUES = (b"all", b"tool", b"json")
+"""Of `tool_calls`, `function_call`, `functionCall`, `tool_use`, `toolUse` and `partial_json`."""
 after_response: list[Callable[[ModelCall], None]] = []
 """Called once, when the response is whole, has failed or is given up. The context may be another by then."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import pairwise
 
 from ...calls import TOOL_CUES
 
@@ -12,13 +13,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-_SIGN = re.compile(rb"tool_call|tool_use|function_?[cC]all|partial_json")
+_SIGN = re.compile(rb"tool(?:_call|_use|Use)|function_?[cC]all|partial_json")
 # Two patterns, since one that starts with a literal scans a long request ten times as fast.
 _TEXT_PROTOCOLS = re.compile(rb"Action[ \d]{0,4}(?::|Input)"), re.compile(rb"_call(?:>|\\u003e)")
 _ACTION = re.compile(r"^[ *]*Action[ \d*]*:[ *`]*([\w.-]+)`?(?:\s*[ *]Action[ \d]*Input[ *]*:|\s*Action Input:)?", re.M)
 _TAG = re.compile(r"<tool_call>\s*(?:<function=([\w.-]+)>)?")
 _PARAMETER = re.compile(r"<parameter=([\w.-]+)>([^<]*)")
 _MAX_TEXT_CALLS = 100
+_AWS_HEAD_BYTES = 200
 _decode_start = json.JSONDecoder().raw_decode
 
 
@@ -54,15 +56,20 @@ class Reply:
         # A stream has its words in pieces, so there only the request may show that calls are written out.
         may_be_written = streamed or response.find(b"Action") >= 0 or response.find(b"_call") >= 0
         if not self.asked and may_be_written and (_has_text_protocol(response) or _has_text_protocol(request)):
-            text = "".join(piece for event in _whole(response) for piece in _texts(event) if isinstance(piece, str))
-            self.asked += _written_calls(text)[:_MAX_TEXT_CALLS]
+            self.asked += _written_calls(_said(response))[:_MAX_TEXT_CALLS]
 
     def _read(self, event: dict[str, Any]) -> None:
+        if not self.asked and event.get("type") == "response.completed":  # some proxies send no other event
+            event = _dict(event.get("response"))
         for number, message in _messages(event):
             legacy = [{"index": 0, "function": message["function_call"]}] if message.get("function_call") else []
             for call in _dicts(message.get("tool_calls")) + legacy:
                 self._read_chat_call(number, call)
-        index = str(event.get("index", event.get("output_index")))
+            if piece := _dict(message.get("tool_calls")):  # Cohere streams one call in each event
+                self._read_chat_call(None, {**piece, "index": number})
+        index = str(event.get("index", event.get("output_index", event.get("contentBlockIndex"))))
+        for use in _bedrock_uses(event):
+            self._add(index, use.get("name"), use.get("toolUseId"), use.get("input"))
         for block in _dicts(event.get("content")) + _dicts([event.get("content_block")]):
             if block.get("type") == "tool_use":
                 self._add(index, block.get("name"), block.get("id"), block.get("input"))
@@ -70,7 +77,8 @@ class Reply:
             if item.get("type") in ("function_call", "custom_tool_call"):
                 self._add(index, item.get("name"), item.get("call_id"), item.get("arguments", item.get("input")))
         if known := self._places.get(index):
-            _extend(known, _dict(event.get("delta")).get("partial_json"))
+            delta = _dict(event.get("delta"))
+            _extend(known, delta.get("partial_json") or _dict(delta.get("toolUse")).get("input"))
             if event.get("type") == "response.function_call_arguments.done":
                 known.given = event.get("arguments")
         for part in _parts(event):
@@ -78,8 +86,9 @@ class Reply:
             self._add(None, call.get("name"), call.get("id"), call.get("args"))
 
     def _read_chat_call(self, choice: object, call: dict[str, Any]) -> None:
-        function, place = _dict(call.get("function")), f"{choice}/{call.get('index')}"
-        name, given, known = function.get("name"), function.get("arguments"), self._places.get(place)
+        function, place = _dict(call.get("function") or call.get("custom")) or call, f"{choice}/{call.get('index')}"
+        name, known = function.get("name"), self._places.get(place)
+        given = function.get("arguments", function.get("input"))
         # Some servers repeat the name in every piece, and some give all their calls the same index.
         is_another = call.get("id") != known.id if known and call.get("id") else call.get("index") is None
         if known is None or (name and is_another):
@@ -132,9 +141,16 @@ def _value_at(text: str) -> object:
 
 
 def _messages(event: dict[str, Any]) -> Iterator[tuple[object, dict[str, Any]]]:
-    """Of OpenAI's chat, DashScope and Ollama, with the number of the choice."""
-    for choice in _dicts((_dict(event.get("output")) or event).get("choices")) or [event]:
-        yield choice.get("index"), _dict(choice.get("message")) or _dict(choice.get("delta"))
+    """Of OpenAI's chat, DashScope, Ollama, Cohere and Bedrock, with the number of the choice."""
+    holder = _dict(event.get("output")) or event
+    for choice in _dicts(holder.get("choices")) or [holder]:
+        delta = _dict(choice.get("delta"))
+        yield choice.get("index"), _dict(choice.get("message")) or _dict(delta.get("message")) or delta
+
+
+def _bedrock_uses(event: dict[str, Any]) -> list[dict[str, Any]]:
+    blocks = _dicts(_dict(_dict(event.get("output")).get("message")).get("content")) + _dicts([event.get("start")])
+    return [use for use in _dicts([block.get("toolUse") for block in blocks]) if use.get("type") != "server_tool_use"]
 
 
 def _parts(event: dict[str, Any]) -> list[dict[str, Any]]:
@@ -142,18 +158,36 @@ def _parts(event: dict[str, Any]) -> list[dict[str, Any]]:
     return [part for content in contents for part in _dicts(content.get("parts"))]
 
 
+def _said(response: bytes) -> str:
+    pieces = [piece for event in _whole(response) for piece in _texts(event) if isinstance(piece, str) and piece]
+    is_cumulative = len(pieces) > 2 and all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    return pieces[-1] if is_cumulative else "".join(pieces)
+
+
 def _texts(event: dict[str, Any]) -> Iterator[object]:
-    for _, message in _messages(event):
-        yield message.get("content") or message.get("text")
-    blocks = [block for item in _dicts(event.get("output")) for block in _dicts(item.get("content"))]
-    blocks += _dicts(event.get("content")) + _dicts(event.get("choices")) + _parts(event) + [_dict(event.get("output"))]
+    blocks = _dicts(event.get("choices")) + _parts(event) + [_dict(event.get("output"))]
+    messages = [message for _, message in _messages(event)]
+    blocks += [message for message in messages if not message.get("content")]
+    for holder in (event, *_dicts(event.get("output")), *messages):
+        yield (content := holder.get("content"))
+        blocks += _dicts(content) + _dicts([content])
     yield from (block.get("text") for block in blocks)
     yield event.get("delta") if event.get("type") == "response.output_text.delta" else event.get("response")
 
 
 def _whole(response: bytes) -> list[dict[str, Any]]:
+    if response.find(b":event-type\x07", 0, _AWS_HEAD_BYTES) >= 0:
+        return _dicts(list(map(_parsed, _aws_payloads(response))))
     value = _parsed(response)
     return _events(iter(response.split(b"\n"))) if value is None else _dicts(value) or _dicts([value])
+
+
+def _aws_payloads(stream: bytes) -> Iterator[bytes]:
+    """Each frame: its length, that of its headers, a checksum, the headers, the payload and a checksum."""
+    start = 0
+    while (length := int.from_bytes(stream[start : start + 4], "big")) >= 16:
+        yield stream[start + 12 + int.from_bytes(stream[start + 4 : start + 8], "big") : start + length - 4]
+        start += length
 
 
 def _events(lines: Iterator[bytes]) -> list[dict[str, Any]]:
