@@ -1,5 +1,7 @@
 """Every table, in a terminal of 50 columns and with Chinese in it."""
 
+import os
+import sys
 from pathlib import Path
 
 import click.testing
@@ -10,6 +12,8 @@ from stored_runs import ROWS, agent_events, cli, keep, the_store, write_lines
 from support import Agent
 
 from unsilent.config import load_settings
+from unsilent.experiments.engine.progress import Progress
+from unsilent.experiments.probing.results import ProbeResult
 from unsilent.text.terminal import width
 
 QUESTION = "上个月一共有多少笔订单申请了退款？"
@@ -26,7 +30,7 @@ def terminal(project, monkeypatch):
 
 def printed(*arguments):
     output = cli(*arguments).stdout
-    assert [line for line in output.splitlines() if width(line) > 50 and "unsilent " not in line] == []
+    assert [line for line in output.splitlines() if width(line) > 50 and ": unsilent " not in line] == []
     return " ".join(output.split())
 
 
@@ -62,3 +66,40 @@ def test_alerts():
     with the_store() as store:
         check_all(store, load_settings())
     assert "receiver: 值班群 state: waiting run: bbbb2222 rule: records-dropped" in printed("alerts")
+
+
+@pytest.mark.parametrize("module", ["01_应用", "my-app.py"])
+def test_bisect_of_a_file_whose_name_is_no_identifier(module, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path(module).with_suffix(".py").write_text("def build(rows):\n    return str(rows[:7])\n")
+    shown = printed("bisect", "--function", f"{module}:build", "--maximum", "20")
+    assert shown.startswith("7 records get through; with more, the last records are lost (the tail)")
+    assert "single 7 " in shown and shown.endswith("tokens estimated")
+
+
+def test_a_probes_result():
+    text = ProbeResult(target="本地模型 at http://127.0.0.1:11434", window=4096, evidence=QUESTION * 3).to_text(40)
+    assert max(map(width, text.split("\n"))) <= 40
+    assert "window: 4,096 tokens" in text and QUESTION * 3 in "".join(text.split())
+
+
+def test_a_step_keeps_its_name_and_status_in_40_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    shown = cli("show", str(Path(__file__).parent / "version-1/run.jsonl"), "--models").stdout
+    assert "HTTP 501" in shown and "approval refund  approved" in shown and "exception PermissionError" in shown
+
+
+def test_where_records_were_lost_in_40_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    [line] = [line for line in cli("check", "bbbb").stdout.splitlines() if "<- lost here" in line]
+    assert width(line) <= 40
+
+
+def test_the_progress_bar_keeps_to_one_line(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stderr, "fileno", lambda: 2)
+    monkeypatch.setattr(os, "get_terminal_size", lambda _: os.terminal_size((40, 24)))
+    progress = Progress("bisect", quiet=False)
+    progress.done, progress.total = 71, 142
+    progress.draw("waiting for the rate limit")
+    assert capsys.readouterr().err == "\rbisect [######-------] 71/142 waitin..."

@@ -1,6 +1,6 @@
 import pytest
 
-from unsilent.report.tables import aligned, fitted
+from unsilent.report.tables import fitted
 from unsilent.text.terminal import width
 
 HEADING, ROWS = ("user", "runs", "note"), [("张伟伟", "7", ""), ("Al", "一百", "late")]
@@ -12,7 +12,7 @@ LONG = [
 
 def test_a_table_lines_up_with_chinese_on_either_side():
     lines = ["user    runs  note", "张伟伟     7", "Al      一百  late"]
-    assert aligned([HEADING, *ROWS], right=[1]) == lines == fitted(HEADING, ROWS, 18, right=[1])
+    assert fitted(HEADING, ROWS, 18, right=[1]) == lines
 
 
 def test_the_widest_column_goes_on_in_the_next_line():
@@ -49,9 +49,21 @@ def test_no_line_is_too_wide_at_any_width(clip):
         assert max(map(width, fitted(HEADING, LONG, columns, right=[1], clip=clip, spare=["runs"]))) <= columns
 
 
+@pytest.mark.parametrize("columns", [40, 50, 80])
+def test_a_narrow_terminal_breaks_no_name_and_loses_no_word(columns):
+    row = ("chat", "conclusion-without-look", " ".join(f"word{n}" for n in range(40)))
+    shown = " ".join(fitted(("receiver", "rule", "problem"), [row], columns)).split()
+    assert set(" ".join(row).split()) <= set(shown)
+
+
+def test_a_cell_that_goes_on_gains_no_second_space():
+    lines = fitted(["most that got through", *["figure"] * 4], [["single letters", *"1234"]], 38)
+    assert lines[0] == "most that got through: single" and lines[1].startswith("  letters  figure: 1")
+
+
 def test_in_a_pipe_a_row_stays_on_one_line():
     assert len(fitted(["name"] * 8, [["x" * 30] * 8], 120, clip=True)) == 2
 
 
 def test_a_cell_cannot_command_the_terminal():
-    assert "\x1b" not in "".join([*aligned([("\x1b[2J", "x")]), *fitted(["\x1b[2J"], [["\x1b[2J"]], 40)])
+    assert "\x1b" not in "".join(fitted(["\x1b[2J"], [["\x1b[2J"]], 40))

@@ -21,12 +21,14 @@ from unsilent.config import suggestion
 from unsilent.model import Settings
 from unsilent.monitor.alerts.history import MAX_LISTED, Asked, History, Told, history_of
 from unsilent.remote import RemoteStore
+from unsilent.report.layout import prose
 from unsilent.report.tables import fitted
 from unsilent.store import locate
 from unsilent.store.outbox import State
 from unsilent.text.local_time import local_time
 from unsilent.text.phrasing import counted
 
+_WHO_SENDS = "Only a running `unsilent serve` or `unsilent worker` that has the receiver's variables sends alerts."
 _NO_RECEIVER = "no receiver is configured; add [alerts.receivers.NAME] to unsilent.toml, with its kind and url_env"
 
 
@@ -120,7 +122,7 @@ def _lines(history: History, runs: dict[str, str]) -> Iterator[str]:
     if history.left_out:
         yield f"and {history.left_out:,} more; see --limit"
     if any(one.state == "waiting" and not one.tries for one in history.alerts):
-        yield "\nOnly a running `unsilent serve` or `unsilent worker` that has the receiver's variables sends alerts."
+        yield from prose(["", _WHO_SENDS], columns)
 
 
 def _remarks(alert: Told) -> str:

@@ -5,6 +5,8 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable
+from functools import reduce
+from importlib import import_module
 from typing import Any
 
 import click
@@ -44,8 +46,9 @@ def function_named(name: str) -> Callable[..., Any]:
     if name.isidentifier():
         raise Refusal(f"name a function as MODULE:FUNCTION, not {name!r}")
     sys.path.insert(0, os.getcwd())
-    try:
-        found: object = pkgutil.resolve_name(name.replace(".py:", ":"))
+    module, colon, path = name.replace(".py:", ":").partition(":")
+    try:  # `resolve_name` refuses files such as 01_demo.py and my-app.py
+        found: object = reduce(getattr, path.split("."), import_module(module)) if colon else pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
         raise Refusal(f"cannot load {name}: {type(error).__name__}: {error}") from None
     if not callable(found):

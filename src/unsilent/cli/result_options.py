@@ -12,7 +12,6 @@ from unsilent.cli.refusals import Refusal
 from unsilent.config import load_settings
 from unsilent.experiments.results import SUFFIXES, Result, as_file, suffix_of
 from unsilent.report.layout import COLUMNS
-from unsilent.report.sheets.text import render_sheet
 from unsilent.text.terminal import printable
 
 _Command = Callable[..., None]
@@ -58,10 +57,8 @@ def _show(result: Result, format_: str | None, paths: tuple[Path, ...]) -> None:
 
     if format_ not in (None, "text"):
         emit(written(f".{format_}").decode(), as_utf8=True)
-    elif format_ and type(result).__str__ is Result.__str__:
-        emit(render_sheet(result.sheet(), columns=min(COLUMNS, columns_for_tables()), paint=painter()))
     elif format_:
-        emit(str(result))
+        emit(result.to_text(min(COLUMNS, columns_for_tables()), painter()))
     for path in paths:
         try:
             path.write_bytes(written(suffix_of(path)))

@@ -11,8 +11,10 @@ from unsilent.diagnosis.masking import masked
 from unsilent.model import RedactSpec
 from unsilent.model.sheets import Sheet, Table
 from unsilent.report.jsonreport import json_document
+from unsilent.report.layout import COLUMNS
 from unsilent.report.sheets.pictures import png_of, require_png, svg_of
 from unsilent.report.sheets.text import render_sheet
+from unsilent.report.text import Paint, plain
 from unsilent.store import Store
 from unsilent.text.spreadsheets import as_csv
 
@@ -27,8 +29,12 @@ class Result(Struct, frozen=True, kw_only=True):
         """The rows of the CSV."""
         raise NotImplementedError
 
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        """For a terminal that is `columns` wide."""
+        return render_sheet(self.sheet(), columns=columns, paint=paint)
+
     def __str__(self) -> str:
-        return render_sheet(self.sheet())
+        return self.to_text()
 
     def __repr__(self) -> str:
         return str(self)

@@ -1,6 +1,8 @@
 """Text in columns. Chinese has no spaces to break at, and its characters are two columns wide."""
 
-from unsilent.text.terminal import PIECE, clipped, printable, width
+from collections.abc import Iterable
+
+from unsilent.text.terminal import PIECE, clipped, printable, width, wrapped
 
 COLUMNS = 120
 """Of a pipe or a file, and the most that prose takes in a terminal."""
@@ -34,3 +36,16 @@ def _broken(line: str, columns: int) -> list[str]:
             lines[-1] += part
             used += width(part)
     return lines
+
+
+def prose(lines: Iterable[str], columns: int) -> list[str]:
+    """Made safe to print. In a narrow terminal a line goes on in the next, indented; in a pipe it stays whole."""
+    if columns >= COLUMNS:
+        return list(map(printable, lines))
+    return [part for line in lines for part in _hanging(printable(line), columns)]
+
+
+def _hanging(line: str, columns: int) -> list[str]:
+    text = line.lstrip(" ")
+    margin = line.removesuffix(text)
+    return [margin + part for part in wrapped(text, columns - len(margin), "  ")]

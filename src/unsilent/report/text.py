@@ -162,7 +162,10 @@ class TextReport:
                     continue
                 yield row.rstrip() + arrow
             else:  # a narrow terminal: the figures go under their label
-                yield opening + label + arrow
+                if stage.lost_here and width(opening + label + _ARROW) > self._columns:
+                    yield from (opening + label, " " * len(opening) + arrow)
+                else:
+                    yield opening + label + arrow
                 remark = " ".join(filter(None, [", ".join(filter(None, figures)), remark]))
             indent = " " * (len(opening) + 2)
             yield from (indent + line for line in wrapped(printable(remark), self._columns - len(indent), "") if line)

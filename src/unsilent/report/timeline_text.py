@@ -85,8 +85,13 @@ class TimelineText:
         return indent if self._columns - len(indent) - _LABEL_COLUMNS >= _MIN_COLUMNS else _NARROW_INDENT
 
     def _headline(self, row: Row, margin: str) -> list[str]:
-        room = self._columns - len(margin) - len(row.kind) - 3
         name, status = printable(row.name), printable(status_in_words(row))
+        if self._columns - len(margin) - len(row.kind) - 3 < min(width(name + status), _MIN_COLUMNS):
+            return [margin.rstrip(), *self._named(row, _NARROW_INDENT, name, status)]
+        return self._named(row, margin, name, status)
+
+    def _named(self, row: Row, margin: str, name: str, status: str) -> list[str]:
+        room = self._columns - len(margin) - len(row.kind) - 3
         status = clipped(status, min(_NAME_COLUMNS, max(room // 2, room - width(name))))
         name = clipped(name, min(_NAME_COLUMNS, room - width(status))) if name else ""
         place = printable("  ".join(filter(None, (row.site, row.library))))
@@ -97,7 +102,7 @@ class TimelineText:
             return [line]
         if width(f"{margin}{row.kind} {name}  {status}  {place}") <= self._columns:
             return [f"{line}  {self._paint(place, 'faint')}"]
-        indent = self._indent_under(margin)
+        indent = _NARROW_INDENT if margin == _NARROW_INDENT else self._indent_under(margin)
         text, *rest = wrapped(place, self._columns - len(indent) - _LABEL_COLUMNS, "")
         more = (indent + " " * _LABEL_COLUMNS + self._paint(part.strip(), "faint") for part in rest)
         return [line, indent + self._paint(f"{'at':<7} {text.rstrip()}", "faint"), *more]

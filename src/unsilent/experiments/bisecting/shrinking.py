@@ -18,9 +18,11 @@ from unsilent.experiments.bisecting.parts import (
 from unsilent.experiments.bisecting.search import BisectError
 from unsilent.experiments.results import Result
 from unsilent.model.sheets import Prose, Sheet, Table
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.text import Paint, plain
 from unsilent.text.jsontext import dumps
 from unsilent.text.phrasing import counted, head
-from unsilent.text.terminal import inert_json, printable
+from unsilent.text.terminal import inert_json
 
 Body = dict[str, Any]
 Sender = Callable[[Body], str]
@@ -41,8 +43,8 @@ class ShrinkResult(Result, frozen=True, kw_only=True):
     finished: bool
     """False if the trials ran out, so that a smaller request may fail too."""
 
-    def __str__(self) -> str:
-        return "\n".join([*map(printable, self._findings()), "", self._shown()])
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        return "\n".join([*prose(self._findings(), columns), "", self._shown()])
 
     def table(self) -> Table:
         row = (self.characters_before, self.characters, self.trials, self.error, dumps(self.request))

@@ -7,7 +7,9 @@ from msgspec import Struct
 from unsilent.experiments.bisecting.units import End, Unit
 from unsilent.experiments.results import Result
 from unsilent.model.sheets import Columns, Part, Prose, Series, Sheet, Table
-from unsilent.report.tables import aligned
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.tables import fitted
+from unsilent.report.text import Paint, plain
 from unsilent.text.phrasing import counted, listed
 from unsilent.text.terminal import printable
 
@@ -59,10 +61,11 @@ class BisectResult(Result, frozen=True, kw_only=True):
     trials: int
     measures: tuple[Measure, ...]
 
-    def __str__(self) -> str:
-        table = [self._columns(), *self._rows()]
-        lines = aligned(table, right=range(1, len(table[0])))
-        return "\n".join([*map(printable, self._findings()), "", *(f"  {line}" for line in lines), "", self._method()])
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        heading = self._columns()
+        table = fitted(heading, self._rows(), columns - 2, right=range(1, len(heading)))
+        lines = [*self._findings(), "", *(f"  {line}".rstrip() for line in table), "", self._method()]
+        return "\n".join(prose(lines, columns))
 
     def table(self) -> Table:
         rows = (

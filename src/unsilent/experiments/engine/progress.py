@@ -1,10 +1,12 @@
 """What an experiment says on standard error while it runs."""
 
+import os
 import sys
 
-from unsilent.text.terminal import printable
+from unsilent.text.terminal import clipped, padded, printable, width
 
 _WIDTH = 24
+_ANY_ROOM = 1000
 
 
 def tell(text: str) -> None:
@@ -21,16 +23,25 @@ class Progress:
 
     def draw(self, note: str = "") -> None:
         if self._is_shown:
-            total = max(self.total, self.done, 1)
-            bar = ("#" * (_WIDTH * self.done // total)).ljust(_WIDTH, "-")
-            line = f"{self._label} [{bar}] {self.done:,}/{total:,} {note}"
-            _write(f"\r{line.ljust(self._drawn)}")
-            self._drawn = len(line)
+            total, room = max(self.total, self.done, 1), _room()
+            size = min(_WIDTH, room // 3)
+            bar = ("#" * (size * self.done // total)).ljust(size, "-")
+            line = clipped(f"{self._label} [{bar}] {self.done:,}/{total:,} {note}", room)
+            _write(f"\r{padded(line, self._drawn)}")
+            self._drawn = width(line)
 
     def clear(self) -> None:
         if self._drawn:
             _write(f"\r{' ' * self._drawn}\r")
             self._drawn = 0
+
+
+def _room() -> int:
+    """A line that wraps cannot be drawn over."""
+    try:
+        return (os.get_terminal_size(sys.stderr.fileno()).columns or _ANY_ROOM) - 1
+    except (AttributeError, OSError, ValueError):
+        return _ANY_ROOM
 
 
 def _write(text: str) -> None:

@@ -4,8 +4,10 @@ from typing import Literal
 
 from unsilent.experiments.results import Result
 from unsilent.model.sheets import Sheet, Table, Tone
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.text import Paint, plain
 from unsilent.text.phrasing import counted
-from unsilent.text.terminal import printable
+from unsilent.text.terminal import width
 
 Overflow = Literal["refuses", "drops-head", "drops-tail", "drops-middle", "drops-all", "drops-some", "unknown"]
 OldMessages = Literal["dropped", "dropped-but-first", "not-dropped", "unknown"]
@@ -41,8 +43,11 @@ class ProbeResult(Result, frozen=True, kw_only=True):
     tokens: int = 0
     runs: tuple[str, ...] = ()
 
-    def __str__(self) -> str:
-        return "\n".join(printable(f"{name:<23}{text}") for name, text in self._rows())
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        lines = [f"{name:<23}{text}" for name, text in self._rows()]
+        if columns < COLUMNS and max(map(width, lines)) > columns:
+            lines = [f"{name}: {text}" for name, text in self._rows()]
+        return "\n".join(prose(lines, columns))
 
     def table(self) -> Table:
         return Table(rows=tuple(self._rows()))

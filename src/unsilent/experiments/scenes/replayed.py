@@ -14,8 +14,9 @@ from unsilent.model.sheets import Part, Prose, Sheet, Table, Tone
 from unsilent.protocols.values import Json
 from unsilent.report import Report
 from unsilent.report.jsonreport import json_document
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.text import Paint, plain
 from unsilent.text.phrasing import counted
-from unsilent.text.terminal import printable
 
 _DIFFERENCES_SHOWN = 5
 
@@ -101,8 +102,8 @@ class Replayed(Result, frozen=True, dict=True, eq=False):
         lines += [f"the program's exit status is {self.status}"] * bool(self.status and not self.stopped)
         return [*lines, *(f"{change.rule}: {change.text}" for change in self.changes)]
 
-    def __str__(self) -> str:
-        return "\n".join(map(printable, self.lines()))
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        return "\n".join(prose(self.lines(), columns))
 
     def to_json(self) -> str:
         return json_document(self.as_json())

@@ -11,8 +11,9 @@ from unsilent.experiments.scenes.changes import Change
 from unsilent.model.sheets import Part, Prose, Series, Shares, Sheet, Table, Tone
 from unsilent.protocols.values import Json
 from unsilent.report.jsonreport import json_document
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.text import Paint, plain
 from unsilent.text.phrasing import head
-from unsilent.text.terminal import printable
 
 _ANSWER_CHARS = 600
 _CAME = {True: "yes", False: "no", None: "not known"}
@@ -76,8 +77,8 @@ class Verdict(Result, frozen=True):
             return "not confirmed: the control does not keep the symptom every time"
         return "not confirmed: the change does not remove the symptom every time"
 
-    def __str__(self) -> str:
-        return "\n".join(map(printable, self.lines()))
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
+        return "\n".join(prose(self.lines(), columns))
 
     def to_json(self) -> str:
         return json_document(self.as_json())

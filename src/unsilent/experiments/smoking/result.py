@@ -5,8 +5,9 @@ from collections import Counter
 from unsilent.experiments.results import Result
 from unsilent.experiments.smoking.fates import Fate
 from unsilent.model.sheets import Part, Prose, Series, Shares, Sheet, Table, Tone
+from unsilent.report.layout import COLUMNS, prose
+from unsilent.report.text import Paint, plain
 from unsilent.text.phrasing import counted, listed
-from unsilent.text.terminal import printable
 
 _RANGES_SHOWN = 6
 # Who is to blame, what happened, and what to do.
@@ -36,13 +37,13 @@ class SmokeResult(Result, frozen=True, kw_only=True):
     remarks: tuple[str, ...]
     runs: tuple[str, ...]
 
-    def __str__(self) -> str:
+    def to_text(self, columns: int = COLUMNS, paint: Paint = plain) -> str:
         lines = [self._verdict(), "", *(f"  {name:<9}{text}" for name, text in self._counts())]
         for loss, remedy in self._losses():
             lines += ["", loss, f"  help: {remedy}"]
         lines += [""] + [f"note: {remark}" for remark in self.remarks]
         lines += [f"for the requests: unsilent show {run[:16]}" for run in self.runs[:1]]
-        return "\n".join(map(printable, lines))
+        return "\n".join(prose(lines, columns))
 
     def table(self) -> Table:
         rows = ((number, name, fate) for number, (name, fate) in enumerate(self.fates.items(), 1))
