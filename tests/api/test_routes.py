@@ -271,9 +271,12 @@ def test_a_long_run_opens_from_what_its_check_kept(monkeypatch):
         asked = [("", {}), ("/timeline", {"limit": 2}), (f"/losses/{problem['id']}", {"limit": 5})]
         asked += [(f"/steps/{step}", {}) for step in (2, 3)]
         asked += [("/timeline", {"around": 3, "limit": first.ROWS_AROUND, "show": show}) for show in ("tools", "all")]
-        worked_out = [api.get(f"runs/aaaa{route}", **query) for route, query in asked]
+        with monkeypatch.context() as unkept:
+            unkept.setattr(Project, "_first_views", lambda *_: None)
+            worked_out = [api.get(f"runs/aaaa1111{route}", **query) for route, query in asked]
         monkeypatch.setattr(Project, "_diagnosed", lambda *_: 1 / 0)
-        assert [api.get(f"runs/aaaa1111{route}", **query) for route, query in asked] == worked_out
+        for name in ("aaaa1111", "aaaa", "last"):
+            assert [api.get(f"runs/{name}{route}", **query) for route, query in asked] == worked_out
         with pytest.raises(ZeroDivisionError):
             Project(api.store, Settings(rules={"records-dropped": "off"})).run_view("aaaa1111")
         api.store.add([event("log", "later", "aaaa1111", started=AT + 5)], "python app.py #1")

@@ -45,6 +45,9 @@ class Held:
         self.runs: list[Diagnosed] = []
         self.making = threading.Lock()
 
+    def is_of(self, version: Hashable) -> bool:
+        return self.version == version and time.monotonic() <= self.expires
+
 
 class Holder:
     """The most recently used. Any thread may use it, and several projects may share it."""
@@ -63,7 +66,7 @@ class Holder:
         """`make` fills it in, unless this version is held already."""
         with self._lock:
             held = self._held.pop(key, None)
-            if not held or held.version != version or held.expires < time.monotonic():
+            if not held or not held.is_of(version):
                 held = Held(version)
             self._held[key] = held
         try:

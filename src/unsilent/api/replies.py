@@ -6,6 +6,8 @@ from unsilent.audit.entries import Entry
 from unsilent.model import Severity
 from unsilent.model.chains import Fix
 from unsilent.model.sheets import Sheet
+from unsilent.report.views.replies.runs import RunView
+from unsilent.report.views.replies.steps import StepView
 from unsilent.report.views.replies.texts import Slice
 from unsilent.report.views.replies.whole import Plot
 from unsilent.store import Bucket, Problem, SheetEntry
@@ -60,6 +62,24 @@ class RunLine(Struct, frozen=True, kw_only=True):
     models: list[str]
     crashes: int
     """Checks that crashed on it."""
+
+
+class EarlyRun(Struct, frozen=True, kw_only=True):
+    """What is known of a run without a long wait."""
+
+    view: RunView | None
+    """Null for a long run that must be checked first, which `runs/{run}` does."""
+    line: RunLine | None
+    """If `view` is null. Its problems are those of an earlier check."""
+
+
+class EarlyStep(Struct, frozen=True, kw_only=True):
+    """What is known of a step without a long wait."""
+
+    view: StepView | None
+    """Null if the whole of a long run must be read first."""
+    is_final: bool
+    """If not, it was read from the step and its neighbours alone, and the `steps` route may differ in details."""
 
 
 class RunList(Struct, frozen=True, kw_only=True):

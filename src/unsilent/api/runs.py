@@ -1,6 +1,6 @@
 """What may be asked of one run: a stored one, or one of a file that was sent."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from unsilent.api import files, learning, replies, stored
 from unsilent.api.holding import Diagnosed, Holder
+from unsilent.api.lists import run_line
 from unsilent.diagnosis.masking import masked
 from unsilent.diagnosis.memory import Memory, load_memory
 from unsilent.model import Settings
@@ -15,14 +16,15 @@ from unsilent.monitor.checking import fingerprint_of
 from unsilent.page.offline import run_page
 from unsilent.report.views import RunViews, ViewError, whole_run
 from unsilent.report.views.findings import with_fix
-from unsilent.report.views.first import ROWS_AROUND, FirstStep, FirstViews, read_first_views, start_of
+from unsilent.report.views.first import ROWS_AROUND, FirstStep, FirstViews, is_long, read_first_views, start_of
+from unsilent.report.views.outline import step_alone
 from unsilent.report.views.readable import tidied
 from unsilent.report.views.replies.losses import LossView
 from unsilent.report.views.replies.runs import RunView
 from unsilent.report.views.replies.steps import Show, StepView, TimelineView
 from unsilent.report.views.replies.whole import ComparisonView, WholeRun
 from unsilent.report.views.run_views import RECORDS, ROWS
-from unsilent.store import Store
+from unsilent.store import RunEntry, Store
 from unsilent.store.windows import with_measured_windows
 
 
@@ -55,6 +57,11 @@ class Runs:
         with self.run(run) as views:
             return views.run()
 
+    def early_run(self, run: str) -> replies.EarlyRun:
+        if self._is_at_hand(run) or self._first_views(run):
+            return replies.EarlyRun(view=self.run_view(run), line=None)
+        return replies.EarlyRun(view=None, line=run_line(stored.listed_of(self._store, run)))
+
     def timeline(
         self,
         run: str,
@@ -78,6 +85,14 @@ class Runs:
             return kept.view
         with self.run(run) as views:
             return views.step(label)
+
+    def early_step(self, run: str, label: str) -> replies.EarlyStep:
+        if self._is_at_hand(run) or ((first := self._first_views(run)) and label in first.steps):
+            return replies.EarlyStep(view=self.step(run, label), is_final=True)
+        if not first:
+            return replies.EarlyStep(view=None, is_final=False)
+        view = step_alone(first.outline, label, partial(self._store.events_at, first.run.id), self._settings())
+        return replies.EarlyStep(view=view, is_final=False)
 
     def loss(self, run: str, finding: str, offset: int = 0, limit: int = RECORDS) -> LossView:
         kept = first.losses.get(finding) if (first := self._first_views(run)) else None
@@ -125,12 +140,22 @@ class Runs:
             return held.runs[place - 1]
         entry, settings = stored.entry_of(store, name), self._settings()
         make = partial(stored.diagnose, store, entry, settings)
-        state = entry.last_seq, entry.events, repr(settings.measured)
-        return self._holder.made((store.location, "run", entry.id), state, make).runs[0]
+        return self._holder.made(*self._held_as(entry, settings), make).runs[0]
+
+    def _held_as(self, entry: RunEntry, settings: Settings) -> tuple[Hashable, Hashable]:
+        """Its key and its version."""
+        return (self._store.location, "run", entry.id), (entry.last_seq, entry.events, repr(settings.measured))
+
+    def _is_at_hand(self, run: str) -> bool:
+        """It is in memory, or soon read."""
+        if files.FILE_RUN.fullmatch(run) or not is_long((entry := stored.entry_of(self._store, run)).steps):
+            return True
+        key, version = self._held_as(entry, self._settings())
+        return bool((held := self._holder.get(key)) and held.runs and held.is_of(version))
 
     def _first_views(self, run: str) -> FirstViews | None:
         """Only those of the run as it is now, under these rules and settings."""
-        listed = self._store.listing.one(run)
+        listed = None if files.FILE_RUN.fullmatch(run) else stored.listed_of(self._store, run)
         if not listed or not listed.result or not listed.result.first_views or listed.is_stale:
             return None
         is_current = listed.result.fingerprint == fingerprint_of(self._settings())

@@ -15,7 +15,7 @@ from unsilent.monitor.hanging import with_waits
 from unsilent.remote import digest_key
 from unsilent.report.review import Review, reviews
 from unsilent.report.views import ViewError
-from unsilent.store import RunEntry, Selection, Store
+from unsilent.store import Listed, RunEntry, Selection, Store
 from unsilent.store.exporting import for_strangers
 from unsilent.text.decoding import decode
 from unsilent.text.jsontext import parsed
@@ -25,9 +25,13 @@ LAST = "last"
 
 
 def entry_of(store: Store, name: str) -> RunEntry:
+    return listed_of(store, name).entry
+
+
+def listed_of(store: Store, name: str) -> Listed:
     """By its id, the start of it, or `last`."""
     if listed := store.listing.one(name):
-        return listed.entry
+        return listed
     found = store.runs(Selection(limit=1)) if name == LAST else store.find(name)
     if len(found) > 1:
         raise ViewError("bad_request", f"{head(name)!r} could be {counted(len(found), 'run')}; give more of the id")
@@ -35,7 +39,7 @@ def entry_of(store: Store, name: str) -> RunEntry:
         raise ViewError(
             "not_found", f"no run has the id {head(name)!r}; it may have been removed, or joined to another"
         )
-    return found[0]
+    return store.listing.one(found[0].id) or Listed(found[0], None)
 
 
 def review_of(store: Store, entry: RunEntry, settings: Settings, held: Held) -> tuple[Review, Sequence[str]]:

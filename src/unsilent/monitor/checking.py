@@ -146,7 +146,8 @@ def check_events(
     checked = replace(check_recording(recording, settings), again_in=again_in, damage=recording.problems)
     if not checked.ledger or not checked.diagnosis:
         return checked
-    views = first_views(checked.ledger, checked.diagnosis, events, [*checked.damage, *checked.result.crashes], entry.id)
+    damaged = [*checked.damage, *checked.result.crashes]
+    views = first_views(checked.ledger, checked.diagnosis, events, damaged, entry.id, recording.steps)
     high_risk = kept_for_log(checked.ledger, entry)
     return replace(checked, result=replace(checked.result, first_views=views, high_risk=high_risk))
 

@@ -138,6 +138,14 @@ class Store(Part):
         with self.database.reading():
             return [stored.event for stored in rows.of_run(self.database, self.database.indexable(run))]
 
+    def events_at(self, run: str, places: Sequence[int]) -> dict[int, Event]:
+        """Some of `events(run)`, by their places there."""
+        database = self.database
+        with database.reading():
+            members = database.query("SELECT seq FROM members WHERE run = ? ORDER BY seq", [database.indexable(run)])
+            wanted = {members[place][0]: place for place in places if 0 <= place < len(members)}
+            return {wanted[stored.seq]: stored.event for stored in rows.numbered(database, wanted)}
+
     def recording(self, run: str) -> Recording:
         return recording_of(f"run {run[:16]}", self.events(run), run)
 

@@ -1,6 +1,6 @@
 """What the page opens a long run with. Its check keeps this, so that nobody waits for a second one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from unsilent.diagnosis import Diagnosis
 from unsilent.ledger import Ledger
-from unsilent.model import Event
+from unsilent.model import Event, Step
 from unsilent.report.review import Review
 from unsilent.report.timeline import timelines
+from unsilent.report.views.outline import outline_of
 from unsilent.report.views.replies.losses import LossView
 from unsilent.report.views.replies.runs import RunView
 from unsilent.report.views.replies.steps import Show, StepView, TimelineView
@@ -38,11 +39,24 @@ class FirstViews(Struct, frozen=True):
     losses: dict[str, LossView]
     steps: dict[str, FirstStep] = {}
     """Those that the diagnosis leads to."""
+    outline: bytes = b""
+    """For any other step."""
 
 
-def first_views(ledger: Ledger, diagnosis: Diagnosis, events: Sequence[Event], damaged: Sequence[str], id: str) -> str:
+def is_long(steps: int) -> bool:
+    return steps >= MIN_STEPS
+
+
+def first_views(
+    ledger: Ledger,
+    diagnosis: Diagnosis,
+    events: Sequence[Event],
+    damaged: Sequence[str],
+    id: str,
+    as_read: Collection[Step] = (),
+) -> str:
     """Nothing for a short run. They only save time, so a crash in making them is left for the page to report."""
-    if len(ledger.run.steps) < MIN_STEPS:
+    if not is_long(len(ledger.run.steps)):
         return ""
     try:
         review = Review(ledger, timelines([ledger.run], ledger.settings.redact, events, b"")[0])
@@ -51,7 +65,7 @@ def first_views(ledger: Ledger, diagnosis: Diagnosis, events: Sequence[Event], d
         losses = [found.id for found in diagnosis.findings if found.loss][:_LOSSES]
         run = views.run()
         first = FirstViews(run, views.timeline(), {loss: views.loss(loss) for loss in losses}, _steps(views, run))
-        return msgspec.json.encode(first).decode()
+        return msgspec.json.encode(replace(first, outline=outline_of(review, events, as_read))).decode()
     except Exception:
         return ""
 

@@ -1,7 +1,6 @@
 """One step, or one tool call that has no step of its own, in full."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from unsilent.model import Finding, Message, Step
 from unsilent.report.digests import arguments_in_full, shortfall_of, status_of
+from unsilent.report.growth import Marked
 from unsilent.report.review import Review
 from unsilent.report.timeline import Row
 from unsilent.report.views.bounds import ViewError, sliced
@@ -46,21 +46,25 @@ class Steps:
         return {step.id: step.number for step in self._review.run.steps}
 
     @cached_property
-    def _findings(self) -> dict[str, list[Finding]]:
-        """Each at its own step, and at the call that it is about."""
+    def _steps(self) -> dict[str, Step]:
+        return {str(step.number): step for step in self._review.run.steps}
+
+    @cached_property
+    def findings(self) -> dict[str, list[Marked]]:
+        """By label: each at its own step, and at the call that it is about."""
         found: dict[str, list[Finding]] = {}
         for finding in self._review.diagnosis.findings:
             moment = self._review.place_of(finding)
             for label in {str(finding.step), self._review.label(moment) if moment else str(finding.step)}:
                 found.setdefault(label, []).append(finding)
-        return found
+        return {label: list(map(marked, here[:_FINDINGS])) for label, here in found.items()}
 
     def labels(self) -> list[str]:
-        return list(dict.fromkeys([*(str(step.number) for step in self._review.run.steps), *self._actions]))
+        return list(dict.fromkeys([*self._steps, *self._actions]))
 
     def named(self, label: str) -> tuple[Step | None, Action | None]:
-        steps, action = self._review.run.steps, self._actions.get(label)
-        step = steps[int(label) - 1] if re.fullmatch(r"[1-9][0-9]{0,8}", label) and int(label) <= len(steps) else None
+        steps = self._steps
+        step, action = steps.get(label), self._actions.get(label)
         if not step and not action:
             raise ViewError("not_found", f"the run has no step {head(label, 20)!r}; its steps are 1 to {len(steps)}")
         return step, action
@@ -82,7 +86,7 @@ class Steps:
             error=row.error if row else None,
             facts={name: str(fact) for name, fact in _facts(step, row, action) if fact not in (None, "")},
             gaps=list(step.gaps) if step else [],
-            findings=[marked(finding) for finding in self._findings.get(label, [])[:_FINDINGS]],
+            findings=self.findings.get(label, []),
             parent=self._numbers.get(step.parent) if step else place.number,
             tokens=reply.usage if reply else None,
             tools_offered=[tool.name for tool in request.tools[:_TOOLS]] if request else [],

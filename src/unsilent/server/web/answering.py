@@ -16,7 +16,7 @@ from unsilent.api.replies import ErrorReply, FixRequest, Refused
 from unsilent.report.views.readable import tidied
 from unsilent.server.access import grant_of
 from unsilent.server.site import Site
-from unsilent.server.web.questions import SLOW_THREADS, Answer, Desk, Question, Refusal
+from unsilent.server.web.questions import LANES, SLOW_THREADS, Answer, Desk, Question, Refusal
 from unsilent.server.web.routes import PREPARE, ROUTES, Route
 from unsilent.server.web.safety import tagged
 from unsilent.server.web.viewer import Viewer
@@ -35,7 +35,7 @@ class Answerer:
     def __init__(self, site: Site, desk: Desk) -> None:
         self._site, self._desk = site, desk
         # What reads whole runs has threads or a process of its own, so that lists never wait behind a large run.
-        self._slow = ThreadPoolExecutor(SLOW_THREADS, "unsilent-viewer")
+        self._slow = {lane: ThreadPoolExecutor(SLOW_THREADS, "unsilent-viewer") for lane in LANES}
         self._viewer = Viewer(site.projects.location, site.settings) if site.options.upstreams else None
         self._under_way = {"GET": 0, "POST": 0}
         self._opened: Question | None = None
@@ -49,7 +49,8 @@ class Answerer:
     async def _close(self, app: web.Application) -> None:
         if self._preparing:
             self._preparing.cancel()
-        self._slow.shutdown(wait=False, cancel_futures=True)
+        for threads in self._slow.values():
+            threads.shutdown(wait=False, cancel_futures=True)
         if self._viewer:
             await self._viewer.close()
 
@@ -85,14 +86,14 @@ class Answerer:
             return await self._site.in_thread(partial(self._desk.answer, question))
         if self._viewer:
             return await self._viewer.answer(question)
-        return await asyncio.wrap_future(self._slow.submit(self._desk.answer, question))
+        return await asyncio.wrap_future(self._slow[question.route.is_early].submit(self._desk.answer, question))
 
     async def _look_ahead(self, asked: Question) -> None:
         """Begins what the page will want next. If that fails, so will the view that needs it."""
         if asked.route.answer is Project.about and self._viewer:
             with suppress(OSError):
                 await self._viewer.started()
-        elif asked.route.answer is Project.run_view:  # it may have come from the store, with the run still unread
+        elif asked.route.answer in (Project.run_view, Project.early_run):  # the run may still be unread
             self._opened = replace(asked, route=PREPARE)
             if not self._preparing or self._preparing.done():
                 self._preparing = asyncio.create_task(self._prepare())

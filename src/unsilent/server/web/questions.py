@@ -17,6 +17,8 @@ from unsilent.text.redaction import Redactor
 from unsilent.text.tokens import TokenizerUnavailable
 
 SLOW_THREADS = 2
+LANES = (False, True)
+"""By `Route.is_early`. Each has so many threads."""
 
 
 class Question(Struct, frozen=True):

@@ -47,6 +47,11 @@ class Route(Struct, frozen=True):
         return "{run}" in self.path or self.path in ("session", "audit", "files")
 
     @property
+    def is_early(self) -> bool:
+        """It is what the page shows while a long run is being read, so it must not wait behind that."""
+        return self.path.endswith("/early")
+
+    @property
     def pattern(self) -> str:
         return PREFIX + re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", self.path)
 
@@ -91,10 +96,12 @@ ROUTES = (
     Route("experiments/{id}", Project.experiment),
     Route("files", Project.check_file, "name store", "POST"),
     Route("runs/{run}", Project.run_view),
+    Route("runs/{run}/early", Project.early_run),
     Route("runs/{run}/problems", RunViews.problems, "offset limit"),
     Route("runs/{run}/losses/{finding}", Project.loss, "offset limit"),
     Route("runs/{run}/timeline", Project.timeline, "show tool around offset limit"),
     Route("runs/{run}/steps/{label}", Project.step),
+    Route("runs/{run}/steps/{label}/early", Project.early_step),
     Route("runs/{run}/steps/{label}/messages", RunViews.messages, "offset limit"),
     Route("runs/{run}/steps/{label}/sections", RunViews.sections, "offset limit"),
     Route("runs/{run}/steps/{label}/raw", RunViews.raw),

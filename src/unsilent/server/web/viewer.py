@@ -18,7 +18,7 @@ from typing import Any
 
 from unsilent.model import Settings
 from unsilent.server.projects import Projects
-from unsilent.server.web.questions import SLOW_THREADS, Answer, Desk, Question, Refusal
+from unsilent.server.web.questions import LANES, SLOW_THREADS, Answer, Desk, Question, Refusal
 from unsilent.store import Location
 
 # Without the current folder, where a user's `queue.py` or `token.py` would stand in for the standard library's.
@@ -37,7 +37,7 @@ class Viewer:
         self._waiting: dict[int, asyncio.Future[Answer | Refusal]] = {}
         self._numbers, self._starting = count(), asyncio.Lock()
         # Further questions wait on this side, where one that its client gives up is dropped.
-        self._threads = asyncio.Semaphore(SLOW_THREADS)
+        self._threads = {lane: asyncio.Semaphore(SLOW_THREADS) for lane in LANES}
 
     async def started(self) -> asyncio.subprocess.Process:
         """Raises `OSError`."""
@@ -53,18 +53,19 @@ class Viewer:
             return self._process
 
     async def answer(self, question: Question) -> Answer | Refusal:
-        await self._threads.acquire()
+        threads = self._threads[question.route.is_early]
+        await threads.acquire()
         try:
             process = await self.started()
         except BaseException as error:
-            self._threads.release()
+            threads.release()
             if not isinstance(error, OSError):
                 raise
             reason = f"the process that reads runs for the page could not be started: {error}"
             return Refusal("crashed", reason, reason)
         number = next(self._numbers)
         self._waiting[number] = asyncio.get_running_loop().create_future()
-        self._waiting[number].add_done_callback(lambda _: self._threads.release())
+        self._waiting[number].add_done_callback(lambda _: threads.release())
         _send(process, (number, question))
         return await asyncio.shield(self._waiting[number])
 
@@ -114,6 +115,6 @@ def main() -> None:
 
     location, settings, gc_threshold = received()
     gc.set_threshold(*gc_threshold)
-    desk, threads = Desk(Projects(location, settings), settings), ThreadPoolExecutor(SLOW_THREADS)
+    desk, threads = Desk(Projects(location, settings), settings), ThreadPoolExecutor(SLOW_THREADS * len(LANES))
     while True:
         threads.submit(answer, *received())
