@@ -138,6 +138,12 @@ def test_encodings_do_not_change_the_sum(encode):
     assert sums(encode(text), "--window", 2000) == sums(text, "--window", 2000)
 
 
+@pytest.mark.parametrize("form", ["```json\n{}\n```\n", "// 请求\n  // from the log\n{}"])
+def test_a_pasted_request_keeps_its_output_cap(form):
+    found = sums(form.format(json.dumps(request_of(100, max_tokens=2000))), "--window", 8000)
+    assert (found["subject"], found["output_reserve"], found["input"]) == ("the request", 2000, 100)
+
+
 def test_without_a_file_it_gives_the_room():
     result = CliRunner().invoke(budget, ["--window", "8000", "--max-tokens", "2000"])
     assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "= usable            4,800")

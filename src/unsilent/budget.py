@@ -20,6 +20,7 @@ from unsilent.protocols import read_request
 from unsilent.text.decoding import decode
 from unsilent.text.jsontext import loads, parsed
 from unsilent.text.phrasing import counted
+from unsilent.text.saved import unfenced
 from unsilent.text.tokens import tokenizer_for
 from unsilent.threads import group_into_runs
 
@@ -27,6 +28,7 @@ DEFAULT_MARGIN = 20
 _FIELD_WRAPPING_BYTES = 4
 _OPENING_CHARS = 2000
 _REQUEST_START = re.compile(r'\s*\{.*"(?:messages|contents|input)"\s*:\s*\[\s*\{\s*"role"', re.DOTALL)
+_COMMENTS = re.compile(r"(?:\s*//.*)+")
 
 
 class Subject(Struct, frozen=True, kw_only=True):
@@ -77,8 +79,8 @@ def read_subject(source: str, data: bytes, settings: Settings) -> Subject:
         if _holds_exchanges(recording := read_recording(source, data)):
             return _largest_request(recording, settings)
     text = read_text(data)
-    _reject_broken_request(text)
-    if request := read_request(parsed(text)):
+    _reject_broken_request(body := _as_pasted(text))
+    if request := read_request(parsed(body)):
         return Subject(description="the request", request=request, window=request.window)
     return Subject(description="the file", request=Request(messages=(Message("user", text),)))
 
@@ -88,6 +90,13 @@ def _holds_exchanges(recording: Recording) -> bool:
     requests = [step.request for step in recording.steps if step.request]
     is_lone_body = recording.format == "calls" and len(requests) == 1 and not recording.steps[0].reply
     return not is_lone_body and not (requests and all(request.from_transcript for request in requests))
+
+
+def _as_pasted(text: str) -> str:
+    """Without a fence around it or comments above it. Lines keep their numbers."""
+    text = unfenced(text)
+    end = comments.end() if (comments := _COMMENTS.match(text)) else 0
+    return "\n" * text.count("\n", 0, end) + text[end:]
 
 
 def _reject_broken_request(text: str) -> None:

@@ -36,6 +36,12 @@ def roots(data):
     ]
 
 
+def test_a_log_copied_from_a_web_page_keeps_its_times():
+    copied, plain = (read_recording("log", text.encode()).steps for text in (LOG.replace(" ", "\xa0"), LOG))
+    assert [(s.name, s.started, s.failure) for s in copied] == [(s.name, s.started, s.failure) for s in plain]
+    assert copied[-1].started == 1772359235
+
+
 @pytest.mark.parametrize(
     "data", [LOG.encode(), LOG.replace("\n", "\r\n").encode("gbk"), LOG.replace("INFO", "\x1b[32mINFO\x1b[0m").encode()]
 )

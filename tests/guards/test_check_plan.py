@@ -51,6 +51,18 @@ def test_a_broken_plan_is_refused(plan, kind):
     assert (raised.value.kind, raised.value.layer, len(raised.value.problems)) == (kind, "orchestration", 1)
 
 
+@pytest.mark.parametrize("form", ["```json\n{}\n```", "<think>先查</think>\n{}", "计划如下：\n{}"])
+def test_a_plan_is_found_in_a_models_reply(form):
+    guards.check_plan(form.format(json.dumps([step("a")])), ["search"])
+    with pytest.raises(guards.PlanError, match="serch"):
+        guards.check_plan(form.format(json.dumps([step("a", tool="serch")])), ["search"])
+
+
+def test_a_plan_that_is_not_json_is_told_why():
+    with pytest.raises(guards.PlanError, match="not valid JSON: it has a trailing comma"):
+        guards.check_plan('{"steps": [{"tool": "search"},]}', ["search"])
+
+
 def test_the_step_limit_raises_where_a_range_would_end():
     limit, taken = guards.StepLimit(3), []
     for _ in range(2):

@@ -63,7 +63,7 @@ def _recognises(content: Content) -> bool:
 
 def _entries(text: str) -> Iterator[_Entry]:
     last = None
-    for number, line in enumerate(re.split(r"\r\n?|\n", _COLOUR.sub("", text)), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", _COLOUR.sub("", text).replace("\xa0", " ")), 1):
         tags = list(_TAG.finditer(line[:1000]))
         opening = line[: tags[0].start() if tags else 80]
         time = _TIME.search(opening)

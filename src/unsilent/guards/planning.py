@@ -23,6 +23,7 @@ def check_plan(plan: object, tools: Iterable[Any] | Mapping[str, Any], *, max_st
     function or its arguments' JSON Schema.
     """
     from unsilent.plans import plan_problems, read_plan
+    from unsilent.text.finding_json import find_json
 
     if isinstance(tools, Mapping):
         schemas = {name: _schema_of(tool) for name, tool in tools.items()}
@@ -30,8 +31,11 @@ def check_plan(plan: object, tools: Iterable[Any] | Mapping[str, Any], *, max_st
         schemas = {_name_of(tool): _schema_of(tool) for tool in tools}
     with recording.step("check plan", layer="orchestration", input=plan):
         steps = read_plan(plan.model_dump() if hasattr(plan, "model_dump") else plan)
+        message = "the plan has no steps: expected a list of them, or an object with one under `steps`"
+        if steps is None and isinstance(plan, str):  # a model's reply, which may have a fence or words around it
+            steps = read_plan((reply := find_json(plan)).value)
+            message = f"the plan is not valid JSON: {reply.problem}" if reply.state in ("cut", "invalid") else message
         if not steps:
-            message = "the plan has no steps: expected a list of them, or an object with one under `steps`"
             raise PlanError(message, kind="no-plan", advice=_ADVICE, problems=[message])
         found = [(problem.kind.replace(" ", "-"), problem.message) for problem in plan_problems(steps, schemas)]
         if max_steps is not None and len(steps) > max_steps:
