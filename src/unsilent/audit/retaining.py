@@ -9,7 +9,9 @@ from unsilent.store.pruning import forget_old_alerts
 from unsilent.text.sizes import read_age, read_size
 
 
-def tidy(store: Store, settings: Settings, *, limits: Limits = nullcontext, patience: float = 0) -> Pruned | None:
+def tidy(
+    store: Store, settings: Settings, *, limits: Limits | None = nullcontext, patience: float = 0
+) -> Pruned | None:
     """For any number of workers to call, now and then. None: no retention is set, or another process is at it."""
     max_age, max_bytes = retention_in(settings)
     with suppress(Busy), store.database.using("write"), store.database.turn_to_prune(wait=False):

@@ -25,6 +25,10 @@ Limits = Callable[[], AbstractContextManager[object]]
 """Is entered for each run. If it raises, as on a time-out, the run is logged as unreadable."""
 
 
+class MustBeRead(Exception):
+    """The log cannot go on from the results of checks alone."""
+
+
 def catch_up_briefly(store: Store, settings: Settings) -> None:
     """At the end of another command, which must neither wait nor fail for it. `audit` and `rm` do what is left."""
     with suppress(StoreError):
@@ -36,11 +40,17 @@ def is_behind(store: Store, settings: Settings) -> bool:
 
 
 def bring_up_to_date(
-    store: Store, settings: Settings, seconds: float | None = None, *, limits: Limits = nullcontext, patience: float = 0
+    store: Store,
+    settings: Settings,
+    seconds: float | None = None,
+    *,
+    limits: Limits | None = nullcontext,
+    patience: float = 0,
 ) -> int:
     """Returns the event up to which all runs are in the log. No lock is held while a run is read.
 
     `patience`: for one who works beside the workers, and leaves it to them to sort and read a run for so many seconds.
+    With `limits=None` it reads no run, and raises `MustBeRead` where it would have to.
     """
     log, began = log_of(store), time.monotonic()
     if not patience:
@@ -60,6 +70,8 @@ def bring_up_to_date(
             is_dear = seconds is not None and run.events > _BRIEF_EVENTS
             if is_dear or (may_pause and run.received > awaited_after and _may_wait(listed, kept)):
                 break
+            if limits is None:
+                raise MustBeRead
             kept = _sightings(store, run, settings, limits)
         sightings += kept
         seen_to, may_pause = run.last_seq, may_pause and not any(one.is_inherited for one in kept)

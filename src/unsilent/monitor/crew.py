@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from unsilent.monitor.plan import Notice, Plan, Role
+from unsilent.monitor.plan import CallForKeeper, Notice, Plan, Role
 
 if TYPE_CHECKING:
     from unsilent.report import Report
+
+    _Message = Notice | CallForKeeper | Report
 
 STOP_SECONDS = 20.0
 KEEPER_DELAY = 2.0
@@ -30,20 +32,26 @@ def crew(
 ) -> Iterator[None]:
     """`checkers` processes that check runs, and one that keeps house. Other threads call `notify` and `tell`."""
     stopping, one_at_a_time = threading.Event(), threading.Lock()
+    keeper_wanted = threading.Event()
+    if plan.keeper == "standing":
+        keeper_wanted.set()
 
-    def hear(message: "Notice | Report") -> None:
+    def hear(message: "_Message") -> None:
         with one_at_a_time:
             if isinstance(message, Notice):
                 notify(message.text)
+            elif isinstance(message, CallForKeeper):
+                keeper_wanted.set()
             elif tell:
                 tell(message)
 
     posts = [_Post("checker", plan, hear, stopping) for _ in range(checkers)]
-    posts.append(_Post("keeper", plan, hear, stopping, delay=KEEPER_DELAY))
+    posts.append(_Post("keeper", plan, hear, stopping, wanted=keeper_wanted))
     try:
         yield
     finally:
         stopping.set()
+        keeper_wanted.set()  # its thread then sees that it is too late
         deadline = time.monotonic() + STOP_SECONDS
         for post in posts:
             post.ask_to_stop()
@@ -52,22 +60,22 @@ def crew(
 
 
 class _Post:
-    """One process at a time."""
+    """One process at a time. With `wanted`, the first starts a little after that is set."""
 
     def __init__(
         self,
         role: Role,
         plan: Plan,
-        hear: Callable[["Notice | Report"], None],
+        hear: Callable[["_Message"], None],
         stopping: threading.Event,
-        delay: float = 0.0,
+        wanted: threading.Event | None = None,
     ) -> None:
         self._role, self._plan, self._hear, self._stopping = role, plan, hear, stopping
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
-        if not delay:
+        if not wanted:
             self._start()
-        self._thread = threading.Thread(target=self._keep_filled, args=(delay,), name=f"unsilent-{role}", daemon=True)
+        self._thread = threading.Thread(target=self._keep_filled, args=(wanted,), name=f"unsilent-{role}", daemon=True)
         self._thread.start()
 
     def _start(self) -> None:
@@ -83,7 +91,8 @@ class _Post:
             self._process.stdin.write(pickle.dumps(self._plan))
             self._process.stdin.flush()
 
-    def _keep_filled(self, pause: float) -> None:
+    def _keep_filled(self, wanted: threading.Event | None) -> None:
+        pause = KEEPER_DELAY if wanted and wanted.wait() else 0.0
         while True:
             began = time.monotonic()
             if self._process:

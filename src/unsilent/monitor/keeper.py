@@ -18,7 +18,7 @@ from unsilent.store.sampling import Sampler
 
 ROUND_SECONDS = 30.0
 _LAST_SECONDS = 5.0
-_PATIENCE_SECONDS = 120.0
+PATIENCE_SECONDS = 120.0
 """A run's check finds its high-risk calls too. If that takes longer, the log reads the run itself."""
 
 
@@ -49,8 +49,8 @@ def tidy_up(store: Store, settings: Settings, sampler: Sampler) -> None:
 
     limits = partial(limited, settings.monitor, TimeoutError)  # the log then notes the run as unreadable
     if settings.monitor.sample < 1:
-        sampler.thin(audit.bring_up_to_date(store, settings, limits=limits, patience=_PATIENCE_SECONDS))
-    audit.tidy(store, settings, limits=limits, patience=_PATIENCE_SECONDS)
+        sampler.thin(audit.bring_up_to_date(store, settings, limits=limits, patience=PATIENCE_SECONDS))
+    audit.tidy(store, settings, limits=limits, patience=PATIENCE_SECONDS)
 
 
 def _end_soon(parent: Parent) -> None:

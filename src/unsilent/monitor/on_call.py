@@ -3,7 +3,10 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from functools import partial
+
+from msgspec.structs import replace
 
 from unsilent.audit import is_behind
 from unsilent.model import Settings
@@ -16,20 +19,18 @@ _LOOKS_WHILE_AT_WORK = 10
 
 
 @contextmanager
-def on_call(plan: Plan, crew: Callable[[], AbstractContextManager[object]]) -> Iterator[None]:
-    if _has_standing_duties(plan.settings):
-        with crew():
+def on_call(plan: Plan, checkers: int, crew: Callable[[Plan, int], AbstractContextManager[object]]) -> Iterator[None]:
+    """Only the keeper stays, and only if it has duties that fall due with no new event."""
+    stays = _has_standing_duties(plan.settings)
+    with crew(plan, 0) if stays else nullcontext():
+        shift = _Shift(plan, partial(crew, replace(plan, keeper="apart" if stays else "on call"), checkers))
+        try:
             yield
-        return
-    shift = _Shift(plan, crew)
-    try:
-        yield
-    finally:
-        shift.end()
+        finally:
+            shift.end()
 
 
 def _has_standing_duties(settings: Settings) -> bool:
-    """These fall due with no new event."""
     retention = settings.retention
     return bool(settings.alerts.receivers or retention.max_age or retention.max_size or settings.monitor.sample < 1)
 

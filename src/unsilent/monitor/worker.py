@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from unsilent.monitor.deputy import Deputy
 from unsilent.monitor.limits import limited
 from unsilent.monitor.pacing import Pace
 from unsilent.monitor.process import Parent
@@ -33,11 +34,12 @@ class Worker:
         self._held: tuple[Store, list[Claim]] | None = None
 
     def run(self) -> None:
-        parent = self._parent
+        parent, deputy = self._parent, Deputy(self._parent, self._projects)
         threading.Thread(target=self._renew_leases, daemon=True).start()
         while not parent.stopping.is_set():
             if not self._round(self._spec.quiet_seconds):
                 parent.stopping.wait(POLL_SECONDS)
+            deputy.keep_log()
         if parent.is_waiting and parent.plan.reported_origin:  # someone is reading, who wants the last runs too
             deadline = time.monotonic() + LAST_CHECKS_SECONDS
             self._projects.stores(look=True)

@@ -26,5 +26,5 @@ def workers(site: Site, tell: "Callable[[Report], None] | None" = None) -> Itera
         return
     origin = ORIGIN if tell and site.options.findings else None
     plan = Plan(location=site.projects.location, settings=site.settings, reported_origin=origin)
-    with on_call(plan, partial(crew, plan, site.options.workers, site.notices.add, tell)):
+    with on_call(plan, site.options.workers, partial(crew, notify=site.notices.add, tell=tell)):
         yield
