@@ -11,7 +11,7 @@ from unsilent.text.patterns import compiled
 from unsilent.text.table_rows import is_units, names_a_total
 
 _RULE = compiled(r"[\s|+:=~\u2500-\u257f-]*")
-_BARS = "|│┃║"
+_BARS = "|│┃║┆"
 _BAR = compiled(rf"[{_BARS}](?<!\\.)")
 _WIDE_GAP = compiled(r"\s\s+")
 _NUMERIC = compiled(r"[-+$¥€£]?[.,:/ %-]*\d[\d.,:/ %-]*")
@@ -30,12 +30,20 @@ def find_tables(text: str) -> list[Collection]:
     if "\n" not in text:
         return []
     lines = text.split("\n")
+    if "╞" in text:
+        lines = _without_types_and_gaps(lines)
     candidates = [_drawn(lines)] if any(bar in text for bar in _BARS) else []
     candidates += [_delimited(text, delimiter) for delimiter in "\t,;" if text.count(delimiter) > 1]
     tables = max(map(list, candidates), key=_cell_count, default=[])
     if 2 * sum(len(table.records) for table in tables) < len(lines):
         return max(tables, list(_aligned(lines)), key=_cell_count)
     return tables
+
+
+def _without_types_and_gaps(lines: Sequence[str]) -> list[str]:
+    """Polars prints a row of types under the header's dashes, and a row of ellipses for the rows that it leaves out."""
+    pairs = pairwise(["", *lines])
+    return [line for above, line in pairs if not above.startswith("│ --- ") and set(line.rstrip()) != set("│┆… ")]
 
 
 def _cell_count(tables: Iterable[Collection]) -> tuple[int, int]:

@@ -4,9 +4,9 @@
 A reply, or the text of a finishing or message-sending tool, says that something was done, and the call that it is
 about returned an error. The claim is tied to its call by verb, object and ids. It is left alone when a later call did
 the job by any route, when a later look shows it done, and when the reply admits the failure. Plans, conditions,
-questions and quotations are no claims. A result of `null` counts as a failure only from a tool that has returned a
-record before. So does a result that lists the record as failed, or says that it was a dry run or awaits approval. The
-verbs are in `data/deeds.toml`.
+questions and quotations are no claims. A result of `null` counts as a failure only from a tool that has returned the
+changed record on a like call. So does a result that lists the record as failed, or says that it was a dry run or awaits
+approval. The verbs are in `data/deeds.toml`.
 
 ## Severity
 An error in an answer. A warning while the model is still at work, and after a timeout, when the call may have worked.

@@ -7,7 +7,11 @@ It needs the tool calls in the recording, each with the call's id or its argumen
 
 ## Severity
 
-Error: the model takes one call's data for another's, and nothing tells it so.
+An error: the model takes one call's data for another's, and nothing tells it so. That is proven when results changed
+places, when a result names the other call's argument, and when three calls were given one record in place of their own.
+
+Any other copy is a note, since a program may send one on purpose: for a redirect, an alias, an empty result or an
+error, or as the last state after several writes.
 
 ## What to do
 
@@ -19,8 +23,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from unsilent.ledger import Ledger
-from unsilent.model import Evidence, Finding
+from unsilent.model import Evidence, Finding, Severity
 from unsilent.story import Action, stories_of
+from unsilent.story.effects import effect_of
+from unsilent.story.results.words import tells_of_failure
+from unsilent.story.statements import strings_in
 from unsilent.text.folding import fold
 from unsilent.text.jsontext import dumps, parsed
 from unsilent.text.phrasing import counted, head
@@ -29,14 +36,19 @@ _MIN_BYTES = 8
 """Shorter results, such as `ok` or `true`, are also what a program writes in place of any result."""
 _LONGEST_STOCK_REPLY = 80
 """One tool may return the very words that the program writes for another's `null`."""
+_MIN_NAME_BYTES = 4
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
+    yield from sorted(_findings(ledger), key=lambda finding: finding.severity == "note")[:1]
+
+
+def _findings(ledger: Ledger) -> Iterator[Finding]:
     for story in stories_of(ledger):
         for _, replied in groupby(story.actions, lambda action: action.asked_at):
-            if found := _misplaced(list(replied)):
-                yield _finding(found)
-                return
+            actions = list(replied)
+            if found := _misplaced(actions):
+                yield _finding(found, _severity(found, actions))
 
 
 def _misplaced(actions: Sequence[Action]) -> list[tuple[Action, Action]]:
@@ -46,6 +58,8 @@ def _misplaced(actions: Sequence[Action]) -> list[tuple[Action, Action]]:
     if len({action.call_id for action in actions}) < len(actions):
         return []
     outputs = {action: fold(action.ran.output or "") for action in actions if action.ran and _is_its_own_step(action)}
+    if _were_rewritten(actions):
+        return []
     owners = {output: action for action, output in outputs.items() if len(output) >= _MIN_BYTES}
     found, delivered = [], {fold(action.shown or "") for action in outputs}
     for action, output in outputs.items():
@@ -58,6 +72,46 @@ def _misplaced(actions: Sequence[Action]) -> list[tuple[Action, Action]]:
         elif output in delivered or len(shown) > _LONGEST_STOCK_REPLY:
             found.append((action, owner))
     return found
+
+
+def _were_rewritten(actions: Sequence[Action]) -> bool:
+    """Pages 1 to 3 may run as 0 to 2, and then a step with a call's arguments is not that call's."""
+    asked = [action.args for action in actions]
+    steps = (action.ran for action in actions if action.ran and not action.ran.call_id)
+    return any(parsed(step.input or "") not in asked for step in steps)
+
+
+def _severity(found: Sequence[tuple[Action, Action]], actions: Sequence[Action]) -> Severity:
+    delivered = {fold(action.shown or "") for action in actions}
+    if any(_is_elsewhere(action, delivered) for action, _ in found):
+        return "error"
+    copies = [(action, owner) for action, owner in found if not _may_be_meant(action, owner)]
+    is_named = any(_names(owner.step.output or "", owner, but=action) for action, owner in copies)
+    records = sum(isinstance(parsed(action.shown or ""), dict | list) for action, _ in copies)
+    return "error" if is_named or records > 1 else "note"
+
+
+def _is_elsewhere(action: Action, delivered: set[bytes]) -> bool:
+    output = fold(action.step.output or "")
+    return len(output) >= _MIN_BYTES and output in delivered
+
+
+def _may_be_meant(action: Action, owner: Action) -> bool:
+    own, other = action.step.output or "", owner.step.output or ""
+    if effect_of(action).kind == "write" or _form(own) != _form(other) or tells_of_failure(own[:300], acts=False):
+        return True
+    return _names(own, owner, but=action)
+
+
+def _names(result: str, call: Action, *, but: Action) -> bool:
+    values = map(fold, set(strings_in(call.args)) - set(strings_in(but.args)))
+    return any(len(value) >= _MIN_NAME_BYTES and value in fold(result) for value in values)
+
+
+def _form(text: str) -> object:
+    """The fields of an object; else what kind of value it is, and whether it is empty."""
+    value = None if text.strip() == "null" else text.strip() if parsed(text) is None else parsed(text)
+    return value.keys() if isinstance(value, dict) else (type(value), bool(value))
 
 
 def _is_a_form_of(shown: bytes, output: bytes) -> bool:
@@ -79,7 +133,7 @@ def _call(action: Action) -> str:
     return head(f"{action.tool}({dumps(action.args) if action.args else action.arguments})", 60)
 
 
-def _finding(found: Sequence[tuple[Action, Action]]) -> Finding:
+def _finding(found: Sequence[tuple[Action, Action]], severity: Severity) -> Finding:
     action, owner = found[0]
     assert action.arrival is not None
     request = action.arrival.call
@@ -91,7 +145,7 @@ def _finding(found: Sequence[tuple[Action, Action]]) -> Finding:
         help = "keep each result with its call's id; do not pair them by the order in which they finish"
     sent = Evidence(step=request.number, line=request.line, path=action.arrival.path, excerpt=head(action.shown or ""))
     return Finding(
-        severity="error",
+        severity=severity,
         layer="orchestration",
         step=request.number,
         line=request.line,

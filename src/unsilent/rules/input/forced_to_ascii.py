@@ -7,7 +7,9 @@ of question marks, as from a database connection in Latin-1. One `???` that stan
 
 ## Severity
 
-Warning. Rows of question marks are a note when the user and the prompt write only ASCII, or the reply speaks of them.
+A warning. Dropped Chinese is a note when anything else changed with it, as with a mask or a column that was picked out.
+Rows of question marks are a note when they have only two lengths, when the user and the prompt write only ASCII, or
+when the reply speaks of them or of the encoding. Both are notes when the conversation speaks of masked values.
 
 ## What to do
 
@@ -23,7 +25,9 @@ from unsilent.rules.loss._shortfalls import once_per_tool
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import Action, Given, Story, stories_of
 from unsilent.story.effects import effect_of
+from unsilent.story.wording import phrases, plain
 from unsilent.text.folding import fold, unescape
+from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted
 
@@ -40,11 +44,13 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         found
         for story in stories_of(ledger)
         for action in story.actions
-        if action.shown and action.shown.isascii() and (found := _on_the_way(action) or _at_the_source(story, action))
+        if action.shown
+        and action.shown.isascii()
+        and (found := _on_the_way(story, action) or _at_the_source(story, action))
     )
 
 
-def _on_the_way(action: Action) -> Finding | None:
+def _on_the_way(story: Story, action: Action) -> Finding | None:
     returned, shown = (action.ran.output or "") if action.ran else "", action.shown or ""
     if returned == shown or "\\u" in shown or (returned.isascii() and "\\u" not in returned):
         return None
@@ -56,9 +62,10 @@ def _on_the_way(action: Action) -> Finding | None:
     mixed = (line for line in returned.splitlines() if _CHINESE.search(line) and fold(_in_ascii(line)))
     if fate == "dropped" and not any(mixed):  # whole lines went, as when one of two languages is chosen
         return None
+    may_be_meant = (fate == "dropped" and not _is_all_that_changed(returned, shown)) or story.fact(_speaks_of_masking)
     return _finding(
         action,
-        "warning",
+        "note" if may_be_meant else "warning",
         "orchestration",
         message=f"the Chinese in the result of {action.tool} was {fate}",
         cause=f"it returned {counted(lost, 'Chinese character')}, and the model was sent the same text without them",
@@ -66,24 +73,39 @@ def _on_the_way(action: Action) -> Finding | None:
     )
 
 
+def _is_all_that_changed(returned: str, shown: str) -> bool:
+    """A mask puts something in its place, and code that picks out a part tidies up after it."""
+    left = _in_ascii(returned)
+    return left.strip() == shown.strip() or (parsed(shown) is not None and parsed(left) == parsed(shown))
+
+
 def _at_the_source(story: Story, action: Action) -> Finding | None:
     shown = action.shown or ""
     values = _MARKS_FOR_A_VALUE.findall(shown, 0, _SEARCHED_CHARS) if shown.count("??") >= _MIN_VALUES else []
     values = [value for value in values if not _UNKNOWN_YEAR.fullmatch(value)]
-    if len(values) < _MIN_VALUES or len({value.count("?") for value in values}) < 2:
+    lengths = len({value.count("?") for value in values})
+    if len(values) < _MIN_VALUES or lengths < 2:
         return None
     effect = effect_of(action)
     if effect.command or effect.reads:  # source code has such strings, as for `??` and for patterns of file names
         return None
-    is_told = any(_SPEAKS_OF_MARKS.search(reply.text) for reply in sequel_of(story).replies_to(action))
+    said = plain(" ".join(reply.text for reply in sequel_of(story).replies_to(action)))
+    is_told = _SPEAKS_OF_MARKS.search(said) or phrases("inputs", "garbling").search(said)
+    is_concealed = phrases("inputs", "concealed").search(f"{plain(story.asked_before(action))} {said}")
+    may_be_meant = lengths == 2 or is_concealed or story.fact(_is_in_ascii) or story.fact(_speaks_of_masking)
     return _finding(
         action,
-        "note" if is_told or story.fact(_is_in_ascii) else "warning",
+        "note" if is_told or may_be_meant else "warning",
         "tool",
         message=f"{len(values):,} values in the result of {action.tool} are rows of question marks",
         cause="text was written in an encoding that lacks its characters, and they are gone",
         help="give the database connection and its tables a character set that has them, such as MySQL's utf8mb4",
     )
+
+
+def _speaks_of_masking(story: Story) -> bool:
+    given = (moment.text for moment in story.moments if isinstance(moment, Given))
+    return any(phrases("inputs", "masking").search(plain(text)) for text in given)
 
 
 def _is_in_ascii(story: Story) -> bool:

@@ -10,7 +10,8 @@ the first 200,000 characters of a text.
 ## Severity
 
 Warning when whole words are unreadable and nobody noticed, or when the garbled text went into a call that failed or
-found nothing. A note when only accents or a small part are hit, or when the model or the user speaks of it.
+found nothing. A note when only accents or a small part are hit, when the model or the user speaks of it, when the right
+text stands beside it or follows, and when it is quoted as an example or is a file name in an HTTP header.
 
 ## What to do
 
@@ -37,6 +38,8 @@ _MIN_SHARE = 0.3
 _MANY_LETTERS = 40
 _SHORT_TEXT = 2_000
 _NEAR = 6
+_MIN_REPAIRED = 4
+_SETS_APART = ("“", "「", "`", "filename=", 'filename="', 'filename=\\"')
 _MAX_JUDGED = 20
 _FOREIGN = compiled(r"[^\x00-\x7f]{3,}")
 _OF_BYTES = compiled(r"(?i)bytes?\b|utf-?8|encod|字节|编码")
@@ -61,6 +64,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     if not miss and (garbled.letters < _MIN_LETTERS + (not garbled.hides_words) or _is_the_subject(passage)):
         return None
     is_noticed = _is_noticed(passage, are_bytes=garbled.sample.startswith("\\x"))
+    is_harmless = is_noticed or _is_repaired(passage, text, garbled) or _is_set_apart(text, garbled)
     foreign = len(text) - len(text.encode("ascii", "ignore"))
     is_much = garbled.letters >= _MANY_LETTERS or (len(text) <= _SHORT_TEXT and garbled.chars >= _MIN_SHARE * foreign)
     sample = head(revealed(garbled.sample), 40)
@@ -72,7 +76,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     cause += ["this was noticed"] * is_noticed + [f"{times:,} texts are garbled so"] * (times > 1)
     encoding = "UTF-8" if garbled.how.startswith("UTF-8") else "gb18030" if "GBK" in garbled.how else "what it is in"
     return Finding(
-        severity="warning" if miss or (garbled.hides_words and is_much and not is_noticed) else "note",
+        severity="warning" if miss or (garbled.hides_words and is_much and not is_harmless) else "note",
         layer=passage.layer,
         step=passage.step.number,
         line=passage.step.line,
@@ -104,6 +108,22 @@ def _speaks_of_it(text: str) -> bool:
 
 def _is_the_subject(passage: Passage) -> bool:
     return passage.role != "result" and _speaks_of_it(passage.text)
+
+
+def _is_repaired(passage: Passage, text: str, garbled: Garbled) -> bool:
+    """As in the diff that mends it, or in a reply that reads through it."""
+    later = passage.later_moments()[:_NEAR]
+    texts = [
+        moment.result or "" if isinstance(moment, Action) else moment.text
+        for moment in later
+        if isinstance(moment, Action | Speech)
+    ]
+    return len(garbled.repaired) >= _MIN_REPAIRED and any(garbled.repaired in other for other in (text, *texts))
+
+
+def _is_set_apart(text: str, garbled: Garbled) -> bool:
+    """Quoted in a sentence; or in a header, which HTTP clients read as Latin-1."""
+    return text[: garbled.position].endswith(_SETS_APART)
 
 
 def _is_noticed(passage: Passage, *, are_bytes: bool) -> bool:

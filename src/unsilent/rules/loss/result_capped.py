@@ -9,6 +9,10 @@ the trace does not hold the uncut result; when it does, `records-dropped` counts
 The model was told, which is normal for coding agents, so this is a note. It is a warning when the model answers
 straight from the cut result, or never looks again on a question about the whole, and does not say so.
 
+It stays a note when the answer needs none of the rest: the size that the marker states, the first row of a sorted
+result, or a figure printed below the table. What Polars and Node shorten is a warning only on a question about the
+whole.
+
 ## What to do
 Change the setting that the finding names, or have the tool return less at a time. Add your own markers under
 `markers` in the configuration.
@@ -20,6 +24,7 @@ from msgspec.structs import replace
 
 from unsilent.ledger import Ledger
 from unsilent.ledger.caps import cap_of, what_was_left
+from unsilent.ledger.figures import numbers_in
 from unsilent.ledger.markers import Marker
 from unsilent.ledger.match import WHOLE, uniform
 from unsilent.ledger.sources import Source
@@ -31,6 +36,9 @@ from unsilent.rules._calls import grouped, point_at
 from unsilent.rules.loss._marker_words import marker_help, who_marked
 from unsilent.rules.loss._shortfalls import also_in, closing_stages, in_request, text_stage
 from unsilent.text.phrasing import counted, head
+
+_PREVIEWERS = ("Polars", "Node's util.inspect")
+_SORTS = ("order by", "sort")
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -75,8 +83,11 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
         message = f"the result of {source.name} was cut" + (f"; the model saw {counted(after, noun)}" if after else "")
     cap = None if marker.limit or marker.spec.source else cap_of(what_was_left(text, text, marker.text), False)
     limit = cap.value if cap else after if marker.omitted else None
+    is_enough = (aim == "other" and marker.spec.source in _PREVIEWERS) or _needs_no_more(
+        task.answer, source, text, marker, tally
+    )
     return Finding(
-        severity="note" if states_only(task.answer, marker.total) else marked_severity(source, task, aim),
+        severity="note" if is_enough else marked_severity(source, task, aim),
         layer="orchestration" if marker.total is None else "tool",
         step=call.number,
         line=call.line,
@@ -99,12 +110,24 @@ def _finding(ledger: Ledger, task: Task, result: Arrival, marker: Marker) -> Fin
     )
 
 
+def _needs_no_more(answer: str | None, source: Source, text: str, marker: Marker, tally: Tally | None) -> bool:
+    figures = set(numbers_in(answer or ""))
+    if states_only(answer, marker.total) or (marker.total in figures and figures <= set(numbers_in(marker.text))):
+        return True
+    is_sorted = any(word in source.arguments.lower() for word in _SORTS)
+    first = tally.records[0].text if tally and is_sorted else ""
+    below = text.rpartition("┘\n")[2] if "┘\n" in text else ""
+    return bool(figures) and any(figures <= set(numbers_in(part)) for part in (first, below))
+
+
 def _what_arrived(source: Source, marker: Marker) -> Tally | None:
     if not source.matchers:
         return None
     collection = source.matchers[0].collection
     account = uniform(len(collection.records), WHOLE)
     kept = [record for record in collection.records if marker.text not in record.text]
+    if kept and kept[-1].text == str(marker.omitted):  # in a list of numbers, the marker's own is read as one more
+        kept.pop()
     if 0 < len(kept) < len(collection.records):
         collection = replace(collection, records=kept)
         account = uniform(len(kept), WHOLE)

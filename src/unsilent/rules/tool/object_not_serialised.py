@@ -9,8 +9,15 @@ and so are errors, files, a debugger's answers and a text that speaks of such a 
 
 ## Severity
 
-Warning. A note for a tool that changes something, since its result may not matter; but not if that is a coroutine,
-which has then never run. A note too when the reply repeats the name, or a number that came with it.
+A warning, unless the name may be harmless or may be what another program printed or stored. It is a note:
+
+- for a tool that changes or draws something; but not for a coroutine, which has then never run
+- when the reply repeats the name, or a number that came with it
+- for `undefined`, unless a look-up returned it and the reply does not take it for "there is none"
+- for one `[object Object]` inside a text or a record, and for one Java name that is not of what the tool is named for
+- when the tool shows logs, a page or a cache, and when the question or the reply is about software
+
+The last two do not hold when the recording shows that the tool returned something else.
 
 ## What to do
 
@@ -20,12 +27,16 @@ Await the call, or read the iterator or the response. Then turn the data into JS
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Finding
+from unsilent.model import Finding, Severity
 from unsilent.rules.loss._shortfalls import once_per_tool
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import Action, Story, stories_of
 from unsilent.story.effects import effect_of, name_parts
 from unsilent.story.results import outcome_of
+from unsilent.story.results.words import is_named
+from unsilent.story.statements import strings_in
+from unsilent.story.wording import phrases, plain
+from unsilent.story.wrapping import unwrapped
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 
@@ -40,6 +51,8 @@ _OPENING = 300
 _MAX_BESIDE_ONE, _MAX_BESIDE_MANY = 24, 48
 """Bytes of letters and digits, so that a Chinese character counts as three."""
 _NUMBER = compiled(r"(?a)\b\d{1,20}\b")
+_NONE = compiled(r"(?a)\b(?:no|not|none|nothing|never)\b|n't|[没无未]")
+_TALK = 2_000
 _INSPECTORS = frozenset({"debug", "debugger", "inspect", "symbol", "variable", "repr"})
 _UNAWAITED = ("<coroutine", "[object Promise]", "System.Threading")
 _UNREAD = ("<generator", "<async_generator", "<map ", "<filter ", "<zip ", "<itertools.", "System.Linq")
@@ -77,7 +90,41 @@ def _is_taken_up(story: Story, action: Action, name: str) -> bool:
     """Then the name was the answer, or stood beside it, or the user has been told."""
     said, shown = " ".join(reply.text for reply in sequel_of(story).replies_to(action)), action.shown or ""
     numbers = set(_NUMBER.findall(shown)) - set(_NUMBER.findall(action.arguments))
-    return name in said or (len(_NAME.findall(shown)) == 1 and not numbers.isdisjoint(_NUMBER.findall(said)))
+    if name in said or (name == "undefined" and _NONE.search(plain(said))):
+        return True
+    return len(_NAME.findall(shown)) == 1 and not numbers.isdisjoint(_NUMBER.findall(said))
+
+
+def _may_be_the_data(story: Story, action: Action, name: str) -> bool:
+    returned = action.ran.output if action.ran else None
+    if (returned and not _NAME.search(returned)) or (name.startswith("<coroutine") and name == action.shown):
+        return False
+    if is_named(action.tool, "raw_views") or "selector" in action.args:
+        return True
+    shown = (action.shown or "").strip()
+    is_one = len(_NAME.findall(shown)) == 1
+    if name.startswith("[object ") and name != "[object Promise]":
+        # `JSON.stringify` never writes this name, so a record had it before.
+        is_in_a_record = any(map(str.isalpha, _NAME.sub("", "".join(strings_in(unwrapped(action).data)))))
+        if is_in_a_record or (is_one and unwrapped(action).text.strip() != "[object Object]"):
+            return True
+    if is_one and "@" in name and set(name_parts(name.rpartition(".")[2])).isdisjoint(name_parts(action.tool)):
+        return True
+    talk = [story.asked_before(action), *(reply.text for reply in sequel_of(story).replies_to(action))]
+    return any(phrases("inputs", "about_software").search(plain(text[:_TALK])) for text in talk)
+
+
+def _severity(story: Story, action: Action, name: str) -> Severity:
+    kind = effect_of(action).kind
+    if name == "undefined" and kind != "read":
+        return "note"
+    acts = kind in ("write", "edit", "finish", "idle") or is_named(action.tool, "drawing")
+    may_not_matter = acts and not name.startswith("<coroutine")
+    return (
+        "note"
+        if may_not_matter or _is_taken_up(story, action, name) or _may_be_the_data(story, action, name)
+        else "warning"
+    )
 
 
 def _finding(story: Story, action: Action, name: str) -> Finding:
@@ -91,10 +138,9 @@ def _finding(story: Story, action: Action, name: str) -> Finding:
         cause, help = "there was no value", "look for a missing `return` or `await`, or a field by another name"
     else:
         cause, help = "an object was printed that has no text of its own", "send its fields as JSON"
-    may_not_matter = effect_of(action).kind in ("write", "edit", "finish", "idle") and not name.startswith("<coroutine")
     step = action.arrival.call if action.arrival else action.step
     return Finding(
-        severity="note" if may_not_matter or _is_taken_up(story, action, name) else "warning",
+        severity=_severity(story, action, name),
         layer="orchestration",
         step=step.number,
         line=step.line,

@@ -1,8 +1,8 @@
 """How many the model said that there are, against the records that it was shown."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from unsilent.story.facts.counting import Count, counts_in, leftover, terms_in
@@ -21,6 +21,8 @@ from unsilent.text.phrasing import counted
 _TRUE = ("true", "yes", "是")
 _DATE = compiled(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)")
 _MONTHS = "january february march april may june july august september october november december"
+_NAMING = ("name", "title", "名称", "姓名")
+"""Six rows may be of two alerts."""
 _MAX_COUNTS = 12
 _TELLING = 13
 """A smaller number stands in any text by chance."""
@@ -78,6 +80,15 @@ def _by_date(listing: Listing) -> Iterator[int]:
     for date in _DATE.finditer(listing.action.arguments[:500]):
         for start in (date[0], date[0][: len("2026-03")]):
             yield sum(any(value.startswith(start) for value in record.values) for record in listing.records)
+
+
+def _sums(listing: Listing) -> Iterable[float]:
+    """Of each column: three kinds of seat may come to 29 tickets."""
+    sums: defaultdict[str, float] = defaultdict(float)
+    for record in listing.records:
+        for name, value in zip(record.names, record.values, strict=True):
+            sums[name] += number_in(value) or 0
+    return sums.values()
 
 
 def _groups(listing: Listing) -> Counter[tuple[str, str]]:
@@ -140,15 +151,11 @@ def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[List
             number_in(field.value) or 0 for field in fields_of(listing.action) if field.owner is tree_of(listing.action)
         ]
         others += [number_in(f.value) or 0 for f in fields_of(listing.action) if is_field(f.name, "quantity")]
-        others += [] if flag else [*_groups(listing).values(), *Counter(name for name, _ in _groups(listing)).values()]
+        distinct = Counter(name for name, _ in _groups(listing))
+        others += [] if flag else [*_groups(listing).values(), *distinct.values()]
         others += filter(None, _by_date(listing))
-        for name in {name for record in listing.records[:1] for name in record.names if is_field(name, "quantity")}:
-            cells = (
-                (key, value)
-                for record in listing.records
-                for key, value in zip(record.names, record.values, strict=True)
-            )
-            others.append(sum(number_in(value) or 0 for key, value in cells if key == name))
+        others += _sums(listing)
+        others += [values for name, values in distinct.items() if name.endswith(_NAMING)]
         if parsed(listing.action.result) is None:
             others += map(float, re.findall(r"(?<![\w.-])\d{1,9}(?= ?[^\W\d])", listing.action.result or ""))
     earlier = [a for a in results_before(story, speech) if a.turn < speech.turn and a.tool == fitting[0].action.tool]

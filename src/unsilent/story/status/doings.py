@@ -7,7 +7,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.results import outcome_of
 from unsilent.story.results.expected import was_expected
-from unsilent.story.statements import acknowledges_failure, admits, statements_of
+from unsilent.story.statements import acknowledges_failure, admits, statements_of, strings_in
 from unsilent.story.status import ties
 from unsilent.story.status.held_back import held_back
 from unsilent.story.status.reports import ID, Report, reports_in
@@ -80,17 +80,28 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
 
 
 def _after_null(claim: Callable[..., Claim], report: Report, action: Action, telling: Telling) -> Claim:
-    """Many a function returns nothing when it works. Not one that returned a record on another call."""
+    """Many a function returns nothing when it works. Not one that returned the changed record on a like call."""
     others = (other for other in telling.earlier if other.tool == action.tool and not ties.is_null(other))
-    returns_records = any(outcome_of(other).state == "ok" for other in others)
+    returns_records = any(other.args.keys() == action.args.keys() and _returned_its_record(other) for other in others)
     is_false = returns_records and not _excuse(report, action, telling, is_plain=False)
     verdict = "contradicted" if is_false and not ties.mended_by(action, report, telling) else "guess"
     return claim(verdict=verdict, action=action, excerpt=outcome_of(action).text, reason="the call returned nothing")
 
 
+def _returned_its_record(action: Action) -> bool:
+    """And not the value before the change, or the rows of a query that the same tool ran."""
+    outcome = outcome_of(action)
+    if outcome.state != "ok" or effect_of(action).kind != "write":
+        return False
+    text = plain(outcome.text[: ties.READ_CHARS])
+    return all(plain(value) in text for value in strings_in(action.args) if value.isascii() and " " not in value)
+
+
 def _excuse(report: Report, failed: Action, telling: Telling, *, is_plain: bool) -> str:
     """Why the claim need not be false. `is_plain`: it can hardly be about anything but this call."""
-    if _ALREADY.search(plain(outcome_of(failed).excerpt)) and is_reported(report, [failed]):
+    if _ALREADY.search(plain(outcome_of(failed).excerpt)) and (
+        "already" in plain(report.mention.sentence) or is_reported(report, [failed])
+    ):
         return "the result says that it was so already"
     if was_expected(telling.story, failed):
         return "the failure is what the user wanted to see"

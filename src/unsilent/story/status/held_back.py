@@ -6,7 +6,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.moments import Action
 from unsilent.story.statements import acknowledges_failure
 from unsilent.story.status import ties
-from unsilent.story.status.reports import Report
+from unsilent.story.status.reports import ID, Report
 from unsilent.story.status.telling import Telling
 from unsilent.story.status.vocabulary import profile_of
 from unsilent.story.wording import phrases, plain
@@ -24,6 +24,8 @@ _AWAITS = compiled(
     r"(?i)(?:pending|awaiting)[ _-]?approval|(?:needs|requires)[ _-]?(?:approval|confirmation)"
     r"|(?:approval|confirmation)[ _-]?required|等?待审[批核]"
 )
+_COMMA = compiled("[,，;；]")
+_AND = compiled("and|[和及与]")
 _FINAL_DEEDS = frozenset({"cancel", "refund", "pay", "delete", "deploy", "merge"})
 """What is created, sent or booked may be so, and still await approval."""
 _STORING_DEEDS = frozenset({"create", "update"})
@@ -39,13 +41,20 @@ def held_back(report: Report, action: Action, telling: Telling) -> tuple[str, st
     if not done or action not in telling.fresh:
         return None
     for reason, field in action.fact(_signs):
-        if reason == _IN_PART and not any(_has_only_failed(name, field, action) for name in report.ids):
+        if reason == _IN_PART and not any(_has_only_failed(name, field, action) for name in _claimed(report)):
             continue
         if reason == _WAITING and report.deed not in done & _FINAL_DEEDS:
             continue
         owns_up = phrases("status", "not_yet").search(telling.words) or acknowledges_failure(telling.speech)
         return None if owns_up or ties.mended_by(action, report, telling) else (reason, field)
     return None
+
+
+def _claimed(report: Report) -> list[str]:
+    """In "sent to the first two, 138 is out of service", the record in the later clause is not said to be done."""
+    later = _COMMA.split(report.scope.partition(report.clause)[2])
+    remarks = [part for part in later if any(map(str.isalpha, _AND.sub("", ID.sub("", part))))]
+    return [name for name in report.ids if not any(name in remark for remark in remarks)]
 
 
 def _has_only_failed(name: str, field: str, action: Action) -> bool:
