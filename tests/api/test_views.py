@@ -254,3 +254,9 @@ def test_a_whole_run_says_what_it_shortened(monkeypatch):
 def test_what_is_not_there_is_refused(ask):
     with pytest.raises(ViewError):
         getattr(views_of(lossy(None)), ask[0])(ask[1])
+
+
+def test_a_call_is_counted_once_though_the_reply_that_asked_for_it_is_not_recorded():
+    views = views_of(TRACES / "frameworks/openai-agents-session-limit-lossy/otlp.json.gz")
+    calls = [(row.label, row.arguments, row.times) for row in views.timeline().rows.items if row.kind == "call"]
+    assert (views.run().tool_calls, calls) == (3, [("4", "page=1", 1), ("9", "page=2", 1), ("14", "page=3", 1)])

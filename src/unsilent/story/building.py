@@ -49,6 +49,8 @@ class _Builder:
         self._thread, self._tools = thread, tools
         self._moments: list[Moment] = []
         self._waiting: list[Action] = []
+        self._unclaimed: list[tuple[Step, Action]] = []
+        """Tools that ran after the latest call, whose reply is not recorded. Only the next request says who asked."""
         self._last_words: Speech | None = None
         self._definitions: dict[str, str] = {}
         self._arrivals: dict[Step, list[Arrival]] = {}
@@ -67,7 +69,8 @@ class _Builder:
             self._moments += [_unasked(step) for step in ran if step.number < call.number]
             if reply := reply_of(call):
                 self._read_reply(call, "reply", reply)
-            self._attach([step for step in ran if step.number > call.number])
+            unasked = self._attach([step for step in ran if step.number > call.number])
+            self._unclaimed = [] if reply else [(call, action) for action in unasked]
         first = calls[0].request
         starts_midway = first is None or (first.server_history and not first.from_transcript)
         has_holes = any(call.gaps or any(m.attachments for m in self._fresh(call)) for call in calls)
@@ -113,7 +116,7 @@ class _Builder:
         if not arrival.is_result:
             self._moments.append(Given(arrival.call, path, message.text, by_user=True))
             return
-        action = self._answered_by(arrival) or self._add(self._written_in_words(arrival))
+        action = self._answered_by(arrival) or self._claimed_by(arrival) or self._add(self._written_in_words(arrival))
         self._waiting.remove(action)
         action.arrival, action.shown = arrival, message.text
         action.is_flagged |= message.is_error
@@ -129,6 +132,21 @@ class _Builder:
                 return found
         return next((action for action in latest if arrival.tool in (None, action.tool)), None)
 
+    def _claimed_by(self, arrival: Arrival) -> Action | None:
+        wish = arrival.asked
+        if not wish or not self._unclaimed:
+            return None
+        named = [pair for pair in self._unclaimed if pair[1].tool == wish.name and pair[1].call_id in (None, wish.id)]
+        same = (pair for pair in named if pair[1].result == arrival.message.text or pair[1].arguments == wish.arguments)
+        if not (found := next(same, named[0] if len(named) == 1 else None)):
+            return None
+        self._unclaimed.remove(found)
+        call, action = found
+        action.asked_at, action.arguments, action.call_id, action.by_model = call, wish.arguments, wish.id, True
+        action.definition = self._definitions.get(action.tool, "")
+        self._waiting.append(action)
+        return action
+
     def _written_in_words(self, arrival: Arrival) -> Action:
         """With no tool calling, the call is a block of code or a ReAct line in the reply before."""
         speech = self._last_words
@@ -143,7 +161,9 @@ class _Builder:
         tool, field = ("bash", "command") if language in _SHELLS else ("code", "code")
         return Action(asked_at, tool, dumps({field: code.strip()}), None)
 
-    def _attach(self, steps: Sequence[Step]) -> None:
+    def _attach(self, steps: Sequence[Step]) -> list[Action]:
+        """Returns those that no reply asked for."""
+        unasked = []
         for step in steps:
             unrun = [action for action in self._waiting if action.ran is None and action.asked_at.number < step.number]
             named = [action for action in unrun if action.tool == step.name and not (step.call_id and action.call_id)]
@@ -151,7 +171,9 @@ class _Builder:
             if fitting := by_id[-1:] or [action for action in named if action.arguments == step.input] or named:
                 _ran_as(fitting[0], step)
             else:
-                self._moments.append(_unasked(step))
+                unasked.append(_unasked(step))
+        self._moments += unasked
+        return unasked
 
 
 def without_thinking(text: str) -> tuple[str, str]:
