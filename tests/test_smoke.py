@@ -89,6 +89,13 @@ def test_a_cut_by_the_server_is_placed_by_the_list(url, language):
     assert list(result.fates.values()) == ["cut_by_server"] * (50 - result.listed) + ["listed"] * result.listed
 
 
+def test_the_control_is_tagged_in_the_same_field_as_the_rest(url):
+    records = [{"body": f"call {n} " * (n if n > 4 else 1)} for n in range(12)]
+    records[0]["remark"] = "only the first record has one, and it is longer than the first five bodies"
+    result = smoke(Endpoint(url, "m"), records, quiet=True)
+    assert (result.passed, result.control_listed, result.listed) == (True, 5, 12)
+
+
 def test_ids_differ_each_time(url):
     assert not smoke(Endpoint(url, "m"), 3, quiet=True).fates.keys() & smoke(Endpoint(url, "m"), 3, quiet=True).fates
 

@@ -18,6 +18,7 @@ from unsilent.cli import unsilent
 from unsilent.experiments.engine import Cost, Endpoint, Engine, ExperimentError, Trial
 from unsilent.experiments.engine import engine as engine_module
 from unsilent.experiments.engine.bodies import request_for
+from unsilent.experiments.engine.endpoint import proxy_of
 from unsilent.experiments.engine.pacing import Pacer
 from unsilent.model import Settings, Usage
 from unsilent.store import open_store
@@ -387,3 +388,10 @@ def test_the_users_setting_stays_and_so_does_one_that_is_only_repeated(words, fi
     with serving(lambda _: refusal(400, words)) as server:
         [answer] = Engine(server.endpoint, fields=fields).run([Trial("a", temperature=0)])
     assert (answer.error.message, len(server.seen)) == (words, 1)
+
+
+def test_no_proxy_may_name_a_host_with_its_port(monkeypatch):
+    monkeypatch.setenv("http_proxy", "proxy.example:3128")
+    monkeypatch.setenv("no_proxy", "gpu.example:8000")
+    hosts = ("gpu.example:8000", "localhost:8000", "gpu.example:9000")
+    assert [proxy_of(Endpoint(f"http://{host}/v1")) for host in hosts] == [None, None, "http://proxy.example:3128"]

@@ -5,18 +5,16 @@ import inspect
 import io
 import json
 import traceback
-import urllib.request
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 from msgspec import Struct
 
 from unsilent.experiments.engine.bodies import DEFAULT_MAX_TOKENS, merged, request_for
 from unsilent.experiments.engine.costs import Cost, worst_case_of
-from unsilent.experiments.engine.endpoint import Endpoint, headers_for, is_loopback, key_of
+from unsilent.experiments.engine.endpoint import Endpoint, headers_for, key_of, proxy_of
 from unsilent.experiments.engine.journal import digest
 from unsilent.experiments.engine.threads import Bridge
 from unsilent.experiments.engine.trials import ExperimentError, Trial
@@ -76,9 +74,9 @@ class HttpAsker:
         if self._session is None:
             timeout = aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS)
             self._session = aiohttp.ClientSession(timeout=timeout, connector=aiohttp.TCPConnector(limit=0))
-        headers = headers_for(self._endpoint, self._key)
+        headers, proxy = headers_for(self._endpoint, self._key), proxy_of(self._endpoint)
         async with self._session.post(
-            prepared.url, data=io.BytesIO(prepared.data), headers=headers, allow_redirects=False, proxy=self._proxy()
+            prepared.url, data=io.BytesIO(prepared.data), headers=headers, allow_redirects=False, proxy=proxy
         ) as response:
             head["status"] = response.status
             head["headers"] = {name: response.headers[name] for name in _KEPT_HEADERS if name in response.headers}
@@ -86,14 +84,6 @@ class HttpAsker:
                 received += piece
                 if len(received) > MAX_RESPONSE_BYTES:
                     raise ExperimentError(f"{self.name} sent a reply of over {MAX_RESPONSE_BYTES >> 20} MiB")
-
-    def _proxy(self) -> str | None:
-        """aiohttp's own `trust_env` would also send passwords from `.netrc`."""
-        address = urlsplit(self._endpoint.base_url)
-        if is_loopback(self._endpoint) or urllib.request.proxy_bypass(address.hostname or ""):
-            return None
-        proxy = urllib.request.getproxies().get(address.scheme)
-        return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 class CallableAsker:

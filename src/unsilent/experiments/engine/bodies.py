@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from unsilent.experiments.engine.endpoint import Endpoint
+from unsilent.experiments.engine.endpoint import Endpoint, host_of
 from unsilent.experiments.engine.trials import ExperimentError, Trial
 from unsilent.protocols.values import Json, as_str, dig
 
@@ -86,6 +86,5 @@ def _route(api: str, body: Json, model: str) -> str:
 
 def _wants_newer_cap(endpoint: Endpoint, body: Json) -> bool:
     """OpenAI's reasoning models refuse `max_tokens`, and Ollama ignores its successor."""
-    host = urlsplit(endpoint.base_url).hostname or ""
-    is_openai = host.endswith((".openai.com", ".azure.com")) and dig(body, "max_tokens") is None
+    is_openai = host_of(endpoint).endswith((".openai.com", ".azure.com")) and dig(body, "max_tokens") is None
     return is_openai or dig(body, "max_completion_tokens") is not None

@@ -1,6 +1,5 @@
 """An endpoint that the user named, and the key that may go to it."""
 
-import ipaddress
 import os
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 
 from unsilent.doctor.endpoints import APIS, Api, api_at, usual_key
 from unsilent.experiments.engine.trials import ExperimentError
+from unsilent.remote.proxies import proxy_for
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,14 @@ Target = Endpoint | Callable[..., Any]
 """A callable, plain or async, gets a trial's prompt. It returns a text, any API's response, or any other value."""
 
 
-def is_loopback(endpoint: Endpoint) -> bool:
-    host = urlsplit(endpoint.base_url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def host_of(endpoint: Endpoint) -> str:
+    return urlsplit(endpoint.base_url).hostname or ""
+
+
+def proxy_of(endpoint: Endpoint) -> str | None:
+    """aiohttp's own `trust_env` would also send passwords from `.netrc`."""
+    address = urlsplit(endpoint.base_url)
+    return proxy_for(address.scheme, host_of(endpoint), address.port)
 
 
 def key_variable(endpoint: Endpoint) -> str | None:

@@ -24,7 +24,7 @@ from msgspec.structs import replace
 from unsilent.config import load_settings
 from unsilent.experiments.engine.askers import CallableAsker, HttpAsker, Prepared
 from unsilent.experiments.engine.costs import Account, Cost
-from unsilent.experiments.engine.endpoint import Endpoint, Target, is_loopback
+from unsilent.experiments.engine.endpoint import Endpoint, Target, host_of
 from unsilent.experiments.engine.journal import Journal, digest
 from unsilent.experiments.engine.options import Chosen, Options
 from unsilent.experiments.engine.outcomes import answer_in, cost_of, refused_settings, verdict_on
@@ -33,6 +33,7 @@ from unsilent.experiments.engine.progress import Progress, tell
 from unsilent.experiments.engine.threads import Bridge
 from unsilent.experiments.engine.trials import Answer, ExperimentError, Trial
 from unsilent.model import Event
+from unsilent.remote.proxies import is_loopback
 from unsilent.store import StoreError, open_store
 from unsilent.store.entries import TRIAL_ORIGIN
 from unsilent.store.location import make_folder
@@ -52,7 +53,7 @@ class Engine:
         """Raises `ValueError` for a bad option, and `ExperimentError` from here on."""
         self.target, self._name = target, name
         self._options = chosen = Chosen(**options)
-        is_remote = isinstance(target, Endpoint) and not is_loopback(target)
+        is_remote = isinstance(target, Endpoint) and not is_loopback(host_of(target))
         self._at_once = chosen.concurrency or (_REMOTE_CONCURRENCY if is_remote else 1)
         self._bridge = Bridge()
         self._asker: HttpAsker | CallableAsker

@@ -13,6 +13,7 @@ from unsilent.text.redaction import Redactor
 
 _PROMPT_COUNTS = re.compile(
     rb'("(?:prompt_tokens|input_tokens|total_tokens|prompt_eval_count|promptTokenCount|totalTokenCount'
+    rb"|tokens_evaluated|prompt_n|cache_n|inputTokens|totalTokens|cache\w+InputTokens"
     rb'|cached_tokens|cache_\w+_input_tokens|prompt_cache_\w+_tokens)"\s*:\s*)\d+'
 )
 
@@ -74,5 +75,7 @@ def response_of(frozen: Frozen, *, is_stale: bool) -> Response | None:
     kept = {name: str(value) for name, value in as_dict(frozen.event.head.get("headers")).items()}
     headers = {"content-type": kind} | {n: v for n, v in kept.items() if (n + v).isascii() and (n + v).isprintable()}
     if is_stale:
-        return Response(status, headers | {STALE: "1"}, _PROMPT_COUNTS.sub(rb"\g<1>0", frozen.response))
+        is_binary = "amazon.eventstream" in headers["content-type"]  # its frames have checksums
+        body = frozen.response if is_binary else _PROMPT_COUNTS.sub(rb"\g<1>0", frozen.response)
+        return Response(status, headers | {STALE: "1"}, body)
     return Response(status, headers, frozen.response)

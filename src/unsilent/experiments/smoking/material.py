@@ -67,7 +67,7 @@ def tagged(records: Sequence[Any], text_field: str | None, language: Language, s
             texts[name] = record
             copies.append(f"[{name}] {record}")
             continue
-        text_field = text_field or _longest_field(records)
+        text_field = text_field or longest_field(records)
         if not isinstance(record, Mapping) or not isinstance(record.get(text_field), str):
             raise ValueError(f"record {number} is neither a string nor a dict with a text in {text_field or 'a field'}")
         texts[name] = record[text_field]
@@ -79,7 +79,7 @@ def _ids(count: int, seed: str) -> list[str]:
     return ids_for(f"{seed} {number}" for number in range(count))
 
 
-def _longest_field(records: Sequence[Any]) -> str:
+def longest_field(records: Sequence[Any]) -> str:
     sizes: dict[str, int] = {}
     for record in records:
         for name, value in record.items() if isinstance(record, Mapping) else ():

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 from unsilent.experiments.engine import Answer, Endpoint, ExperimentError, Options
 from unsilent.experiments.results import keep
 from unsilent.experiments.smoking.fates import Call, Fate, fates_of
-from unsilent.experiments.smoking.material import MAX_RECORDS, QUESTIONS, Language, Material, made_up, tagged
+from unsilent.experiments.smoking.material import (
+    MAX_RECORDS,
+    QUESTIONS,
+    Language,
+    Material,
+    longest_field,
+    made_up,
+    tagged,
+)
 from unsilent.experiments.smoking.pipelines import Pipeline, Sender
 from unsilent.experiments.smoking.result import FATES, SmokeResult
 from unsilent.recorder.capturing import Captured
@@ -40,7 +48,7 @@ def smoke(
         def material(count: int | None, seed: str) -> Material:
             if isinstance(records, int):
                 return made_up(min(count or records, records), language, seed)
-            return tagged(records[:count], text_field, language, seed)
+            return tagged(records[:count], text_field or longest_field(records), language, seed)
 
         control, full = material(CONTROL_RECORDS, f"{engine.seed} control"), material(None, f"{engine.seed}")
         trials = [sender.trial(control, "control"), sender.trial(full, "all records")]
