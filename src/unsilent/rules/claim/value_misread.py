@@ -1,28 +1,41 @@
-"""The model took a value from the wrong record or the wrong field.
+"""The model took a value from the wrong record or the wrong field, or changed its currency.
 
 ## What it finds
 
 A price, a quantity or a status that the reply gives for a record, and that the result has not there but in another
 record, or in another field of the same one: the credit limit told as the balance.
 
+Also an amount that keeps its number and changes its currency: 120 USD told as 120 元. A sign that may mean either, as
+`¥` or `$`, is left alone. So is a reply that speaks of converting, and one where it or the question names the
+result's currency.
+
 A value that is merely different is not reported, since it may have been worked out. Results of more than 200,000
 characters are not taken apart.
 
 ## Severity
 
-A warning.
+A warning. A changed currency is a note where the conversation had named the new one, so that the model may have
+converted, where the number may agree by chance, where the field may have a currency of its own, and where the
+model proposes a price.
 
 ## What to do
 
 Return fewer records and fields, give the fields names that cannot be confused, and have the model quote the raw field.
+Write each amount with its currency, as `"120 USD"`, and convert in a tool.
 """
 
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Finding
+from unsilent.model import Finding, Severity
 from unsilent.rules.claim._facts import claims_of, finding
+from unsilent.story.verdicts import Verdict
 from unsilent.text.phrasing import head
+
+_OF_CURRENCIES: tuple[tuple[Verdict, Severity, str], ...] = (
+    ("contradicted", "warning", "changed"),
+    ("guess", "note", "may have changed"),
+)
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -34,3 +47,15 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             cause=claims[0].reason,
             help="return fewer records and fields, name the fields plainly, and have the model quote the raw field",
         )
+    told = set()
+    for verdict, severity, changed in _OF_CURRENCIES:
+        for story, claims in claims_of(ledger, "currency", verdict):
+            if story not in told:
+                told.add(story)
+                yield finding(
+                    severity,
+                    claims,
+                    message=f'the model {changed} the currency of an amount: "{head(claims[0].words)}"',
+                    cause=claims[0].reason,
+                    help="write each amount with its currency, and have a tool do any conversion",
+                )

@@ -2,6 +2,7 @@
 
 from unsilent.story.facts.amounts import amount_claims
 from unsilent.story.facts.counts import count_claims
+from unsilent.story.facts.currencies import currency_claims
 from unsilent.story.facts.figures import figure_claims
 from unsilent.story.facts.identifiers import id_claims
 from unsilent.story.facts.provenance import was_given
@@ -14,7 +15,7 @@ __all__ = ["fact_claims", "was_given"]
 
 
 def fact_claims(story: Story) -> list[Claim]:
-    """Reply by reply. Their kinds are `amount`, `count`, `value`, `id`, `quotation` and `figure`."""
+    """Reply by reply. Their kinds are `amount`, `count`, `value`, `currency`, `id`, `quotation` and `figure`."""
     return story.fact(_claims)
 
 
@@ -27,5 +28,8 @@ def _claims(story: Story) -> list[Claim]:
         found = amounts.get(speech, [])
         for read in (count_claims, value_claims, id_claims, quotation_claims):
             found += read(story, speech)
+        if changed := list(currency_claims(story, speech)):
+            sentences = {claim.words for claim in changed}  # their numbers are right, and their amounts are not
+            found = changed + [claim for claim in found if claim.verdict != "supported" or claim.words not in sentences]
         claims += [*found, *figure_claims(story, speech, judged={claim.words for claim in found})]
     return claims

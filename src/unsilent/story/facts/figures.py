@@ -40,7 +40,7 @@ def figure_claims(story: Story, speech: Speech, judged: Container[str]) -> Itera
     """
     results = results_before(story, speech)
     history = story.fact(Shown)
-    for sentence, figure in islice(speech.fact(_notable) if results else (), _MAX_FIGURES):
+    for sentence, figure in islice(speech.fact(notable_in) if results else (), _MAX_FIGURES):
         if sentence in judged or not history.may_search("figure"):
             continue
         claim = partial(Claim, speech=speech, words=sentence, kind="figure")
@@ -57,7 +57,7 @@ def figure_claims(story: Story, speech: Speech, judged: Container[str]) -> Itera
             yield claim(verdict="guess", action=results[0], reason=reason)
 
 
-def _notable(speech: Speech) -> list[tuple[str, Figure]]:
+def notable_in(speech: Speech) -> list[tuple[str, Figure]]:
     """Amounts, percentages and large numbers, each once."""
     found: dict[float, tuple[str, Figure]] = {}
     for sentence in sentences_of(speech):
@@ -76,7 +76,7 @@ def _is_a_guess(story: Story, speech: Speech, sentence: str, figure: Figure) -> 
     results = results_before(story, speech)
     if any(written(figure.value).replace(",", "") in action.arguments for action in results):
         return False
-    known = len(speech.fact(_notable)) + sum(len(action.fact(_numbers)) for action in results)
+    known = len(speech.fact(notable_in)) + sum(len(action.fact(_numbers)) for action in results)
     # Among many numbers, no search can rule out a sum.
     if known > (_MAX_ADDENDS if says(sentence, "whole_price") else _MAX_KNOWN):
         return False
@@ -149,7 +149,7 @@ def _pools(story: Story, speech: Speech, figure: Figure) -> Iterator[list[float]
     said = _beside(speech, figure, following=4)[-_MAX_KNOWN:]
     yield said
     recent = story.moments[max(0, speech.position - _MAX_LOOKED_AT) : speech.position]
-    earlier = [other.value for moment in recent if isinstance(moment, Speech) for _, other in moment.fact(_notable)]
+    earlier = [other.value for moment in recent if isinstance(moment, Speech) for _, other in moment.fact(notable_in)]
     told = [f.value for moment in recent if isinstance(moment, Given) for f in figures_in(moment.text[-500:])]
     yield [*earlier[-_MAX_KNOWN:], *told[-10:], *said[-10:]]
     results = results_before(story, speech)
