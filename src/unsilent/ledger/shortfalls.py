@@ -7,6 +7,7 @@ from typing import Literal
 from unsilent.ledger.delivery import Delivery
 from unsilent.ledger.figures import numbers_in, states_a_sum
 from unsilent.ledger.filters import Filter, filter_of
+from unsilent.ledger.mangling import Mangling, mangling_of
 from unsilent.ledger.markers import MarkerTable
 from unsilent.ledger.match import CUT, MISSING, WHOLE, uniform
 from unsilent.ledger.questions import admits_a_part
@@ -55,6 +56,10 @@ class Shortfall:
         return filter_of(self.at_first, self.task.question.text, self.source.arguments)
 
     @cached_property
+    def mangling(self) -> Mangling | None:
+        return mangling_of(self.delivery)
+
+    @cached_property
     def how(self) -> How:
         remnant = self.remnant
         if self.tally.after == self.tally.before:
@@ -63,6 +68,9 @@ class Shortfall:
             return "declared"
         if self.delivery.by_code and not remnant.marker:
             return "code"
+        may_be_spelled_out = self.collection.is_prose and not self.source.documents
+        if self.mangling in ("characters", "keys of each") and not may_be_spelled_out:
+            return "dropped"
         if self.delivery.first.empty:
             return self._how_nothing_arrived()
         is_summed_up = remnant.states_total and states_a_sum(self.place.text, self.tally.records)
@@ -129,6 +137,8 @@ class Shortfall:
     def severity(self) -> Severity:
         if self.how in ("covered", "code", "replaced", "declared") or self.aim == "kept":
             return "note"
+        if self.mangling == "characters":
+            return "warning"  # all of it was sent, and a model may make some of it out
         if self.how in ("ranked", "filtered"):
             is_harmless = self.aim == "other" or (self.filter and self.filter.is_wanted) or self._is_page_furniture
             return "note" if is_harmless or admits_a_part(self.task.answer or "") else "warning"

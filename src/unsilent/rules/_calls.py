@@ -20,6 +20,10 @@ RECOVERY_CALLS = 8
 """How many calls later a retry may come."""
 
 
+def is_from_node(call: Step) -> bool:
+    return call.site.rpartition(":")[0].endswith((".js", ".mjs", ".cjs", ".ts", ".mts"))
+
+
 def request_of(step: Step) -> Request:
     return step.request or Request()
 

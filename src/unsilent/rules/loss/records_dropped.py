@@ -3,16 +3,18 @@
 ## What it finds
 The trace holds both what a source returned and the request built from it, and records are missing from the request.
 Records are followed by their values, so reformatting, reordering, renaming and leaving out fields lose nothing.
+Records that were each sent as the names of their fields are lost.
 
 ## Severity
 | Case | Severity |
 |---|---|
 | The model was not told, and the question is about all the records | error |
 | The model was not told | warning |
+| Rows or documents were sent with a separator after every character | warning |
 | A marker told the model, and it answered straight from the cut result or never looked again | warning |
 | The question names a record that arrived; other calls or the model's code covered the rest | note |
 | The program declared them as `dropped` | note |
-| The program sent its own text instead: a sum, a translation, a masked copy | note |
+| The program sent its own text instead: a sum, a translation, a masked copy, the columns' names once | note |
 
 ## What to do
 Search the code between the source and the request for the limit that the finding names. Raise it, page the result,
@@ -25,6 +27,7 @@ from unsilent.ledger import Ledger
 from unsilent.ledger.caps import is_round
 from unsilent.ledger.shortfalls import Shortfall
 from unsilent.model import Finding, Skipped
+from unsilent.rules._calls import is_from_node
 from unsilent.rules.loss._marker_words import marker_help, who_marked
 from unsilent.rules.loss._settings import set_to
 from unsilent.rules.loss._shortfalls import also_in, between, finding, saw, worst_of_each
@@ -34,12 +37,12 @@ from unsilent.text.phrasing import counted, head, listed
 from unsilent.text.tokens import estimate_tokens
 from unsilent.threads import is_told
 
-_NODE_FILES = (".js", ".mjs", ".cjs", ".ts", ".mts")
-
 
 def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
     for found, more in worst_of_each(ledger, "dropped", "covered", "code", "replaced", "declared"):
-        if found.how == "dropped":
+        if found.mangling and found.how in ("dropped", "replaced"):
+            message, cause, help = _mangled(ledger, found)
+        elif found.how == "dropped":
             message, (cause, help) = saw(found), _diagnose(ledger, found)
             if excused := found.delivery.excused:
                 cause += f"; {excused:,} more were dropped on purpose, and are not counted"
@@ -50,6 +53,22 @@ def check(ledger: Ledger) -> Iterator[Finding | Skipped]:
         )
     yield from recording_gaps(ledger, "model", "tool", "retrieval", "rerank", "source", "stage", "node")
     yield from _cannot_tell(ledger)
+
+
+def _mangled(ledger: Ledger, found: Shortfall) -> tuple[str, str, str]:
+    sent = f'"{head(found.place.text, 60)}"'
+    if found.mangling == "characters":
+        return (
+            f"the {counted(found.tally.before, found.tally.noun)} from {found.source.name} were sent one character "
+            "at a time",
+            f"a separator was put after every character, {between(ledger, found)}",
+            "look for a `join` or a loop that expects a list, and is given a string",
+        )
+    return (
+        saw(found),
+        f"only the names of their fields were sent, {between(ledger, found)}: {sent}",
+        "a loop over a dict or a DataFrame gives its keys: send `row.values()`, or `df.to_dict('records')`",
+    )
 
 
 def _diagnose(ledger: Ledger, found: Shortfall) -> tuple[str, str]:
@@ -146,7 +165,7 @@ def _unseen_tools(ledger: Ledger) -> Iterator[Skipped]:
         is_new = result.call is not ledger.thread_of(result.call).calls[0]
         if is_new and result.tool and result.tool not in ran and not ledger.origin_of(result):
             unseen.setdefault(result.tool, []).append(result.call.number)
-    if unseen and any(call.site.rpartition(":")[0].endswith(_NODE_FILES) for call in ledger.run.calls):
+    if unseen and any(map(is_from_node, ledger.run.calls)):
         yield Skipped(
             reason="tool functions are not recorded in Node, so a cut that left no sign is invisible",
             help="have each tool's result state its total; or try the pipeline with `unsilent smoke -- node app.js`",
