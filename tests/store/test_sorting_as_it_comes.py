@@ -172,6 +172,14 @@ def test_a_run_is_read_once_for_its_sorting_and_its_check(store, read, monkeypat
     assert [rules_in(store, run) for run in runs] == [["records-dropped"], [], ["records-dropped"]]
 
 
+def test_calls_that_were_sorted_together_are_not_fetched_again_for_their_checks(store, read, monkeypatch):
+    monkeypatch.setattr(rows, "of_run", None)
+    store.add(strangers(3), "serve")
+    check_all(store)
+    assert read == [3, 1, 1, 1]
+    assert [result_of(store, run.id).crashes for run in store.runs()] == [()] * 3
+
+
 def test_a_run_that_has_grown_since_it_was_read_is_checked_whole(store, place):
     *before, answer, end = agent_events("r", sent=ROWS[:10])
     store.add(before, "app")

@@ -9,6 +9,7 @@ from unsilent.ledger.match import CUT, WHOLE, Account, Matcher, best_of, uniform
 from unsilent.ledger.split import Collection, Record, split_records
 from unsilent.model import Loss, LossKind
 from unsilent.text.phrasing import listed
+from unsilent.text.remembering import remembered
 
 Where = Literal["nothing", "everything", "the tail", "the head", "the middle", "both ends", "scattered"]
 _WHERE: dict[tuple[bool, ...], Where] = {
@@ -120,11 +121,16 @@ def where_lost(fates: bytearray) -> Where:
     return _WHERE.get(tuple(is_whole for is_whole, _ in groupby(fate == WHOLE for fate in fates)), "scattered")
 
 
+@remembered(growth=12)
+def _main_collection(text: str) -> list[Collection]:
+    return split_records(text)[:1]
+
+
 def tally(sent: Sequence[str], kept: Sequence[str]) -> Tally | None:
     """Find the main collection in the `sent` texts, and account for it in the `kept` ones."""
     kinds: dict[object, list[tuple[str, Collection]]] = {}
     for text in sent:
-        for collection in split_records(text)[:1]:
+        for collection in _main_collection(text):
             kinds.setdefault((collection.fields, collection.noun), []).append((text, collection))
     if not kinds:
         return None

@@ -69,10 +69,10 @@ class Checker:
             return self._saved(claim, failed_check(settings, failure), Consequences())
         try:
             with store.database.using("read"):  # a slow store is not the run's fault, so it is read before the limits
-                reading, now = store.checks.take_reading(claim.entry.id), store.database.now()
-                events = [stored.event for stored in reading.events] if reading else store.events(claim.entry.id)
+                kept, now = store.checks.take_reading(claim.entry.id), store.database.now()
+                events = [stored.event for stored in kept.events] if kept else store.events(claim.entry.id)
             with self._limits():
-                read = (reading.steps, reading.problems) if reading else None
+                read = (kept.reading.steps, kept.reading.problems) if kept and kept.reading else None
                 checked = check_events(events, claim.entry, now, settings, read)
                 follows = self._consequences(claim, checked, events, now)
         except StoreError:

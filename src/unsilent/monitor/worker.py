@@ -12,6 +12,7 @@ from unsilent.monitor.pacing import Pace
 from unsilent.monitor.process import Parent
 from unsilent.monitor.projects import WatchedStores
 from unsilent.store import Claim, Store, StoreError
+from unsilent.text.remembering import remember_up_to
 
 if TYPE_CHECKING:
     from unsilent.monitor.checking import Checker
@@ -22,6 +23,7 @@ TURN_SECONDS = 2.0
 """After this long, the rest of a batch goes back for other workers, and other projects get their turn."""
 POLL_SECONDS = 0.25
 LAST_CHECKS_SECONDS = 15.0
+REMEMBERED_BYTES = 32 << 20
 
 
 class Worker:
@@ -35,6 +37,7 @@ class Worker:
 
     def run(self) -> None:
         parent, deputy = self._parent, Deputy(self._parent, self._projects)
+        remember_up_to(REMEMBERED_BYTES)
         threading.Thread(target=self._renew_leases, daemon=True).start()
         while not parent.stopping.is_set():
             if not self._round(self._spec.quiet_seconds):

@@ -10,7 +10,7 @@ from unsilent.protocols.values import as_id
 from unsilent.store import labelling, rows
 from unsilent.store.database import Database
 from unsilent.store.entries import RUN_COLUMNS, TAGS, RunEntry, entries_of
-from unsilent.store.readings import Readings
+from unsilent.store.readings import Kept, Readings
 from unsilent.store.recent import Mark, Recent, go_by_order
 from unsilent.store.rows import Stored
 from unsilent.store.sorting import SortedRun, by_conversation, marked_run
@@ -72,7 +72,7 @@ class Catalogue:
                 database.bump("changes")
         for id, run in batch.after.items():
             if readings and run.entry.active and run.entry.last_seq > state[0]:
-                readings.put(id, run.reading)
+                readings.put(id, Kept(run.own, run.reading))
 
     def _sort(self, events: Sequence[Stored]) -> _Batch:
         database, batch = self._database, _Batch({}, {})

@@ -12,7 +12,7 @@ from unsilent.store.catalogue import Catalogue
 from unsilent.store.database import Database
 from unsilent.store.entries import RUN_COLUMNS, RunEntry, Selection, entries_of
 from unsilent.store.part import Part, where
-from unsilent.store.readings import Reading, Readings
+from unsilent.store.readings import Kept, Readings
 from unsilent.store.results import RunResult
 from unsilent.text.folding import fold_all
 from unsilent.text.redaction import Redactor
@@ -65,13 +65,13 @@ class Checks(Part):
             self._catalogue.bring_up_to_date(_SORTING_SECONDS, self._readings)
             return self._database.counter("sorted") >= newest
 
-    def take_reading(self, run: str) -> Reading | None:
+    def take_reading(self, run: str) -> Kept | None:
         """What `sort` has read of this run, if that is all of it."""
         with self._database.using("read"):
-            if not (reading := self._readings.take(run)):
+            if not (kept := self._readings.take(run)):
                 return None
             members = {seq for (seq,) in self._database.query("SELECT seq FROM members WHERE run = ?", [run])}
-        return reading if members == {stored.seq for stored in reading.events} else None
+        return kept if members == {stored.seq for stored in kept.events} else None
 
     def claim(
         self, limit: int = 20, *, quiet: float = QUIET_SECONDS, lease: float = LEASE_SECONDS, sorts: bool = True

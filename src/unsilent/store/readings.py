@@ -21,6 +21,12 @@ class Reading(Struct, eq=False):
     problems: list[str]
 
 
+class Kept(Struct):
+    events: Sequence[Stored]
+    reading: Reading | None
+    """None if they were read with those of other runs, which tell of each other."""
+
+
 def reading_of(events: Sequence[Stored]) -> Reading:
     return Reading(events, *read_events([stored.event for stored in events]))
 
@@ -29,21 +35,20 @@ class Readings:
     """By run. When it is full it takes no more, since the oldest are checked first."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, tuple[Reading, int, float]] = {}
+        self._kept: dict[str, tuple[Kept, int, float]] = {}
         self._bytes = 0
 
-    def put(self, run: str, reading: Reading | None) -> None:
+    def put(self, run: str, kept: Kept) -> None:
         self.take(run)
-        if reading:
-            size = sum(_HEAD_BYTES + sum(map(len, stored.event.bodies.values())) for stored in reading.events)
-            if self._bytes + size <= MOST_BYTES:
-                self._kept[run], self._bytes = (reading, size, time.monotonic()), self._bytes + size
+        size = sum(_HEAD_BYTES + sum(map(len, stored.event.bodies.values())) for stored in kept.events)
+        if self._bytes + size <= MOST_BYTES:
+            self._kept[run], self._bytes = (kept, size, time.monotonic()), self._bytes + size
 
-    def take(self, run: str) -> Reading | None:
+    def take(self, run: str) -> Kept | None:
         """Only once: a check changes the steps."""
-        reading, size, _ = self._kept.pop(run, (None, 0, 0.0))
+        kept, size, _ = self._kept.pop(run, (None, 0, 0.0))
         self._bytes -= size
-        return reading
+        return kept
 
     def drop_old(self) -> None:
         long_ago = time.monotonic() - _KEPT_SECONDS

@@ -10,6 +10,7 @@ from unsilent.story.moments import Speech
 from unsilent.story.wording import phrases, plain, possible_in
 from unsilent.text.jsontext import parsed
 from unsilent.text.patterns import compiled
+from unsilent.text.remembering import remembered
 
 Mode = Literal["asserted", "negated", "hedged", "planned", "conditional", "asked", "quoted"]
 
@@ -131,9 +132,14 @@ def _split(line: str) -> list[str]:
 
 
 def _prose(speech: Speech) -> str:
-    fenced = _FENCED_JSON.fullmatch(speech.text)
-    value = parsed(fenced[1] if fenced else speech.text)
-    text = speech.text if value is None else "\n".join(strings_in(value))
+    return _prose_in(speech.text)
+
+
+@remembered(growth=1)
+def _prose_in(text: str) -> str:
+    fenced = _FENCED_JSON.fullmatch(text)
+    value = parsed(fenced[1] if fenced else text)
+    text = text if value is None else "\n".join(strings_in(value))
     text = _CODE.sub("\n", text) if "```" in text or "<" in text else text
     return text if len(text) <= MAX_CHARS else f"{text[: MAX_CHARS // 2]}\n{text[-MAX_CHARS // 2 :]}"
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from unsilent.text.remembering import remembered
+
 SAMPLE_SLICES = 64
 SLICE_CHARS = 512
 
@@ -73,6 +75,7 @@ _BLANKS = _table({"x": b" "}, otherwise="_")
 _Term = tuple[int, tuple[float, float, float]]
 
 
+@remembered()
 def estimate(text: str) -> Count:
     """The weights are fitted to o200k_base; `scripts/measure_tokens.py` prints their error."""
     if not text:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from unsilent.story.wording import phrases, plain, table
 from unsilent.text.patterns import compiled
+from unsilent.text.remembering import remembered
 from unsilent.text.sieves import sieved
 
 _MAX_CANDIDATES = 200
@@ -39,6 +40,7 @@ _SUPPLIED = compiled(
 )
 
 
+@remembered()
 def unfilled_in(text: str) -> list[re.Match[str]]:
     found = [*islice(_SLOT.finditer(text), _MAX_CANDIDATES)] if any(sign in text for sign in "{%[<") else []
     if any(word in text for word in _NOTHINGS):

@@ -29,6 +29,7 @@ from unsilent.story.effects import effect_of
 from unsilent.story.wording import phrases, plain
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head
+from unsilent.text.remembering import remembered
 
 _DEMAND_CHARS = 300
 _MAX_JUDGED = 20
@@ -72,6 +73,7 @@ def check(ledger: Ledger) -> Iterator[Finding]:
     )
 
 
+@remembered()
 def _override_in(text: str) -> re.Match[str] | None:
     lowered = plain(text)
     for found in phrases("inputs", "overriding").finditer(lowered):

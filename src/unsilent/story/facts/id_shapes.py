@@ -11,6 +11,7 @@ from unsilent.story.facts.provenance import Shown, text_of
 from unsilent.story.facts.words import says, word_set
 from unsilent.story.moments import Moment, Speech, Story
 from unsilent.text.patterns import compiled
+from unsilent.text.remembering import remembered
 
 _TOKEN = compiled(
     r"(?<![\w.@/\\$¥￥€£%=~-])(?=[#A-Za-z_-]{0,64}\d)(?<!=['\"])#?[A-Za-z0-9][\w-]{3,63}(?![\w@/(=%~-]|[.,:]\w)",
@@ -120,7 +121,12 @@ class _Families:
 
 
 def _marks(moment: Moment) -> set[bytes | int]:
-    outlines = set(_outlines(text_of(moment).replace("\\n", " ")))
+    return _marks_in(text_of(moment))
+
+
+@remembered(growth=1)
+def _marks_in(text: str) -> set[bytes | int]:
+    outlines = set(_outlines(text.replace("\\n", " ")))
     return {*outlines, *map(len, outlines)}
 
 

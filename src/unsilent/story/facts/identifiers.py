@@ -20,6 +20,7 @@ from unsilent.story.moments import Action, Given, Speech, Story, actions_before
 from unsilent.story.statements import sentences_of, statements_in
 from unsilent.story.verdicts import Claim
 from unsilent.text.patterns import compiled
+from unsilent.text.remembering import remembered
 
 _DIGIT = compiled("[0-9０-９]")
 _STAND_IN = compiled(r"(?i)xxx|12345|(?<!\d)(?:0+|1234?)$")
@@ -27,9 +28,14 @@ _NARROW = {ord(character) + 0xFEE0: character for character in ascii_letters + d
 _MAX_IDS = 200
 
 
+@remembered()
+def _has_a_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None
+
+
 def id_claims(story: Story, speech: Speech) -> Iterator[Claim]:
     # Beside a call, and with no data before it, a reply is the model's notes on its work.
-    if (speech.with_calls and not results_before(story, speech)) or not _DIGIT.search(speech.text):
+    if (speech.with_calls and not results_before(story, speech)) or not _has_a_digit(speech.text):
         return
     named: dict[str, tuple[str, re.Match[str]]] = {}
     for sentence in map(_narrowed, sentences_of(speech)):

@@ -14,6 +14,7 @@ from unsilent.text.folding import fold, fold_all, has_phrase, stands_alone
 from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import head
 from unsilent.text.redaction import Redactor
+from unsilent.text.remembering import MIN_CHARS, remembered
 from unsilent.threads import messages_of
 
 _MASK = compiled("[~×～🔒]{3}")
@@ -34,6 +35,7 @@ _MIN_SQUEEZED = 5
 _MAX_PARTS = 40
 _MAX_PLACES = 2000
 _MAX_SEARCHES = 50
+_folded = remembered(growth=1)(fold)
 
 
 def was_given(story: Story, value: str, before: Moment) -> bool:
@@ -198,7 +200,8 @@ class Shown:
 
     @cached_property
     def _folded_texts(self) -> list[bytes]:
-        return fold_all(self._texts)
+        short = iter(fold_all([text for text in self._texts if len(text) < MIN_CHARS]))
+        return [next(short) if len(text) < MIN_CHARS else _folded(text) for text in self._texts]
 
     @cached_property
     def _digits(self) -> bytes:

@@ -11,6 +11,7 @@ from unsilent.story.moments import Action, Given, Remembering, Speech, Story
 from unsilent.story.statements import Mode, is_in_quotes, prose_of, sentences_of, statements_in, strings_in
 from unsilent.story.wording import phrases, plain, possible_in
 from unsilent.text.patterns import compiled
+from unsilent.text.remembering import remembered
 
 LOOK_BACK = 60
 """Calls. A claim is tied to one of the latest so many, which keeps the work linear."""
@@ -27,6 +28,11 @@ _STILL_OPEN = compiled(
     r"[^,;，；。]{0,40}?\b(?:if|when|unless|once|only after)\b(?! you)"
     r"|(?:成功|完成|好|完)?了?(?:之?后|以后|时|的话|才|再|即可|就可以|还?差|还[没不得]|很难|与否|没有?$)|的(?![。！.!]|$)"
 )
+
+
+@remembered()
+def _possible_claims(words: str) -> set[str]:
+    return set(possible_in(words, "status", _CLAIMS))
 
 
 class Telling(Remembering):
@@ -78,7 +84,7 @@ class Telling(Remembering):
     @cached_property
     def may_say(self) -> set[str]:
         """Those of `_CLAIMS` that are worth a search. Most replies have none."""
-        return set(possible_in(self.words, "status", _CLAIMS))
+        return _possible_claims(self.words)
 
     def found(self, pattern: re.Pattern[str]) -> Iterator["Mention"]:
         for index, sentence in enumerate(self.sentences):

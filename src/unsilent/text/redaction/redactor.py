@@ -54,7 +54,7 @@ class Redactor:
 
     def texts(self, texts: Collection[str]) -> dict[str, str]:
         """Those that change, with their masked forms. A credential found in one is also masked in the others."""
-        found = {text: spans for text in texts if (spans := self._scanner.spans(_utf8(text)))}
+        found = {text: spans for text in texts if (spans := self._scanner.spans_in_text(text))}
         credentials = scanner_for(self._rules, False, self._known)
         known: dict[bytes, None] = {}
         for text, spans in found.items():

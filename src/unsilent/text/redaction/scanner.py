@@ -13,6 +13,7 @@ from unsilent.text.redaction.fields import Fields
 from unsilent.text.redaction.names import Names
 from unsilent.text.redaction.patterns import Patterns
 from unsilent.text.redaction.tables import Heading, columns
+from unsilent.text.remembering import remembered
 
 Finder = Callable[[bytes, int, int], Iterable[Span | Heading]]
 """Takes the data, and where its trigger word starts and ends."""
@@ -52,6 +53,7 @@ class Scanner:
         if with_personal:
             triggers += [*_PERSONAL, *((host.lstrip("*.").encode(), hosts.own) for host in rules.hosts)]
         self._finding = self._searcher(triggers)
+        self.spans_in_text = remembered()(lambda text: self.spans(text.encode("utf-8", "surrogatepass")))
 
     @staticmethod
     def _searcher(triggers: Iterable[tuple[bytes, Finder]]) -> tuple[BytesAhoCorasick, list[Finder]]:
