@@ -40,6 +40,7 @@ def after(tool, result, question="Go on.", answer="Here you are.", **arguments):
         (after("highlight", "[object HTMLElement]"), "note"),
         (after("get_bean", "com.shop.Pool@1b6d3586"), "note"),
         (after("plot_sales", INSTANCE), "note"),
+        (after("warm_up", "<Response [204]>"), "note"),
         (after("navigate", "undefined"), "note"),
         (after("recall", "undefined", answer="我这里没有记录。"), "note"),
         (after("get_order", OBJECT, answer="我这里没有记录。"), "warning"),
@@ -60,8 +61,9 @@ def together(agent, tool, calls, ran=None):
     asked = {f"call_{len(agent.messages)}_{n}": json.dumps({"q": call[0]}) for n, call in enumerate(calls)}
     wishes = [{"id": id, "function": {"name": tool, "arguments": arguments}} for id, arguments in asked.items()]
     agent.reply({"role": "assistant", "content": None, "tool_calls": wishes})
-    for n, (id, (argument, returned, sent)) in enumerate(zip(asked, calls, strict=True)):
-        agent.tool(tool, returned, json.dumps({"q": ran[n] if ran else argument}))
+    for argument, returned, _ in ran or calls:
+        agent.tool(tool, returned, json.dumps({"q": argument}))
+    for id, (_, _, sent) in zip(asked, calls, strict=True):
         agent.messages.append({"role": "tool", "tool_call_id": id, "content": as_text(sent)})
     return agent
 
@@ -85,6 +87,7 @@ def copied(own, other=ROME):
         ("weather", copied([], [ROME]), "note"),
         ("weather", copied("The request timed out", "No forecast for Rome"), "note"),
         ("add_stop", copied(OSLO), "note"),
+        ("ping", [("Kyiv", {"millis": 9}, {"millis": 0}), *copied({"millis": 31}, {"millis": 0})], "note"),
         ("screen", [("Kyiv", "Nothing found", "Safe to publish"), *copied("All clear", "Safe to publish")], "note"),
     ],
 )
@@ -99,7 +102,21 @@ def test_a_copy_that_may_be_meant_does_not_hide_a_later_fault():
 
 def test_pages_that_ran_under_other_numbers():
     pages = [(n + 1, {"page": f"of {name}"}, {"page": f"of {name}"}) for n, name in enumerate(["Ann", "Bob", "Cy"])]
-    assert findings(together(Agent().ask("Go on."), "read", pages, ran=[0, 1, 2]).answer().otlp) == []
+    ran = [(number - 1, *rest) for number, *rest in reversed(pages)]
+    assert findings(together(Agent().ask("Go on."), "read", pages, ran).answer().otlp, "result-misplaced") == []
+
+
+def test_a_long_result_of_another_tool_is_no_stock_reply():
+    forecast = "Sun all day in Rome, with a light wind from the west, and a clear night that cools to twelve degrees."
+    calls = {"flight": ("Oslo", "The flight is on time"), "weather": ("Rome", forecast)}
+    wishes = [
+        {"id": tool, "function": {"name": tool, "arguments": json.dumps({"q": q})}} for tool, (q, _) in calls.items()
+    ]
+    agent = Agent().ask("Go on.").reply({"role": "assistant", "content": None, "tool_calls": wishes})
+    for tool, (q, returned) in calls.items():
+        agent.tool(tool, returned, json.dumps({"q": q}))
+        agent.messages.append({"role": "tool", "tool_call_id": tool, "content": forecast})
+    assert severity(agent.answer().otlp, "result-misplaced") == "error"
 
 
 BEDS = [{"bed": 101 + n, "remark": "术后第二天恢复良好"} for n in range(3)]
@@ -112,6 +129,7 @@ LINES = "\n".join(f"Router {n} (双频千兆无线路由器)" for n in range(3))
         (None, LINES, LINES.encode("ascii", "ignore").decode(), "warning"),
         (None, LINES, LINES.encode("ascii", "replace").decode(), "warning"),
         (None, LINES, "Router 0\nRouter 1\nRouter 2", "note"),
+        (None, "您的验证码是482913，五分钟内有效，请勿告诉其他任何人。", "482913", "note"),
         (None, BEDS, json.dumps([bed | {"remark": ""} for bed in BEDS], indent=1), "warning"),
         (None, BEDS, [bed | {"remark": "***"} for bed in BEDS], "note"),
         ("个人信息已脱敏。", BEDS, [bed | {"remark": ""} for bed in BEDS], "note"),
@@ -176,7 +194,9 @@ def test_null_after_a_call_that_returned(first, returned, expected):
     [
         ("已取消第一单，BK-4103 是特价票。", 0),
         ("已取消这两单，BK-4100 和 BK-4103。", 1),
-        ("I cancelled both, BK-4100 and BK-4103.", 1),
+        ("I cancelled BK-4100, BK-4101 and BK-4103 for you.", 1),
+        ("I cancelled BK-4100, BK-4103.", 1),
+        ("I cancelled the first, BK-4103 is a saver fare.", 0),
     ],
 )
 def test_a_failed_record_in_a_later_clause(answer, expected):
@@ -235,6 +255,9 @@ def test_types_gaps_and_markers_are_no_records(result, counts):
         (after("query", POLARS, "How many rows in all?", "200 rows and 2 columns."), "note"),
         (after("query", POLARS, "How many sold nothing, in all?", "2."), "warning"),
         (after("query", f"{POLARS}\n8830", "所有天合计多少？", "合计 8830。"), "note"),
+        (after("query", f"sum: 8830\n{POLARS}", "所有天合计多少？", "合计 8830。"), "note"),
+        (after("query", f"{NODE}\n12 passing", "Do all tests pass?", "Yes, all 12."), "note"),
+        (after("query", NODE, "What is the sum of all?", "It is 12."), "warning"),
         (after("query", POLARS, "所有天合计多少？", "合计 89。"), "warning"),
         (after("query", POLARS, "所有天里最高是多少？", "89。", sql="select * from s order by sales desc"), "note"),
         (after("query", POLARS, "所有天合计多少？", "合计 178。", sql="select * from s order by sales"), "warning"),

@@ -55,11 +55,9 @@ def _misplaced(actions: Sequence[Action]) -> list[tuple[Action, Action]]:
     """Each call that got another's result, with that other."""
     if len(actions) < 2 or all(action.ran is None or action.shown == action.ran.output for action in actions):
         return []
-    if len({action.call_id for action in actions}) < len(actions):
+    if len({action.call_id for action in actions}) < len(actions) or _were_rewritten(actions):
         return []
     outputs = {action: fold(action.ran.output or "") for action in actions if action.ran and _is_its_own_step(action)}
-    if _were_rewritten(actions):
-        return []
     owners = {output: action for action, output in outputs.items() if len(output) >= _MIN_BYTES}
     found, delivered = [], {fold(action.shown or "") for action in outputs}
     for action, output in outputs.items():
@@ -87,8 +85,13 @@ def _severity(found: Sequence[tuple[Action, Action]], actions: Sequence[Action])
         return "error"
     copies = [(action, owner) for action, owner in found if not _may_be_meant(action, owner)]
     is_named = any(_names(owner.step.output or "", owner, but=action) for action, owner in copies)
-    records = sum(isinstance(parsed(action.shown or ""), dict | list) for action, _ in copies)
+    records = sum(_texts_in(action) != _texts_in(owner) for action, owner in copies)
     return "error" if is_named or records > 1 else "note"
+
+
+def _texts_in(action: Action) -> list[str]:
+    """The strings of its own result, if that is JSON. Numbers alone may have been rounded to the same."""
+    return list(strings_in(parsed(action.step.output or "")))
 
 
 def _is_elsewhere(action: Action, delivered: set[bytes]) -> bool:

@@ -76,6 +76,8 @@ def _on_the_way(story: Story, action: Action) -> Finding | None:
 def _is_all_that_changed(returned: str, shown: str) -> bool:
     """A mask puts something in its place, and code that picks out a part tidies up after it."""
     left = _in_ascii(returned)
+    if shown.isalnum():  # a code or a number that was picked out of a message
+        return False
     return left.strip() == shown.strip() or (parsed(shown) is not None and parsed(left) == parsed(shown))
 
 

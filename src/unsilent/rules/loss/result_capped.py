@@ -10,7 +10,7 @@ The model was told, which is normal for coding agents, so this is a note. It is 
 straight from the cut result, or never looks again on a question about the whole, and does not say so.
 
 It stays a note when the answer needs none of the rest: the size that the marker states, the first row of a sorted
-result, or a figure printed below the table. What Polars and Node shorten is a warning only on a question about the
+result, or a figure printed beside it. What Polars and Node shorten is a warning only on a question about the
 whole.
 
 ## What to do
@@ -38,6 +38,8 @@ from unsilent.rules.loss._shortfalls import also_in, closing_stages, in_request,
 from unsilent.text.phrasing import counted, head
 
 _PREVIEWERS = ("Polars", "Node's util.inspect")
+_ENDS = ("┘\n", "\n]\n")
+"""Of a drawn table, and of a printed array."""
 _SORTS = ("order by", "sort")
 
 
@@ -116,8 +118,9 @@ def _needs_no_more(answer: str | None, source: Source, text: str, marker: Marker
         return True
     is_sorted = any(word in source.arguments.lower() for word in _SORTS)
     first = tally.records[0].text if tally and is_sorted else ""
-    below = text.rpartition("┘\n")[2] if "┘\n" in text else ""
-    return bool(figures) and any(figures <= set(numbers_in(part)) for part in (first, below))
+    above = text.partition(marker.text)[0] if marker.spec.source == "Polars" else ""
+    below = [text.rpartition(end)[2] for end in _ENDS if end in text]
+    return bool(figures) and any(figures <= set(numbers_in(part)) for part in (first, above, *below))
 
 
 def _what_arrived(source: Source, marker: Marker) -> Tally | None:

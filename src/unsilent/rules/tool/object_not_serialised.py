@@ -12,6 +12,7 @@ and so are errors, files, a debugger's answers and a text that speaks of such a 
 A warning, unless the name may be harmless or may be what another program printed or stored. It is a note:
 
 - for a tool that changes or draws something; but not for a coroutine, which has then never run
+- for a response of status 204, which has no body
 - when the reply repeats the name, or a number that came with it
 - for `undefined`, unless a look-up returned it and the reply does not take it for "there is none"
 - for one `[object Object]` inside a text or a record, and for one Java name that is not of what the tool is named for
@@ -116,7 +117,7 @@ def _may_be_the_data(story: Story, action: Action, name: str) -> bool:
 
 def _severity(story: Story, action: Action, name: str) -> Severity:
     kind = effect_of(action).kind
-    if name == "undefined" and kind != "read":
+    if (name == "undefined" and kind != "read") or name.startswith("<Response [204"):
         return "note"
     acts = kind in ("write", "edit", "finish", "idle") or is_named(action.tool, "drawing")
     may_not_matter = acts and not name.startswith("<coroutine")

@@ -25,7 +25,7 @@ _AWAITS = compiled(
     r"|(?:approval|confirmation)[ _-]?required|等?待审[批核]"
 )
 _COMMA = compiled("[,，;；]")
-_AND = compiled("and|[和及与]")
+_AND = compiled(r"\band\b|[和及与、]")
 _FINAL_DEEDS = frozenset({"cancel", "refund", "pay", "delete", "deploy", "merge"})
 """What is created, sent or booked may be so, and still await approval."""
 _STORING_DEEDS = frozenset({"create", "update"})
@@ -52,8 +52,8 @@ def held_back(report: Report, action: Action, telling: Telling) -> tuple[str, st
 
 def _claimed(report: Report) -> list[str]:
     """In "sent to the first two, 138 is out of service", the record in the later clause is not said to be done."""
-    later = _COMMA.split(report.scope.partition(report.clause)[2])
-    remarks = [part for part in later if any(map(str.isalpha, _AND.sub("", ID.sub("", part))))]
+    later = _COMMA.split(report.scope.partition(report.verb)[2])[1:]
+    remarks = [part for part in later if not _AND.search(part) and any(map(str.isalpha, ID.sub("", part)))]
     return [name for name in report.ids if not any(name in remark for remark in remarks)]
 
 
