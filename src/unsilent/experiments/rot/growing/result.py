@@ -10,7 +10,7 @@ from unsilent.experiments.results import Result
 from unsilent.experiments.rot.growing.gathering import MIN_FAILURES, Band, Gathering
 from unsilent.model.sheets import Cell, Curve, Line, Part, Prose, Sheet, Table
 from unsilent.report.growth import PART_NAMES, SPLIT_NOTE, CallSize, Growth, ThreadGrowth, growth_figure
-from unsilent.text.phrasing import counted, listed
+from unsilent.text.phrasing import counted, first_few
 
 NOT_ROT = "growth alone does not show rot: a long input is no harm while the model still uses it"
 HOW_TO_SHOW = "`unsilent rot compare` and `unsilent rot needle` can show it, and `unsilent why` follows one fact"
@@ -91,8 +91,7 @@ class GrowthResult(Result, frozen=True, kw_only=True):
         if self.runs_without_calls:
             yield f"left out: {counted(self.runs_without_calls, 'run')} with no model call"
         if self.unreadable:
-            more = [f"{len(self.unreadable) - 3:,} more"] * (len(self.unreadable) > 3)
-            yield f"could not be read: {listed([*self.unreadable[:3], *more])}"
+            yield f"could not be read: {first_few(self.unreadable, 3)}"
 
 
 def _size(call: CallSize) -> str:
