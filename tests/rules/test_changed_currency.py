@@ -23,6 +23,7 @@ def test_dollars_told_as_yuan(view):
     assert (finding.severity, finding.tool) == ("warning", "get_price")
     assert finding.message == 'the model changed the currency of an amount: "台灯售价 120 元。"'
     assert finding.cause == "the result has price: 120, currency: USD; 120 元 is that number in another currency"
+    assert "price: 120, currency: USD" in [evidence.excerpt for evidence in finding.evidence]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,9 @@ A result that is little but what a language prints for an object it cannot show:
 `com.shop.Order@1b6d3586` or the name of a .NET collection. What the model's own code or commands print is left alone,
 and so are errors, files, a debugger's answers and a text that speaks of such a name.
 
+Also ten or more rows that all hold their own keys as values, `{"id": "id", "name": "name"}`. A few such rows are a
+note, and so is a result that was encoded as JSON three times or more.
+
 ## Severity
 
 A warning, unless the name may be harmless or may be what another program printed or stored. It is a note:
@@ -30,6 +33,7 @@ from collections.abc import Iterator
 from unsilent.ledger import Ledger
 from unsilent.model import Finding, Severity
 from unsilent.rules.loss._shortfalls import once_per_tool
+from unsilent.rules.tool._misserialised import misserialised
 from unsilent.rules.tool._sequel import sequel_of
 from unsilent.story import Action, Story, stories_of
 from unsilent.story.effects import effect_of, name_parts
@@ -65,6 +69,9 @@ def check(ledger: Ledger) -> Iterator[Finding]:
         for story in stories_of(ledger)
         for action in story.actions
         if (name := _name_in(action)) and name not in action.arguments and _is_meant_as_data(ledger, action)
+    )
+    yield from once_per_tool(
+        found for story in stories_of(ledger) for action in story.actions if (found := misserialised(story, action))
     )
 
 
