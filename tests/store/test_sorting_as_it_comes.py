@@ -116,6 +116,21 @@ def test_events_that_come_one_by_one_make_the_same_runs_as_all_at_once(tmp_path,
     assert sorted(one.head["id"] for one in together) in runs
 
 
+@pytest.mark.parametrize(("between", "runs"), [(7, 8), (8, 10)])
+def test_a_quotation_reaches_as_far_back_one_by_one_as_all_at_once(tmp_path, between, runs):
+    events = [relayed("What of the pump?", LONG), *strangers(between), relayed(f"Put this shortly: {LONG} Thanks.")]
+    one_by_one = sorted_in_parts(tmp_path / "a", events, 1)
+    assert one_by_one == sorted_in_parts(tmp_path / "b", events, len(events)) and len(one_by_one) == runs
+
+
+def test_a_run_that_is_read_for_another_reason_is_not_joined_by_a_quotation_from_afar(tmp_path):
+    first, between = relayed("What of the pump?", LONG), strangers(20)
+    more = [relayed(f"Shorten: {LONG} Thanks."), relayed([user("What of the pump?"), assistant(LONG), user("So?")])]
+    events = [first, *between, *more]
+    in_two = sorted_in_parts(tmp_path / "a", events, 21)
+    assert in_two == sorted_in_parts(tmp_path / "b", events, len(events)) and [more[0].head["id"]] in in_two
+
+
 def test_an_index_is_lent_to_a_call_that_comes_much_later(store):
     texts = [f"The depot number {n} was inspected and its repairs were put at {n * 371} pounds." for n in range(5)]
     for some in ([embedded(*texts), *strangers(12)], strangers(12, "y"), [relayed(f"{texts[3]}\nAnd number 3?")]):

@@ -55,7 +55,7 @@ def within_reach(news: Sequence[Outline], olds: Sequence[Outline], since: float)
     reached.update(old for old in later if not offers.isdisjoint(old.wants))
     # A step in no trace goes with the nearest call.
     reached.update(old for old in (*before, *later) if is_by_place or old.has_loose or _is_twin(old, usages))
-    return reached.union(_quoting(news, olds), _last_in_their_lanes(news, olds, since))
+    return reached.union(_quoting(news, olds), _last_in_their_lanes(news, olds, since), _in_between(news, olds, since))
 
 
 def _roles(steps: Sequence[Step]) -> Iterator[tuple[Step, _Role]]:
@@ -120,6 +120,17 @@ def _quoting(news: Sequence[Outline], olds: Sequence[Outline]) -> Iterator[Outli
             for thread, other in ends[max(place - RECENT_THREADS - 1, 0) : place]:
                 if (outline in new) != (other in new) and quotes_thread(first, thread):
                     yield other if outline in new else outline
+
+
+def _in_between(news: Sequence[Outline], olds: Sequence[Outline], since: float) -> Iterator[Outline]:
+    """A thread joins one that it quotes only if few others came between, so those must be read with it."""
+    for new in (new for new in news if len(new.firsts) > 1):
+        opening, *others = sorted(new.firsts, key=_start)
+        for time in (_start(first) for first in others if not first.trace or first.trace != opening.trace):
+            if time >= since:
+                ended = sorted((old for old in olds if old.latest < time), key=lambda old: old.latest)
+                yield from (old for old in ended[-RECENT_THREADS:] if old.latest >= new.earliest)
+                yield from (old for old in olds if old.earliest < time <= old.latest)
 
 
 def _start(step: Step) -> float:
