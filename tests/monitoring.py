@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -63,16 +63,24 @@ def started(*arguments, env=None):
 
 
 def children_of(process, role):
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    pids = [int(pid) for path in lists for pid in path.read_text().split()]
-    return [pid for pid in pids if Path(f"/proc/{pid}/cmdline").read_text().endswith(f"{role}\0")]
+    threads = os.listdir(f"/proc/{process.pid}/task")
+    pids = [int(pid) for thread in threads for pid in _about(process.pid, f"task/{thread}/children").split()]
+    return [pid for pid in pids if _about(pid, "cmdline").endswith(f"{role}\0")]
+
+
+def state_of(pid):
+    """Such as S for blocked, or Z for ended. Empty if it has gone."""
+    return _about(pid, "stat").rpartition(") ")[2][:1]
 
 
 def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except OSError:
-        return False
+    return state_of(pid) not in ("", "Z")
+
+
+def _about(pid, file):
+    with suppress(OSError):  # a thread or a process may end at any moment
+        return Path(f"/proc/{pid}/{file}").read_text()
+    return ""
 
 
 def samples(text):

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import select
 import shutil
 import subprocess
 import sys
@@ -117,6 +118,32 @@ def test_an_older_client_reads_files_and_leaves_nothing_behind(tmp_path):
 
     through_the_client([str(EXAMPLES)], script, {"TMPDIR": str(temporary)}, mode="legacy")
     assert not list(temporary.iterdir()) and not Path(".unsilent").exists()
+
+
+SIGNALLED_IN_ANOTHER_THREAD = """
+import os, signal, sys, threading, time, unsilent.cli
+
+def signal_this_thread():
+    os.read(int(sys.argv[2]), 1)
+    time.sleep(0.2)  # for the main thread to block
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+threading.Thread(target=signal_this_thread, daemon=True).start()
+unsilent.cli.unsilent(["mcp", sys.argv[1]])
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_signal_that_another_thread_takes_ends_it_and_leaves_nothing_behind(tmp_path):
+    cue, cueing = os.pipe()
+    command = [sys.executable, "-c", SIGNALLED_IN_ANOTHER_THREAD, EXAMPLES, str(cue)]
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0, "pass_fds": [cue]}
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, **options) as server:
+        os.close(cue)
+        with open(cueing, "wb"):
+            server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+            assert select.select([server.stdout], [], [], 120)[0] and list(tmp_path.iterdir())
+        assert (server.wait(60), list(tmp_path.iterdir())) == (0, [])
 
 
 @pytest.mark.services

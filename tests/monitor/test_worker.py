@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import postgres
 import pytest
-from monitoring import check_all, children_of, is_running, lossy, result_of, rules_in, started, until
+from monitoring import WAIT, check_all, children_of, is_running, lossy, result_of, rules_in, started, until
 from server.wire_level import Client, upstream, whole
 from stored_runs import agent_events, event
 from support import assistant, exchange
@@ -22,14 +23,16 @@ from unsilent.store import open_store
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are looked up in /proc")
 
 PLUGIN = """
-import os, time
+import os, signal, time
 
 def moody(run, stories):
     print("a plugin may print")
     if run.user == "crash":
         raise ValueError("out of tea")
     if run.user == "hang":
-        time.sleep(3600)
+        assert 0 < signal.setitimer(signal.ITIMER_REAL, 0.05)[0] <= 100  # its time is nearly up
+        while True:
+            time.sleep(0.1)
     if run.user == "eat":
         bytearray(1 << 30)
     if run.user == "die":
@@ -76,8 +79,26 @@ def test_new_projects_late_spans_and_hanging_calls_and_then_a_clean_stop():
             assert store.counters.all()["runs_checked", ()] == 2
         children = until(lambda: children_of(worker, "keeper")) + children_of(worker, "checker")
         worker.send_signal(signal.SIGINT)
-        assert (worker.communicate(), worker.returncode) == (("", ""), 0)
+        assert (worker.communicate(timeout=WAIT), worker.returncode) == (("", ""), 0)
     assert len(children) == 2 and not any(map(is_running, children))
+
+
+SIGNALLED_AS_IT_WAITS = """
+import contextlib, signal, sys, threading, time, unsilent.cli.worker as command
+
+def signal_it(frame, event, function):
+    if function is time.sleep or frame.f_code is threading.Condition.wait.__code__:
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGTERM)
+
+command.crew = lambda *_: contextlib.nullcontext(sys.setprofile(signal_it))
+command.worker([])
+"""
+
+
+def test_a_signal_stops_it_that_comes_as_it_begins_to_wait():
+    done = subprocess.run([sys.executable, "-c", SIGNALLED_AS_IT_WAITS], capture_output=True, text=True, timeout=WAIT)
+    assert (done.returncode, "checking the runs" in done.stderr) == (0, True)
 
 
 def crashes_after(moods, **monitor):
@@ -86,17 +107,19 @@ def crashes_after(moods, **monitor):
         store.add([step for mood in moods for step in lossy(mood, user=mood)], "app")
         results = {mood: until(lambda mood=mood: result_of(store, mood)) for mood in moods}
         worker.terminate()
-        return results, store.counters.all(), worker.communicate()
+        return results, store.counters.all(), worker.communicate(timeout=WAIT)
 
 
 def test_a_rule_that_crashes_hangs_or_eats_memory_stops_nothing_else():
-    results, counted, (out, err) = crashes_after(["crash", "hang", "eat", "fine"], check_seconds=3, check_megabytes=200)
+    results, counted, (out, err) = crashes_after(
+        ["crash", "hang", "eat", "fine"], check_seconds=100, check_megabytes=200
+    )
     assert {mood: result.severity for mood, result in results.items()} == dict.fromkeys(results, "error") | {
         "hang": None
     }
     assert "ValueError: out of tea (moody.py:7)" in results["crash"].crashes[0]
     assert "MemoryError" in results["eat"].crashes[0] and results["fine"].crashes == ()
-    assert results["hang"].crashes[0].startswith("the check was given up: it took more than 3 seconds")
+    assert results["hang"].crashes[0].startswith("the check was given up: it took more than 100 seconds")
     assert [counted["rule_crashes", (("rule", rule),)] for rule in ("moody", WHOLE_CHECK)] == [2, 1]
     assert out == "" and "out of tea (moody.py:7); first on run crash in " in err
 
@@ -120,8 +143,8 @@ def test_a_servers_worker_starts_with_the_first_run_is_replaced_and_does_not_out
             os.kill(first, signal.SIGKILL)
             store.add(lossy("r"), "app")
             until(lambda: result_of(store, "r"))
-        children = until(lambda: children_of(server, "keeper")) + children_of(server, "checker")
-    assert first not in children
+        children = children_of(server, "checker")
+    assert children and first not in children
     until(lambda: not any(map(is_running, children)))
 
 

@@ -2,10 +2,10 @@
 
 import os
 import shutil
-import signal
 import sys
 import tempfile
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import click
@@ -58,19 +58,13 @@ def mcp(traces: tuple[str, ...], mask: bool, store: Path | None, config: Path | 
             except StoreError as error:
                 raise Refusal(error) from None
         stack.callback(source.close)
-        _end_on_signals(scratch)
         if sys.stdin.isatty():
             tell("waiting for an MCP client on standard input; `unsilent mcp --help` says how to add it to one")
-        serve(Answerer(source, Mask(settings.redact, personal=mask)))
+        serve(Answerer(source, Mask(settings.redact, personal=mask)), partial(_end, scratch))
 
 
-def _end_on_signals(scratch: Path | None) -> None:
+def _end(scratch: Path | None) -> None:
     """An orderly exit would wait for the thread that reads standard input."""
-
-    def end(*_: object) -> None:
-        if scratch:
-            shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, end)
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)

@@ -1,7 +1,7 @@
 """`unsilent worker`."""
 
 import signal
-import threading
+import time
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from unsilent.server.notices import Notices
 from unsilent.store import DEFAULT_PROJECT, StoreError, locate
 from unsilent.store.location import checked_project
 from unsilent.text.phrasing import counted
+
+_WAKE_SECONDS = 0.1
 
 
 @click.command()
@@ -45,11 +47,11 @@ def worker(jobs: int, project: str | None, store: str | None, config: Path | Non
         plan = Plan(location=locate(store, only or DEFAULT_PROJECT), settings=settings_from(config), only_project=only)
     except StoreError as error:
         raise Refusal(error) from None
-    notices, stop = Notices(), threading.Event()
+    notices, signals = Notices(), list[int]()  # a handler that set an event could wait for this thread's own lock
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda received, _: signals.append(received))
     with crew(plan, jobs, notices.add):
         tell(f"checking the runs of {plan.location}, with {counted(jobs, 'worker')}")
-        while not stop.wait(1):  # on Windows, a wait without an end takes no signal
-            pass
+        while not signals:
+            time.sleep(_WAKE_SECONDS)
     notices.show_totals()
