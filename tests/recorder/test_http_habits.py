@@ -146,3 +146,27 @@ def test_the_clients_look_the_same_and_nothing_is_left_over(run):
     assert shown["signature"] == ["self", "chunk_size", "decode_unicode"]
     assert shown["lines"] == [FIRST.decode().strip(), "", "data: [DONE]", ""]
     assert shown["left over"] == 0
+
+
+def test_a_finaliser_may_close_an_aiohttp_reader_that_is_collected_with_it(tmp_path):
+    source = """
+        import asyncio, gc, unittest.mock, aiohttp
+        from _unsilent_recorder.hooks.http import aiohttp_reader
+
+        class Owner:
+            def __del__(self):
+                self.reader.set_exception(aiohttp.ClientConnectionError("closed"))
+                print(self.reader.exception())
+
+        async def main():
+            gc.disable()
+            reader = aiohttp.StreamReader(unittest.mock.Mock(), 1 << 16, loop=asyncio.get_running_loop())
+            aiohttp_reader.watch(reader, unittest.mock.Mock())
+            print(type(reader) is aiohttp.StreamReader)
+            reader.__del__()  # the collector calls those of a cycle in any order
+            Owner().reader = reader
+
+        asyncio.run(main())
+    """
+    done = probed(tmp_path, source)
+    assert (done.stdout, done.stderr) == ("False\nclosed\n", "")

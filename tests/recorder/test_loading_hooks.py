@@ -99,3 +99,9 @@ def test_a_module_is_hooked_that_one_thread_imports_while_another_loads_the_hook
         print(json.dumps(hasattr(sys.modules[name].SQLDatabase.run, "__wrapped__")))
     """
     assert probed(tmp_path, source).json()
+
+
+def test_a_module_that_is_run_from_a_folder_with_a_frameworks_name_has_its_own_loader(tmp_path):
+    (tmp_path / "agents").mkdir()
+    write_program(tmp_path, "print(type(__loader__).__name__, __spec__.loader is __loader__)", "agents/main.py")
+    assert probed(tmp_path, command=[sys.executable, "-m", "agents.main"]).stdout == "SourceFileLoader True\n"

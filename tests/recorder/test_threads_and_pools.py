@@ -87,3 +87,20 @@ future = weakref.ref(future)
 print(future())
 """
     assert probed(tmp_path, source).stdout == "['run', '<lambda>']\nNone\n"
+
+
+def test_a_dropped_coroutine_leaves_the_run_alone_in_which_it_is_collected(tmp_path):
+    source = """
+import contextvars, gc, types
+
+async def dropped():
+    with scope.within(scope.Scope(scope.Run("dropped"))):
+        await types.coroutine(lambda: (yield))()
+
+contextvars.Context().run((coroutine := dropped()).send, None)
+with run("bystander"):
+    del coroutine
+    gc.collect()
+    mark("after")
+"""
+    assert runs_of_marks(probed(tmp_path, PRELUDE + source)) == {"after": "bystander"}

@@ -23,7 +23,7 @@ from server.wire_level import (
 )
 
 from unsilent.formats.events import read_events
-from unsilent.server import background
+from unsilent.server import background, notices
 
 PIECES = [event("一"), event("二"), event(stop="stop"), b"data: [DONE]\n\n"]
 
@@ -188,6 +188,14 @@ def test_a_failing_store_fails_no_call(capsys):
         "unsilent: events were not stored: disk full",
         "unsilent: events were not stored: disk full (4 in all)",
     ]
+
+
+def test_a_notice_may_come_while_the_totals_are_shown(monkeypatch):
+    said, counted = [], notices.Notices()
+    counted.add("early", 2)
+    monkeypatch.setattr(notices, "_say", lambda text: said.append(text) or counted.add("late"))
+    counted.show_totals()
+    assert said == ["early (2 in all)", "late"]
 
 
 def test_stopping_records_the_calls_under_way(monkeypatch):

@@ -106,7 +106,7 @@ class _Finder:
         finally:
             self._finding.discard(name)
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = _Loader(spec.loader)  # type: ignore[assignment]
+            spec.loader = _Loader(spec)  # type: ignore[assignment]
         return spec
 
 
@@ -114,10 +114,12 @@ _finder = _Finder()
 
 
 class _Loader:
-    def __init__(self, real: Any) -> None:
-        self._real = real
+    def __init__(self, spec: Any) -> None:
+        self._spec, self._real = spec, spec.loader
 
     def __getattr__(self, name: str) -> Any:
+        if name == "get_code" and sys._getframe(1).f_globals.get("__name__") == "runpy":  # it runs the code itself
+            self._spec.loader = self._real
         return getattr(object.__getattribute__(self, "_real"), name)  # a copy that is still empty has none
 
     @_skipped_by_warnings
