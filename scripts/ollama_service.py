@@ -4,8 +4,8 @@
 """
 
 import os
+import runpy
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -37,6 +37,7 @@ PARAMETER num_thread 1
 START_SECONDS = 60
 # Loopback must not go through a proxy that the environment names.
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+held_port = runpy.run_path(str(Path(__file__).with_name("ports.py")))["held_port"]
 
 
 class SetupFailed(Exception):
@@ -73,12 +74,6 @@ def _weights() -> Path:
     return folder
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 def _wait_for(url: str, server: subprocess.Popen) -> None:
     deadline = time.monotonic() + START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
@@ -91,9 +86,13 @@ def _wait_for(url: str, server: subprocess.Popen) -> None:
 @contextmanager
 def running() -> Iterator[str]:
     """Yield the base URL of a private server that has `MODEL`. Its debug log is `LOG`."""
-    home = SERVICES / "home"
+    with held_port() as port:
+        yield from _serving(f"127.0.0.1:{port}")
+
+
+def _serving(address: str) -> Iterator[str]:
+    ollama, home = _ollama(), SERVICES / "home"
     home.mkdir(parents=True, exist_ok=True)
-    ollama, address = _ollama(), f"127.0.0.1:{_free_port()}"
     own = {
         "HOME": str(home),
         "USERPROFILE": str(home),

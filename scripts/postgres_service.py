@@ -10,21 +10,22 @@
 
 import itertools
 import os
+import runpy
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psycopg
 
 ROLE = "unsilent"
 START_SECONDS = 60
+held_port = runpy.run_path(str(Path(__file__).with_name("ports.py")))["held_port"]
 
 
 class SetupFailed(Exception):
@@ -77,9 +78,8 @@ class Postgres:
             nobody = pwd.getpwnam("nobody")
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
             self._as_owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self._holding = ExitStack()
+        self.port = self._holding.enter_context(held_port())
 
     def __enter__(self) -> "Postgres":
         try:
@@ -95,6 +95,7 @@ class Postgres:
 
     def __exit__(self, *_: object) -> None:
         self._signal(signal.SIGQUIT)
+        self._holding.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def url(self, database: str = "postgres") -> str:

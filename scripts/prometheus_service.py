@@ -7,9 +7,9 @@
 
 import json
 import os
+import runpy
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -28,6 +28,7 @@ START_SECONDS = 120
 _PACKAGES = ("prometheus", "prometheus-alertmanager")
 _NAMES = {"alertmanager": ("prometheus-alertmanager", "alertmanager")}
 _LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+held_port = runpy.run_path(str(Path(__file__).with_name("ports.py")))["held_port"]
 
 
 class SetupFailed(Exception):
@@ -89,9 +90,10 @@ class Monitoring:
     def __enter__(self) -> "Monitoring":
         with ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="unsilent-prometheus-")))
+            ports = [stack.enter_context(held_port()) for _ in range(2)]
             routing = {"route": {"receiver": "nobody"}, "receivers": [{"name": "nobody"}]}
             options = ("--storage.path=alerts", "--cluster.listen-address=")
-            self.alertmanager = stack.enter_context(self._started("alertmanager", routing, *options))
+            self.alertmanager = stack.enter_context(self._started("alertmanager", ports[0], routing, *options))
             config = {
                 "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
                 "rule_files": [str(RULES)],
@@ -99,7 +101,7 @@ class Monitoring:
                 "scrape_configs": [self._job],
             }
             options = ("--storage.tsdb.path=data", "--rules.alert.resend-delay=1s")
-            self.prometheus = stack.enter_context(self._started("prometheus", config, *options))
+            self.prometheus = stack.enter_context(self._started("prometheus", ports[1], config, *options))
             self._stack = stack.pop_all()
         return self
 
@@ -115,11 +117,9 @@ class Monitoring:
         return json.loads(_get(self.alertmanager, "/api/v2/alerts"))
 
     @contextmanager
-    def _started(self, name: str, config: object, *options: str) -> Iterator[str]:
+    def _started(self, name: str, port: int, config: object, *options: str) -> Iterator[str]:
         executable, log = program(name), self._folder / f"{name}.log"
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        address = f"127.0.0.1:{port}"
         (self._folder / f"{name}.yml").write_text(json.dumps(config))
         command = [executable, f"--config.file={name}.yml", f"--web.listen-address={address}", *options]
         with log.open("wb") as file, subprocess.Popen(command, cwd=self._folder, stdout=file, stderr=file) as process:

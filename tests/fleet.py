@@ -3,17 +3,18 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from itertools import count, cycle
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor, SpanExportResult
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+from running import held_port
 
 PATIENCE = 180
 
@@ -52,13 +53,20 @@ class Process:
         self._process.terminate()
         return self._process.wait(PATIENCE)
 
+    def close(self):
+        self.kill()
+
 
 class Node(Process):
     def __init__(self, folder, store, workers, *arguments, **options):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        self._holding = ExitStack()
+        port = self._holding.enter_context(held_port())
         self.url = f"http://127.0.0.1:{port}"
         super().__init__(folder, store, "serve", "--port", str(port), "--workers", str(workers), *arguments, **options)
+
+    def close(self):
+        with self._holding:
+            super().close()
 
 
 def lossy_run():

@@ -1,6 +1,7 @@
 """`unsilent run` as a user starts it, and what it left in the store."""
 
 import os
+import runpy
 import subprocess
 import sys
 import time
@@ -12,6 +13,7 @@ from unsilent.report import Report
 from unsilent.store import open_store
 
 UNSILENT = [sys.executable, "-m", "unsilent"]
+held_port = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "ports.py"))["held_port"]
 
 
 def environment(folder, extra=None):

@@ -232,14 +232,15 @@ def test_an_alert_outlives_kill_9_in_the_middle_of_its_request(chat):
         with started("worker") as worker:
             until(lambda: chat.requests["webhook"])
             children = children_of(worker, "keeper") + children_of(worker, "checker")
-            for pid in (worker.pid, *children):
+            worker.send_signal(signal.SIGSTOP)  # it must replace none, and none must end for want of it
+            for pid in (*children, worker.pid):
                 os.kill(pid, signal.SIGKILL)
         chat.script["webhook"].clear()
         assert children and count(store, "waiting") == 1
         with started("worker") as worker:
             until(lambda: count(store, "sent"))
             worker.terminate()
-            worker.wait()
+            worker.wait(60)
     assert len({request.headers["webhook-id"] for request in chat.requests["webhook"]}) == 1
     assert chat.shown["webhook"][-1].json["data"]["run"] == "first"
 

@@ -40,6 +40,11 @@ def test_two_clicks_lead_from_the_list_to_the_missing_records(page, visit, site)
         ("frameworks/langchain-trim-messages-lossy", ["50 records", "20 records"], "30 records lost here"),
         ("frameworks/langchain-summarization-lossy", ["48 records", "24 records"], "24 records lost here"),
         ("frameworks/langchain-sql-string-length-lossy", ["14 records", "12 records"], "2 records lost here"),
+        (
+            "frameworks/langchain-approx-tokens-chinese-lossy",
+            ["4,621 tokens", "4,096 tokens"],
+            "About 525 tokens lost here",
+        ),
     ],
 )
 def test_the_picture_has_the_counts_of_the_finding(page, visit, site, trace, amounts, callout):
@@ -54,6 +59,17 @@ def test_a_clean_run_shows_what_arrived_and_does_not_call_the_answer_right(page,
     expect(main).to_contain_text("This does not show that the answer is right")
     expect(page.locator(".flow .amount")).to_have_text(["50 records", "50 records"])
     expect(page.locator(".callout")).to_have_count(0)
+
+
+def test_a_run_with_no_content_gets_no_tick_and_says_why_once(page, visit, site):
+    main = visit(site)
+    page.locator("input[type=file]").set_input_files(
+        TRACES / "frameworks/langchain-no-content-captured-clean/otlp.json.gz"
+    )
+    expect(page.locator(".all-clear .severity")).to_have_class("severity unknown")
+    expect(page.locator(".all-clear p")).not_to_contain_text("could not be checked")
+    main.locator(".step-ref").first.click()
+    expect(page.locator(".panel .notice")).to_have_count(1)
 
 
 def test_chinese_is_shown_decoded(page, visit, site):
@@ -158,7 +174,7 @@ def test_a_fix_is_recorded_and_shown_on_the_same_failure_in_another_run(page, vi
 def test_the_keyboard_alone_reaches_a_loss_and_turns_the_steps(page, visit, site):
     visit(site)
     page.keyboard.press("/")
-    page.keyboard.type("套餐")
+    page.keyboard.insert_text("套餐")
     expect(page.locator("tbody tr")).to_have_count(1)
     for key in ("Escape", "j", "Enter"):
         page.keyboard.press(key)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import postgres
@@ -43,7 +43,7 @@ def hook(tmp_path, monkeypatch):
 @pytest.fixture
 def started():
     with ExitStack() as stack:
-        yield lambda process: stack.callback(process.kill) and process
+        yield lambda process: stack.enter_context(closing(process))
 
 
 def alerts_by_run(hook):

@@ -50,7 +50,7 @@ def test_the_first_lossy_run_reaches_alertmanager_once_from_two_nodes(tmp_path, 
         assert requests.post(f"http://{nodes[1]}/v1/traces", trace, headers=json).ok
         [alert] = until(monitoring.alerts)
         until(lambda: monitoring.query("unsilent_lost_records_total") == [30, 30])
-        assert monitoring.query("unsilent:lost_records:new10m") == [30]
+        until(lambda: monitoring.query("unsilent:lost_records:new10m") == [30])
         promtool("check", "metrics", input=requests.get(f"http://{nodes[0]}/_metrics").text)
     assert (alert["labels"]["alertname"], alert["labels"]["project"]) == ("UnsilentRecordsLost", "default")
     assert alert["annotations"]["summary"] == "default: 30 records were at the source and not in the request"

@@ -85,8 +85,9 @@ async def send(name, body=BODY, path="/v1/chat/completions", method="POST", time
         limit = library.ClientTimeout(sock_read=timeout)
         return Reply(await session.request(method, url, data=body, headers=headers, timeout=limit))
     if CLIENT == "requests":
-        return Reply(session.request(method, url, data=body, headers=headers, timeout=timeout, stream=True))
-    request = session.build_request(method, url, content=body, headers=headers, timeout=timeout)
+        return Reply(session.request(method, url, data=body, headers=headers, timeout=(60, timeout), stream=True))
+    limit = library.Timeout(60, read=timeout)
+    request = session.build_request(method, url, content=body, headers=headers, timeout=limit)
     response = session.send(request, stream=True, follow_redirects=True)
     return Reply(await response if IS_ASYNC else response)
 
@@ -155,7 +156,7 @@ async def streams():
         kept.extend([reply, chunks := reply.chunks()])
         results[name] = await read_until(chunks, text)
         heard.append(f"read {name}")
-    await fetch("stalled", STREAMED, timeout=1)
+    await fetch("stalled", STREAMED, timeout=2)
     if CLIENT != "aiohttp-async":  # its connection keeps the response alive
         await send("forgotten", STREAMED)
         gc.collect()

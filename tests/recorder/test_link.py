@@ -47,6 +47,8 @@ def test_what_is_no_frame_is_refused(data):
 def test_threads_forks_and_signal_handlers_all_get_their_steps_out_whole(tmp_path):
     source = """
 import os, signal, threading
+from _unsilent_recorder import link
+link.MAX_WAIT = 60
 def work(name):
     for n in range(100):
         steps.emit("source", name, output="x" * 20_000)
@@ -57,10 +59,17 @@ if not (child := os.fork()):
     work("child")
     os._exit(0)
 ticks = []
-signal.signal(signal.SIGALRM, lambda *_: (ticks.append(1), steps.emit("source", "handler", output="x" * 20_000)))
-signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+def tick(*_):
+    ticks.append(1)
+    steps.emit("source", "handler", output="x" * 20_000)
+    signal.setitimer(signal.ITIMER_REAL, pause)  # only now, or handlers would pile up while one waits for the lock
+pause = 0.002
+signal.signal(signal.SIGALRM, tick)
+tick()
 work("main")
+pause = 0
 signal.setitimer(signal.ITIMER_REAL, 0)
+signal.signal(signal.SIGALRM, lambda *_: None)
 [thread.join() for thread in threads]
 os.waitpid(child, 0)
 print(len(ticks))

@@ -182,6 +182,8 @@ def test_ctrl_c_on_a_terminal_reaches_the_program_once(tmp_path):
         read_until(b"ready True")
         os.write(ours, b"typed\n")
         read_until(b"read typed")
+        # Until we know that the program has started, we pass on every signal. Our first thread starts after that.
+        wait_until(lambda: sys.platform != "linux" or len(os.listdir(f"/proc/{process.pid}/task")) > 1)
         # While we are stopped, a second Ctrl-C of ours cannot merge with the terminal's.
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)

@@ -35,15 +35,21 @@ def test_record_alone_stores_a_run_and_checks_it(tmp_path):
 
 def test_findings_reach_the_callback_once_also_after_an_error_a_fork_and_at_exit(tmp_path):
     source = """
-    import warnings
+    import logging, warnings
     warnings.simplefilter("ignore", DeprecationWarning)  # of forking with threads
     told = threading.Semaphore(0)
 
     def tell(report):
         for run in report.runs:
             print(json.dumps([run.user, run.session, [finding.rule for finding in run.findings]]), flush=True)
-        told.release()
         raise OSError("the pager is down")
+
+    class Telling(logging.StreamHandler):
+        def emit(self, record):
+            super().emit(record)
+            told.release()  # a fork in the middle of the writing would inherit the stream's lock
+
+    logging.getLogger("unsilent").addHandler(Telling())
 
     unsilent.init(on_findings=print, store="kept")
     unsilent.init(on_findings=tell)

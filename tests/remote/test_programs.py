@@ -2,7 +2,6 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import pytest
 import secrets_made_up
 from probing import write_program
 from remote.serving import WAIT, WRITE, served
-from running import UNSILENT, run, wait_until
+from running import UNSILENT, held_port, run, wait_until
 from sdk_programs import model, program, run_alone
 from stored_runs import as_json, cli
 
@@ -55,13 +54,10 @@ def serve(port):
 
 @pytest.fixture
 def port(monkeypatch):
-    """Ours while nothing listens on it, so that no other program can take it."""
-    with socket.socket() as held:
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        held.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("UNSILENT_SERVER", f"http://127.0.0.1:{held.getsockname()[1]}")
+    with held_port() as port:
+        monkeypatch.setenv("UNSILENT_SERVER", f"http://127.0.0.1:{port}")
         monkeypatch.setenv("UNSILENT_TOKEN", WRITE)
-        yield held.getsockname()[1]
+        yield port
 
 
 def stored():

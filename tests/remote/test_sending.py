@@ -5,6 +5,7 @@ import os
 import random
 import socket
 import stat
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -39,13 +40,16 @@ def server():
 
 @contextmanager
 def sending(url, token=WRITE, origin="app.py #1"):
-    said = []
+    said, others = [], set(threading.enumerate())
     sender = Sender(Server.to_write(url, token), Settings(), origin, said.append)
+    couriers = [thread for thread in set(threading.enumerate()) - others if thread.name == "unsilent-courier"]
     sender.said = said
     try:
         yield sender
     finally:
         sender.close(0)
+        for courier in couriers:  # as at the end of a process: its last try must not meet the test's next step
+            wait_until(lambda courier=courier: courier not in threading.enumerate())
 
 
 def send(url, events, token=WRITE, seconds=WAIT):
@@ -158,7 +162,10 @@ def test_a_proxy_from_the_environment_is_used_but_not_for_loopback(server, monke
 
 def test_a_server_that_never_answers_does_not_hold_the_end_up():
     with socket.create_server(("127.0.0.1", 0)) as deaf:
-        [last], _ = send(f"http://127.0.0.1:{deaf.getsockname()[1]}", agent_events("run1"), seconds=0.1)
+        sender = Sender(Server.to_write(f"http://127.0.0.1:{deaf.getsockname()[1]}", WRITE), Settings(), "app", len)
+        sender.submit(agent_events("run1"))
+        [last] = sender.flush(0.1)
+        sender.close(0)
     assert (last.startswith("5 of the events have not reached"), len(spooled())) == (True, 1)
 
 

@@ -158,7 +158,10 @@ def test_asking_for_usage_changes_nothing_else(asking):
 
 @pytest.mark.parametrize("ending", ["process.exit(3)", "process.kill(process.pid, 'SIGKILL')"])
 def test_a_large_call_survives_a_sudden_end(tmp_path, model, ending):
-    [step] = run(tmp_path, f"ask('字'.repeat(1e6)).then(() => {ending});", model).steps()
+    # The hook's clock stands still, so that it waits for a collector that a busy machine holds up.
+    first = write_program(tmp_path, "process.hrtime.bigint = () => 1n", "first.cjs")
+    options = {"NODE_OPTIONS": f'--require "{first}" --require "{HOOK / "preload.cjs"}"'}
+    [step] = run(tmp_path, f"ask('字'.repeat(1e6)).then(() => {ending});", model | options).steps()
     assert json.loads(step["request"])["messages"][0]["content"] == "字" * 1_000_000
     assert "done" in step["response"]
 

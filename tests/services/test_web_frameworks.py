@@ -18,8 +18,8 @@ pytestmark = pytest.mark.services
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 HEADERS = {"X-User-Id": "张三".encode(), "x-request-id": "r1", "traceparent": f"00-{TRACE}-00f067aa0ba902b7-01"}
-UVICORN = ["-m", "uvicorn", "--fd", "{fd}", "--lifespan", "off"]
-GUNICORN = ["-m", "gunicorn", "--bind", "fd://{fd}"]
+UVICORN = ["-m", "uvicorn", "--fd", "{fd}", "--lifespan", "off", "--timeout-keep-alive", "600"]
+GUNICORN = ["-m", "gunicorn", "--bind", "fd://{fd}", "--keep-alive", "600", "--timeout", "600"]
 WERKZEUG = (
     "import apps, werkzeug.serving as s; s.make_server('127.0.0.1', 0, apps.flask(), True, fd={fd}).serve_forever()"
 )

@@ -4,7 +4,6 @@ import json
 import os
 import runpy
 import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from frameworks import PROGRAMS, frameworks_environment, frameworks_python
+from running import held_port
 
 from unsilent.model import Settings
 from unsilent.store import Selection, open_store
@@ -109,10 +109,14 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def test_two_hundred_users_on_two_workers(tmp_path):
+@pytest.fixture
+def port():
+    with held_port() as port:
+        yield port
+
+
+def test_two_hundred_users_on_two_workers(tmp_path, port):
     shutil.copy(PROGRAMS / "web" / "support_desk.py", tmp_path)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     uvicorn = f"-m uvicorn support_desk:app --port {port} --workers 2 --timeout-keep-alive 600 --no-access-log"
     uvicorn += " --timeout-worker-healthcheck 120"
     command = [sys.executable, "-m", "unsilent", "run", "--store", "store", "--", frameworks_python(), *uvicorn.split()]

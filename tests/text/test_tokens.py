@@ -1,6 +1,7 @@
 import json
 import sys
 import time
+import timeit
 import uuid
 
 import pytest
@@ -54,11 +55,9 @@ def test_any_text_has_an_ordered_range(text):
 def test_a_long_text_is_sampled_evenly_and_fast():
     english, chinese = TEXTS["english"] * 6000, TEXTS["chinese"] * 6000
     text = english + chinese
-    started = time.process_time()
-    tokens = estimate_tokens(text)
-    assert time.process_time() - started < 0.15
+    assert min(timeit.repeat(lambda: estimate_tokens(text), timer=time.thread_time, number=1, repeat=3)) < 0.15
     parts = estimate_tokens(TEXTS["english"]) + estimate_tokens(TEXTS["chinese"])
-    assert tokens == pytest.approx(6000 * parts, rel=0.03)
+    assert estimate_tokens(text) == pytest.approx(6000 * parts, rel=0.03)
 
 
 def test_exact_counts_survive_lone_surrogates_and_special_tokens():

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from monitoring import state_of, until
 from stored_runs import ROWS, agent_events, as_json, cli, keep
 from support import Agent
 
@@ -93,7 +94,7 @@ def test_a_crash_or_a_killed_worker_costs_only_its_input():
     assert not multiprocessing.active_children()
 
 
-@POSIX
+@pytest.mark.skipif(sys.platform != "linux", reason="the process is looked up in /proc")
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_ends_everything_quietly():
     import pty
 
@@ -102,10 +103,11 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_ends_everything_quietly():
     command = [sys.executable, "-m", "unsilent", "check", "traces", "pipe", "-j", "2"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, start_new_session=True) as process:
         os.close(terminal)
-        with open("pipe", "wb"):  # it is now waiting for its last input
+        with open("pipe", "wb"):  # its last input
+            until(lambda: state_of(process.pid) == "S")  # a signal that comes just before it blocks is put off
             os.killpg(process.pid, signal.SIGINT)
-            assert process.stdout.read() == b""  # which ends when the last process that shares it has
-        assert process.wait() == 1
+            assert process.communicate(timeout=60)[0] == b""  # which ends when the last process that shares it has
+        assert process.returncode == 1
     with open(reader, "rb", buffering=0) as screen:
         shown = screen.read(1 << 16)
     assert b"checking" in shown and b"/8" in shown and b"Traceback" not in shown

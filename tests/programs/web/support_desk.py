@@ -9,7 +9,8 @@ from fastapi.responses import StreamingResponse
 from openai import AsyncOpenAI, OpenAI
 
 app = FastAPI()
-client, async_client = OpenAI(max_retries=0), AsyncOpenAI(max_retries=0)
+# By default they wait 5 seconds to connect, and one turn of a loop with 150 new requests may take longer.
+client, async_client = OpenAI(max_retries=0, timeout=600), AsyncOpenAI(max_retries=0, timeout=600)
 shop = httpx.Client(base_url=os.environ["OPENAI_BASE_URL"], timeout=120)
 async_shop = httpx.AsyncClient(base_url=os.environ["OPENAI_BASE_URL"], timeout=120)
 TOOLS = [{"type": "function", "function": {"name": "list_orders", "parameters": {"type": "object"}}}]
