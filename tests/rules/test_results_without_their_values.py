@@ -50,7 +50,7 @@ def logged(text, exception=None):
 def test_what_a_promise_or_a_map_becomes(result, tool, said, node):
     [finding] = run(result, said, asked="有缺货吗？", tool=tool, node=node)
     assert (finding.severity, finding.rule, finding.tool) == ("note", "empty-result", tool)
-    assert finding.message.endswith(f"may be a result of {tool} that was not serialised")
+    assert finding.message.endswith(f"`: {tool} found nothing, or returned a promise or a Map")
     assert "Promise.all" in finding.help
 
 

@@ -121,7 +121,7 @@ def _finding(ledger: Ledger, lookups: list[Action], answer: Speech) -> Finding |
         cited.append(error_evidence(log))
     elif (is_none or is_answer) and _may_be_unserialised(last) and (is_none or effect_of(last).kind == "read"):
         shown = head(outcome_of(last).text, 30)
-        message = f"the model answered from `{shown}`, which may be a result of {last.tool} that was not serialised"
+        message = f"the model answered from `{shown}`: {last.tool} found nothing, or returned a promise or a Map"
         cause = "`JSON.stringify` writes `{}` for a promise, a `Map`, a `Set` and an `Error`, as for an empty object"
         help = "await the result, or `Promise.all` for a list, and turn a `Map` or a `Set` into an array"
     elif is_none and not effect_of(last).command and outcome_of(last).text in _BLANK:
