@@ -13,10 +13,11 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from figures import Figure, judged
+from msgspec.structs import replace
 
 from unsilent.model import Event, Settings
 from unsilent.monitor.checking import check_events
@@ -26,26 +27,35 @@ SERVICE = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "chromium_s
 TARGET = 3
 FEW_RUNS, FEW_STEPS = 100, 20
 ORDERS = json.dumps([{"id": f"ORD-{n}", "customer": f"customer {n * 37}", "total": n * 13.5} for n in range(1, 51)])
+FINISHED = ".timeline:has(.step-row):not(:has(.under-way))"
 # What is timed: its name, its address, what shows that it is drawn, and whether the target applies.
+# With no address, the clock of the view before runs on.
 VIEWS = [
     ("the list", "runs", ".runs tbody tr:nth-child(50)", True),
     ("the list, filtered", "runs?severity=error", ".runs tbody tr:nth-child(10)", True),
     ("a run's diagnosis", "runs/agent", ".flow .callout", True),
     ("its timeline", "runs/agent/timeline", ".step-row", True),
     ("the step of its problem, at once", "runs/agent/steps/{last}", ".message", True),
-    ("any other step, at once", "runs/agent/steps/3?show=all", ".message", False),
+    ("any other step, at once", "runs/agent/steps/3?show=all", ".message", True),
+    ("that step, with the rows beside it", None, FINISHED, False),
     ("its next step", "runs/agent/steps/15?show=all", ".message", False),
     ("the causes", "causes", ".causes tbody tr", False),
     ("the trends", "trends", ".column", False),
 ]
-# What a check kept is found only by the whole id. This needs a server of its own, which has not read the run.
-UNCHECKED = [("a run's diagnosis, unchecked", "runs/agen", ".flow .callout", False)]
+# Each of these needs a server of its own, which has not read the run.
+LATE = [("a step near the end, at once", "runs/agent/steps/{late}?show=all", ".message", True)]
+UNCHECKED = [
+    ("an unchecked run's heading", "runs/agent", ".run-head", False),
+    ("an unchecked run's diagnosis", None, ".flow .callout", True),
+]
 DRAW = """async ([address, drawn]) => {
   const until = async (holds) => { while (!holds()) await new Promise((done) => setTimeout(done, 1)); };
-  location.hash = "#/nowhere";
-  await until(() => document.querySelector("main .empty"));
-  const started = performance.now();
-  location.hash = `#/${address}`;
+  if (address) {
+    location.hash = "#/nowhere";
+    await until(() => document.querySelector("main .empty"));
+    window.started = performance.now();
+    location.hash = `#/${address}`;
+  }
   await until(() => document.querySelector(drawn) || performance.now() - started > 300_000);
   await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   return document.querySelector(drawn) && performance.now() - started;
@@ -102,6 +112,18 @@ def recheck(folder):
         store.checks.put(entry, check_events(store.events(entry.id), entry, time.time(), Settings()).result)
 
 
+@contextmanager
+def unchecked(folder):
+    """As after an upgrade: other rules made its result."""
+    with open_store(folder / ".unsilent", Settings()) as store:
+        listed = store.listing.one("agent")
+        store.checks.put(listed.entry, replace(listed.result, fingerprint="older"))
+        try:
+            yield
+        finally:
+            store.checks.put(listed.entry, listed.result)
+
+
 def one_step(number, at):
     head = {"kind": "tool", "id": f"t{number}", "run": f"run-{number}", "name": "look_up", "started": at, "ended": at}
     return Event(head | {"tags": {"user": f"user-{number % 5000}"}}, {"output": b"nothing new"})
@@ -115,7 +137,7 @@ def measure(browser, folder, steps, views):
         page.get_by_text("Nothing has this address").wait_for()
         page.evaluate(DRAW, ["runs/whole", ".flow"])  # the server imports its rules on first use
         for name, address, drawn, _ in views:
-            if not (took := page.evaluate(DRAW, [address.format(last=steps + 1), drawn])):
+            if not (took := page.evaluate(DRAW, [address and address.format(last=steps + 1, late=steps - 3), drawn])):
                 sys.exit(f"{name} was not drawn: {page.locator('main').inner_text()[:300]}")
             yield name, took
 
@@ -137,15 +159,17 @@ def main():
                 recheck(folder)
         with SERVICE["chromium"]() as browser:
             for folder, steps in ((small, FEW_STEPS), (large, given.steps)) * given.rounds:
-                for views in (VIEWS, UNCHECKED):
-                    for name, took in measure(browser, folder, steps, views):
-                        times[name, folder].append(took)
+                taken = [*measure(browser, folder, steps, VIEWS), *measure(browser, folder, steps, LATE)]
+                with unchecked(folder):
+                    taken += measure(browser, folder, steps, UNCHECKED)
+                for name, took in taken:
+                    times[name, folder].append(took)
     print(f"ms, for {given.runs:,} runs and {given.steps:,} steps; small is {FEW_RUNS} runs and {FEW_STEPS} steps")
     median = {key: statistics.median(values) for key, values in times.items()}
     return judged(
         [
             Figure(name, median[name, large], "small", median[name, small], TARGET if is_judged else None)
-            for name, _, _, is_judged in VIEWS + UNCHECKED
+            for name, _, _, is_judged in VIEWS + LATE + UNCHECKED
         ]
     )
 

@@ -102,12 +102,12 @@ def everyday(now):
     ]
 
 
-def fill(folder, events, sheet=None):
+def fill(folder, events, sheet=None, origin="python app.py #1", **settings):
     """Stores and checks them. Returns the sheet's id."""
     with open_store(folder / ".unsilent", Settings()) as store:
-        store.add(events, "python app.py #1")
+        store.add(events, origin)
         store.find("")
-        while check_due(store, Settings(), quiet=0):
+        while check_due(store, Settings(**settings), quiet=0):
             pass
         return sheet and store.add_sheet(sheet, b"{}")
 
@@ -115,6 +115,14 @@ def fill(folder, events, sheet=None):
 def fill_everyday(folder):
     (folder / "unsilent.toml").write_text("[windows]\ntest = 8192\n")
     return fill(folder, everyday(time.time()), every_part())
+
+
+def fill_long(folder):
+    """Two runs that count as long. One was checked under other settings than the server's."""
+    at = time.time() - 900
+    logs = [event("log", f"log{n}", "outdated", {"output": "waiting"}, started=at, ended=at) for n in range(200)]
+    fill(folder, [*lossy("outdated", at=at), *logs], origin="old.jsonl #1", windows={"other": 8192})
+    fill(folder, wired("long", long_agent(200, history=last(9)), at))
 
 
 def fill_hostile(folder):

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from page_scenes import fill_everyday, fill_hostile
+from page_scenes import fill_everyday, fill_hostile, fill_long
 from playwright.sync_api import expect
 
 SERVICE = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "chromium_service.py"))
@@ -43,6 +43,11 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="package")
 def hostile_site(tmp_path_factory):
     yield from _site(tmp_path_factory.mktemp("hostile"), fill_hostile)
+
+
+@pytest.fixture(scope="package")
+def long_site(tmp_path_factory):
+    yield from _site(tmp_path_factory.mktemp("long"), fill_long)
 
 
 @pytest.fixture
@@ -114,10 +119,12 @@ def visit(page):
     return open_
 
 
-_GO = """async (address) => {
+_GO = """(address) => new Promise(async (drawn, failed) => {
+  const deadline = setTimeout(() => failed(new Error(`${address} was not drawn`)), 120_000);
   if (location.hash !== address) await new Promise((done) => {
     addEventListener("hashchange", done, { once: true });
     location.hash = address;
   });
   while (document.querySelector("main[aria-busy]")) await new Promise((done) => setTimeout(done, 10));
-}"""
+  drawn(clearTimeout(deadline));
+})"""

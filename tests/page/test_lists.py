@@ -32,6 +32,11 @@ def test_each_filter_narrows_the_list_and_back_undoes_it(page, visit, site):
         expect(ids(page)).to_have_text(found)
 
 
+def test_runs_say_where_they_are_from_if_that_differs(page, visit, site, long_site):
+    expect(visit(long_site).locator(".origin")).to_have_text(["python app.py", "old.jsonl"])
+    expect(visit(site).locator(".runs")).not_to_contain_text("python app.py")
+
+
 def test_a_search_that_finds_nothing_offers_to_look_in_whole_runs(page, visit, site):
     visit(site).get_by_role("searchbox").fill("退款")
     page.get_by_role("link", name="Search all of each run").click()

@@ -53,7 +53,7 @@ def outline_of(review: Review, events: Sequence[Event], as_read: Collection[Step
     for before, call in (pair for thread in review.ledger.threads for pair in pairwise(thread.calls)):
         near[call].add(before)
     for action in review.actions:
-        near[action.asked_at].update(filter(None, [action.ran, action.arrival and action.arrival.call]))
+        near[action.asked_at].update(filter(None, [action.ran, action.arrival.call if action.arrival else None]))
     places, last = [], 0
     for step, own in zip(steps, _events_of(steps, events), strict=True):
         first = own[0] if own else last

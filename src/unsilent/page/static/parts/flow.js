@@ -54,10 +54,11 @@ function giveStrands(columns, unit) {
 }
 
 function stageHead(run, { point, stage, own, whole, since }, unit, noun) {
+  const isSilent = point === "answer" && stage.chars === 0;
   const sizes = [
     ["tokens", "token"],
     ["chars", "char"],
-  ].filter(([size]) => stage[size] !== null && (size !== unit || own === null));
+  ].filter(([size]) => stage[size] !== null && !isSilent && (size !== unit || own === null));
   const shown = own === null ? "" : counted(own, noun);
   const remark = point === "answer" ? "" : stage.text.replace(new RegExp(`^${number(own ?? -1)} tokens,? ?`), "");
   return h(
@@ -99,11 +100,12 @@ function strandsTo({ strands, fallen }, gap, high, href) {
   );
 }
 
-function callout({ point, lost, isRefused, strands, fallen }, noun, gap, href, hasRecords) {
+function callout({ point, stage, lost, isRefused, strands, fallen }, noun, gap, href, hasRecords) {
+  const about = point === "read" && /\babout\b/.test(stage.text) ? "About " : "";
   const what = isRefused
     ? "Refused here"
     : lost
-      ? `${counted(lost, noun)} lost here`
+      ? `${about}${counted(lost, noun)} lost here`
       : point === "answer"
         ? "Cut off here"
         : "Lost here";

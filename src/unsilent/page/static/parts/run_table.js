@@ -14,10 +14,11 @@ const COLUMNS = ["Run", "What went wrong", "Records that arrived", ["Steps", "fi
 export function runTable(runs, { hrefOf = (run) => runLink(run.id) } = {}) {
   const body = h("tbody");
   const rows = new Map();
+  const hasOrigins = runs.some((run) => run.origin !== runs[0].origin);
   const rowOf = (run) => {
     const shown = JSON.stringify(run);
     const row = rows.get(run.id) ?? h("tr");
-    if (row.shown !== shown) put(row, cells(run, hrefOf(run))).shown = shown;
+    if (row.shown !== shown) put(row, cells(run, hrefOf(run), hasOrigins)).shown = shown;
     rows.set(run.id, row);
     return row;
   };
@@ -67,7 +68,8 @@ export function outcome(run) {
   );
 }
 
-function cells(run, href) {
+/** `hasOrigins`: the runs are of several files or programs, so each says which. */
+function cells(run, href, hasOrigins) {
   const session = run.session && source.isLive && h("a", { href: link(["sessions", run.session]) }, "session");
   return [
     h(
@@ -81,6 +83,7 @@ function cells(run, href) {
         session,
         run.models[0],
       ),
+      hasOrigins && run.origin !== run.title && h("div.aside.clip.origin", { title: run.origin }, run.origin),
     ),
     h("td", outcome(run)),
     h("td", arrived(run)),

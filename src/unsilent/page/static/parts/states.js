@@ -18,6 +18,11 @@ export function notice(kind, ...content) {
   return h("div.notice", { class: kind }, icon(kind), h("div", content));
 }
 
+/** Work that the reader need not wait for. */
+export function underWay(words) {
+  return h("span.aside.under-way", { role: "status" }, icon("waiting"), words);
+}
+
 export function reasonOf(error) {
   if (error instanceof Refusal) return sentence(error.message);
   console.error(error);

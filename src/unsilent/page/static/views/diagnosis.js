@@ -39,12 +39,13 @@ export const diagnosis = inRunFrame("diagnosis", (run) => {
 });
 
 function allClear(run) {
-  const caveat = run.unchecked.length
-    ? `${counted(run.unchecked.length, "thing")} could not be checked: see below. `
-    : "";
+  // With no problems, the headline has the count.
+  const count = run.problems.length ? `${counted(run.unchecked.length, "thing")} could not be checked: see` : "See";
+  const caveat = run.unchecked.length ? `${count} below. ` : "";
+  const shape = run.unchecked.length && !run.flows.length ? "unknown" : "clear";
   return h(
     "div.card.padded.all-clear",
-    h("span.severity.clear", icon("clear")),
+    h("span.severity", { class: shape }, icon(shape)),
     h(
       "div",
       h("h2", run.problems.length ? "No errors or warnings" : sentence(run.headline)),

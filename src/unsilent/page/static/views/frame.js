@@ -4,25 +4,56 @@ import { h, put } from "../lib/dom.js";
 import { link, runLink } from "../lib/links.js";
 import { source } from "../lib/source.js";
 import { counted, duration, moment, number, shortId } from "../lib/words.js";
-import { choices } from "../parts/layout.js";
-import { dotted, tag } from "../parts/marks.js";
+import { choices, section } from "../parts/layout.js";
+import { dotted, findingLines, tag } from "../parts/marks.js";
 import { briefButton, exportButton } from "../parts/sharing.js";
-import { notice } from "../parts/states.js";
+import { failure, notice } from "../parts/states.js";
 
 let last = null;
 
 /** A run is not asked for again at each of its tabs, unless the store has changed. */
-async function runNamed(name, life) {
+async function earlyRun(name, life) {
   const { marker } = source;
-  if (last?.run.id !== name || last.marker !== marker)
-    last = { marker, run: await source.get(["runs", name], {}, life) };
-  return last.run;
+  if (last?.name === name && last.marker === marker) return { view: last.view };
+  const early = source.isLive
+    ? await source.get(["runs", name, "early"], {}, life)
+    : { view: await source.get(["runs", name], {}, life) };
+  if (early.view) last = { name: early.view.id, marker, view: early.view };
+  return early;
+}
+
+/** For a long run with no check to go by: what the list knows of it, until the server has checked it. */
+function beingChecked(line, name, tab, life) {
+  const run = { ...line, question: line.title, problems: [], more_problems: 0, tool_calls: null, input_tokens: null };
+  const about = `It has ${counted(line.steps, "step")} and no check that is up to date. The result will appear here.`;
+  const content = h(
+    "div.sections",
+    h("div", { role: "status" }, notice("waiting", h("strong", "Checking this run. "), about)),
+    line.problems.length > 0 &&
+      section(
+        "An earlier check found",
+        "this may have changed",
+        h("div.card.padded.stack", findingLines(line.problems)),
+      ),
+  );
+  life.title = titleOf(run);
+  life.shown = async () => {
+    try {
+      const view = await source.get(["runs", line.id], {}, life);
+      last = { name, marker: source.marker, view };
+      life.redraw();
+    } catch (error) {
+      if (!life.signal.aborted) put(content, failure(error, life.redraw));
+    }
+  };
+  return [head(run, tab), content];
 }
 
 /** `draw(run, route, life)` gives what goes under the tabs. */
 export function inRunFrame(tab, draw) {
   return async (route, life) => {
-    const run = await runNamed(route.parts[1], life);
+    const { view: run, line } = await earlyRun(route.parts[1], life);
+    if (!run) return beingChecked(line, route.parts[1], tab, life);
     life.title = titleOf(run);
     const news = h("div.news", { role: "status" });
     life.changed = async () => {
@@ -77,7 +108,7 @@ function head(run, tab) {
       run.started !== null && moment(run.started),
       run.started !== null && run.ended !== null && duration(run.ended - run.started),
       counted(run.steps, "step"),
-      counted(run.tool_calls, "tool call") + failed,
+      run.tool_calls !== null && counted(run.tool_calls, "tool call") + failed,
       run.models.length > 0 && `model ${run.models.slice(0, 2).join(", ")}`,
       run.input_tokens !== null && `${counted(run.input_tokens, "token")} in`,
       filter("user", `user ${run.user}`),

@@ -148,7 +148,7 @@ function retelling(run, { call, step, said, claims }) {
 }
 
 function answer(run, view) {
-  if (view.answer === null) return h("p.faint", "The run ended with no answer.");
+  if (view.answer === null) return h("p.faint", "No answer was recorded.");
   const claims = view.claims.length
     ? view.claims.map((claim) => claimItem(run, claim))
     : h("p.faint", "It makes no claim of a kind that can be checked against the tools' results.");

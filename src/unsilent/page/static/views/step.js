@@ -10,13 +10,37 @@ import { choices } from "../parts/layout.js";
 import { dotted, facts, findingLines, prose, statusTag, stepRef } from "../parts/marks.js";
 import { messageBlock } from "../parts/messages.js";
 import { longText, paged } from "../parts/paging.js";
-import { notice } from "../parts/states.js";
+import { notice, underWay } from "../parts/states.js";
 
 const OLD_MESSAGES = 4;
 
-export async function stepPanel(run, label, query, life) {
+/** An EarlyStep of the API, with a view. It waits for the whole of a long run only if nothing can be had sooner. */
+export async function earlyStep(run, label, life) {
+  const early = source.isLive && (await source.get(["runs", run.id, "steps", label, "early"], {}, life));
+  return early?.view ? early : finalStep(run, label, life);
+}
+
+export async function finalStep(run, label, life) {
+  return { view: await source.get(["runs", run.id, "steps", label], {}, life), is_final: true };
+}
+
+/** Puts the final parts in place of the early ones, and leaves the reader where they were. */
+export function amendPanel(panel, [head, body], isSameBody) {
+  const [oldHead, oldBody] = panel.children;
+  const focused = [...oldHead.querySelectorAll("a")].indexOf(document.activeElement);
+  oldHead.replaceWith(head);
+  head.querySelectorAll("a")[focused]?.focus({ preventScroll: true });
+  if (isSameBody) return;
+  const [{ scrollTop }, folds] = [oldBody, oldBody.querySelectorAll("details")];
+  body.querySelectorAll("details").forEach((fold, at) => (fold.open = folds[at]?.open ?? fold.open));
+  oldBody.replaceWith(body);
+  body.scrollTop = scrollTop;
+}
+
+/** Its head and its body. */
+export async function stepPanel(run, { view: step, is_final: isFinal }, query, life) {
+  const { label } = step;
   const route = ["runs", run.id, "steps", label];
-  const step = await source.get(route, {}, life);
   const tabs = {
     content: [step.messages.total ? "Messages" : "Content", () => content(run.id, step, route)],
     ...(step.change && { changes: ["What changed", () => requestChange(run.id, step.change)] }),
@@ -31,6 +55,7 @@ export async function stepPanel(run, label, query, life) {
       h(
         "div.titled",
         h("h2.clip", h("span.faint", `Step ${step.label}`), " ", step.name),
+        !isFinal && underWay("Reading the rest of the run"),
         h("a.button.plain", { href: close, "aria-label": "Close the step", "data-close": true }, icon("close")),
       ),
       dotted(
@@ -87,11 +112,15 @@ function content(run, step, route) {
     draw: drawSection,
     size: 20,
   });
+  // The input and the output often have the same one.
+  const gaps = new Map(step.gaps.map((gap) => [gap.reason, gap.remedy]));
   const isBare = !step.messages.total && !step.sections.total && !step.reply && !step.error;
   return [
     step.findings.length > 0 && h("div.found", findingLines(step.findings)),
     step.error && notice("error", h("strong", step.error.type), " ", h("span.clamp.error-words", step.error.message)),
-    step.gaps.map((gap) => notice("unknown", prose(sentence(gap.reason)), h("p.faint", prose(sentence(gap.remedy))))),
+    [...gaps].map(([reason, remedy]) =>
+      notice("unknown", prose(sentence(reason)), h("p.faint", prose(sentence(remedy)))),
+    ),
     earlier,
     step.messages.total > 0 && messages,
     step.reply && messageBlock(run, step.reply, { isReply: true }),

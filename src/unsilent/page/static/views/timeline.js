@@ -7,54 +7,76 @@ import { counted, duration } from "../lib/words.js";
 import { choices } from "../parts/layout.js";
 import { paged } from "../parts/paging.js";
 import { timelineRow } from "../parts/rows.js";
-import { empty, failure } from "../parts/states.js";
+import { empty, failure, underWay } from "../parts/states.js";
 import { inRunFrame } from "./frame.js";
-import { stepPanel } from "./step.js";
+import { amendPanel, earlyStep, finalStep, stepPanel } from "./step.js";
 
 const SHOWS = { tools: "Tool calls", all: "Every step", trouble: "Only trouble" };
 const ROWS = 60;
 // A long run keeps this many around each step that its diagnosis cites: see report/views/first.py.
 const ROWS_AROUND = 30;
+const ROWS_BEFORE = 10;
 
 export const timeline = inRunFrame("timeline", async (run, route, life) => {
   let { show, tool } = route.query;
-  const ask = (query) => source.get(["runs", run.id, "timeline"], { show, tool, limit: ROWS, ...query }, life);
   const around = parseInt(route.parts[3], 10) || null;
-  const start = around ? { around, limit: ROWS_AROUND } : {};
-  let view = await ask(start);
-  // A finding may point at a model call, which the tool calls leave out.
-  if (around && !show && !view.rows.items.some((row) => row.label === route.parts[3] && row.kind !== "user")) {
-    show = "all";
-    view = await ask(start);
-  }
-  const list = h("ol.steps");
-  const draw = (row) => timelineRow(row, stepLink(run.id, row.label, { show, tool }), view.seconds);
-  const load = async (offset, limit) => (await ask({ offset, limit })).rows;
-  const [earlier, later] = paged(list, view.rows, { noun: "row", load, draw, size: 200 });
+  const [list, rows] = [h("ol.steps"), rowsToCome(run, around)];
   const [panel, bar] = [h("aside.card.panel", { "aria-label": "The step" }), h("div.toolbar")];
-  const rows = view.rows.total ? h("div.card", earlier, list, later) : nothing(view.show);
   const page = h("div.timeline", h("div.stack", bar, rows), panel);
   const rowOf = (label) => [...list.querySelectorAll("[data-label]")].find((row) => row.dataset.label === label);
   const isOnARow = (next) =>
     [...list.querySelectorAll(".step-row")].some((row) => row.hash === link(next.parts, next.query));
-  let latest;
+  let [view, latest, leaving] = [null, route, null];
 
-  async function open(next) {
+  async function drawRows() {
+    const ask = (query) => source.get(["runs", run.id, "timeline"], { show, tool, limit: ROWS, ...query }, life);
+    const start = around ? { around, limit: ROWS_AROUND } : {};
+    let found = await ask(start);
+    // A finding may point at a model call, which the tool calls leave out.
+    if (around && !show && !found.rows.items.some((row) => row.label === route.parts[3] && row.kind !== "user")) {
+      found = await ask({ ...start, show: "all" });
+      show = "all";
+    }
+    view = found;
+    const draw = (row) => timelineRow(row, stepLink(run.id, row.label, { show, tool }), view.seconds);
+    const load = async (offset, limit) => (await ask({ offset, limit })).rows;
+    const [earlier, later] = paged(list, view.rows, { noun: "row", load, draw, size: 200 });
+    // Were the page to get shorter than it is scrolled, it would move.
+    if (page.isConnected && scrollY) page.style.minHeight = `${innerHeight - page.getBoundingClientRect().top}px`;
+    rows.replaceWith(view.rows.total ? h("div.card", earlier, list, later) : nothing(view.show));
+    rowOf(latest.parts[3])?.setAttribute("aria-current", "true");
+    put(bar, toolbar(run, view, latest));
+  }
+
+  async function open(next, asked) {
     const label = next.parts[3];
-    latest = next;
+    const draw = (step) => stepPanel(run, step, { ...next.query, show }, life);
+    leaving?.abort();
+    [latest, leaving] = [next, new AbortController()];
+    const signal = AbortSignal.any([life.signal, leaving.signal]);
     list.querySelector("[aria-current]")?.removeAttribute("aria-current");
     rowOf(label)?.setAttribute("aria-current", "true");
     page.ariaBusy = "true";
-    const content =
-      label &&
-      (await stepPanel(run, label, { ...next.query, show }, life).catch(
-        (error) => life.signal.aborted || failure(error, life.redraw),
-      ));
-    if (latest !== next || life.signal.aborted) return;
+    let [early, content] = [null, null];
+    try {
+      early = label && (await (asked ?? earlyStep(run, label, life)));
+      content = early && (await draw(early));
+    } catch (error) {
+      [early, content] = [null, signal.aborted || failure(error, life.redraw)];
+    }
+    if (signal.aborted) return;
     put(bar, toolbar(run, view, next));
     put(panel, content).hidden = !label;
     page.classList.toggle("split", Boolean(label));
     page.ariaBusy = null;
+    if (early?.is_final !== false) return;
+    listed
+      .then(async () => {
+        const final = await finalStep(run, label, { signal });
+        const parts = await draw(final);
+        if (!signal.aborted) amendPanel(panel, parts, JSON.stringify(final.view) === JSON.stringify(early.view));
+      })
+      .catch(() => signal.aborted || put(panel.querySelector(".under-way"), "The rest could not be read"));
   }
 
   // With a step open, j and k turn the pages.
@@ -75,16 +97,32 @@ export const timeline = inRunFrame("timeline", async (run, route, life) => {
     });
     return true;
   };
-  life.shown = () => rowOf(route.parts[3])?.scrollIntoView({ block: "nearest" });
-  await open(route);
+  life.shown = () => (view ? rowOf(route.parts[3]) : rows.querySelector(".here"))?.scrollIntoView({ block: "nearest" });
+  // The step comes first: the rows may set the server reading the whole run.
+  const asked = route.parts[3] && earlyStep(run, route.parts[3], life);
+  const first = asked && (await asked.catch(() => null));
+  const listed = drawRows();
+  if (first?.is_final !== false) await listed;
+  listed.catch((error) => life.signal.aborted || rows.replaceWith(failure(error, life.redraw)));
+  await open(route, asked);
   return page;
 });
 
+/** Blanks that take about the room of the rows around a step. */
+function rowsToCome(run, step) {
+  const before = Math.min(ROWS_BEFORE, (step ?? 1) - 1);
+  const blanks = Array.from({ length: Math.min(ROWS_AROUND, before + 1 + run.steps - step) }, (_, at) =>
+    h("div.blank", { class: at === before && "here" }),
+  );
+  return h("div.card.to-come", { "aria-hidden": "true" }, before < step - 1 && h("div.earlier"), blanks);
+}
+
+/** `view` is null until the rows have come. */
 function toolbar(run, view, { parts, query }) {
   const shows = Object.entries(SHOWS).map(([show, words]) => [
     words,
     link(parts, { ...query, show }),
-    show === view.show,
+    show === (view ?? query).show,
   ]);
   const onchange = (event) =>
     go(link(currentRoute().parts, { ...query, tool: run.tools[event.target.selectedIndex - 1] }));
@@ -94,11 +132,11 @@ function toolbar(run, view, { parts, query }) {
     h("option", "Any tool"),
     run.tools.map((tool) => h("option", { selected: tool === query.tool }, tool)),
   );
-  const length = view.seconds ? `, ${duration(view.seconds)}` : "";
+  const length = view?.seconds ? `, ${duration(view.seconds)}` : "";
   return [
     choices("switch", "What to show", run.tool_calls ? shows : shows.slice(1)),
     run.tools.length > 1 && tools,
-    h("span.aside.end", counted(view.rows.total, "row") + length),
+    h("span.aside.end", view ? counted(view.rows.total, "row") + length : underWay("Listing the steps")),
   ];
 }
 
