@@ -1,7 +1,12 @@
+import gc
+import weakref
+
 import pytest
 from storytelling import Script
+from support import Agent
 
-from unsilent.story import Action, Given, Speech
+import unsilent
+from unsilent.story import Action, Given, Speech, stories_of
 
 
 def outline(story):
@@ -44,3 +49,23 @@ def test_a_command_written_in_the_reply_is_a_call():
     [action] = story.actions
     assert (action.tool, action.args, story.speeches[0].with_calls) == ("bash", {"command": "pytest -q"}, True)
     assert "3 passed" in action.result
+
+
+def test_a_checked_story_is_freed_without_a_search_for_cycles(monkeypatch):
+    parts = []
+
+    def watched(ledger):
+        stories = stories_of(ledger)
+        parts.extend(weakref.ref(part) for story in stories for part in (story, *story.moments))
+        return stories
+
+    monkeypatch.setattr("unsilent.diagnosis.stories_of", watched)
+    agent = Agent().ask("Cancel A-17.").call("cancel_order", {"id": "A-17", "price": 20}, id="A-17")
+    agent.answer("I have cancelled A-17. Its price was $20.")
+    gc.disable()
+    try:
+        unsilent.check(agent.wire, config={})
+        assert parts
+        assert [part() for part in parts if part()] == []
+    finally:
+        gc.enable()

@@ -21,6 +21,7 @@ from unsilent.model import SEVERITIES, Finding, Grade, Recording, RedactSpec, Ru
 from unsilent.model.chains import Chain, Fix
 from unsilent.rules.registry import Rule, all_rules
 from unsilent.story import stories_of
+from unsilent.story.moments import forget_facts
 from unsilent.threads import group_into_runs
 
 
@@ -50,7 +51,12 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
 
 
 def diagnose(recording: Recording, settings: Settings) -> Iterator[Diagnosis]:
-    return map(diagnose_run, ledgers_of(recording, settings))
+    for ledger in ledgers_of(recording, settings):
+        diagnosis = diagnose_run(ledger)
+        for story in stories_of(ledger):
+            forget_facts(story)
+        ledger.forget()
+        yield diagnosis
 
 
 def ledgers_of(recording: Recording, settings: Settings) -> Iterator[Ledger]:

@@ -43,6 +43,10 @@ class Ledger:
             self._facts[work_out] = work_out(self)
         return cast(_Fact, self._facts[work_out])
 
+    def forget(self) -> None:
+        """Drop what was `shared`: some of it refers back to the ledger, and would keep it from being freed."""
+        self._facts.clear()
+
     @cached_property
     def threads(self) -> list[Thread]:
         calls: dict[int | None, list[Step]] = {}

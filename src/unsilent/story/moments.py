@@ -109,5 +109,11 @@ class Story(Remembering):
         return self._asked.get(moment.turn, "")
 
 
+def forget_facts(story: Story) -> None:
+    """They refer back to what they are about. Without them a story is freed at once, with no search for cycles."""
+    for subject in (story, *story.moments):
+        subject._facts.clear()
+
+
 def actions_before(story: Story, moment: Moment) -> list[Action]:
     return story.actions[: bisect_left(story.actions, moment.position, key=lambda action: action.position)]
