@@ -14,6 +14,9 @@ def run(result, question="How many orders are overdue?", answer="Seven of them."
     ("result", "total"),
     [
         ({"items": PAGE, "total": 50, "page": 1}, 50),
+        ({"data": PAGE, "total_entries": 41}, 41),
+        ({"data": PAGE, "Total-Rows": 42}, 42),
+        ({"data": PAGE, "totalElements": 43}, 43),
         ({"data": PAGE, "has_more": True}, None),
         ({"data": PAGE, "meta": {"next_cursor": "abc"}}, None),
         ({"edges": PAGE, "pageInfo": {"hasNextPage": True}}, None),

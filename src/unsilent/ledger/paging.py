@@ -10,10 +10,9 @@ from unsilent.ledger.figures import numeric_columns
 from unsilent.ledger.split import Collection
 from unsilent.text.patterns import compiled
 
-_TOTAL = compiled(
-    r"total(count|results?|hits|items|records|rows|elements|size|num|entries|matches)|(num|nb)(found|hits)|recordcount"
-    r"|odatacount|总数|总条数|总记录数|总量"
-)
+TOTAL_OF = "count|results?|hits|items|records|rows|elements|size|num|entries|matches"
+"""What follows `total` in the name of a field that counts the records."""
+_TOTAL = compiled(rf"total({TOTAL_OF})|(num|nb)(found|hits)|recordcount|odatacount|总数|总条数|总记录数|总量")
 _NOT_A_LETTER = compiled(r"[\W_]")
 _BARE_TOTAL = compiled(r"total|count")
 _MORE = compiled(r"has(more|next)(page|data|results)?|more|is_?truncated|truncated|还有更多|有下一页|是否还有")

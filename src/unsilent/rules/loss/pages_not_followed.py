@@ -22,7 +22,7 @@ from functools import cache
 from unsilent.ledger import Ledger
 from unsilent.ledger.figures import numbers_in
 from unsilent.ledger.match import WHOLE, uniform
-from unsilent.ledger.paging import Paging, may_have_cursor, paging_of
+from unsilent.ledger.paging import TOTAL_OF, Paging, may_have_cursor, paging_of
 from unsilent.ledger.questions import admits_a_part
 from unsilent.ledger.sources import Source
 from unsilent.ledger.tally import Tally
@@ -38,8 +38,8 @@ from unsilent.text.phrasing import counted, head, listed
 from unsilent.text.sieves import sieved
 
 _MAY_BE_PAGED = sieved(
-    r"""(?:count|last|(?:total|more|next|page|token|found|hits|truncated)[\w .-]{0,20})\\{0,3}["']? ?[:=>]"""
-    r"| of \d|page \d|[总共页]",
+    rf"(?:count|last|total[_ .-]{{0,3}}(?:{TOTAL_OF})?|(?:more|next|page|token|found|hits|truncated)[\w .-]{{0,20}})"
+    r"""\\{0,3}["']? ?[:=>]| of \d|page \d|[总共页]""",
     re.ASCII,
 )
 """The name of a field, or words such as "page 1 of 3"."""
