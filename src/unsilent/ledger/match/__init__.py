@@ -4,10 +4,10 @@ from functools import cached_property
 
 from unsilent.ledger.match.anchors import Siblings
 from unsilent.ledger.match.fates import CUT, MISSING, WHOLE, Account, best_of, uniform
-from unsilent.ledger.match.rows import Table, compare_rows
+from unsilent.ledger.match.rows import Table, compare_rows, is_wordless
 from unsilent.ledger.match.wholeness import judge
 from unsilent.ledger.split import Collection, Record
-from unsilent.text.folding import fold, has_phrase
+from unsilent.text.folding import fold, has_phrase, unescape
 
 __all__ = ["CUT", "MAX_SECOND_OPINION_CHARS", "MISSING", "WHOLE", "Account", "Matcher", "best_of", "uniform"]
 
@@ -49,6 +49,8 @@ class Matcher:
         if not folded:
             return uniform(len(self.collection.records), MISSING)
         account = self._account_different(text, folded, elsewhere)
+        if not (elsewhere or account.complete):
+            account = self._by_letter(account, text)
         if len(self._different) < len(self.collection.records):
             account.fates = bytearray(account.fates[twin] for twin in self._twin_of)
             account.stubs = {n: account.stubs[twin] for n, twin in enumerate(self._twin_of) if twin in account.stubs}
@@ -72,6 +74,26 @@ class Matcher:
         if all_named or len(decided) == records:
             return account
         return self._by_plain_words(account, folded, spots, anchored, elsewhere)
+
+    @cached_property
+    def _bare_values(self) -> list[str]:
+        """Those of a list of plain values. Empty for rows and for prose."""
+        records = self.collection.records
+        is_a_list = self.collection.shape == "json" and all(len(record.values) == 1 for record in records)
+        return [record.values[0] for record in records] if is_a_list else []
+
+    def _by_letter(self, account: Account, text: str) -> Account:
+        """Folding erases a value such as `,` or `<=`, and the edges of values that were joined with nothing between."""
+        if not self._bare_values:
+            return account
+        if "".join(self._bare_values) in text:
+            return uniform(len(self._different), WHOLE)
+        if not account.empty:
+            characters = set(text + unescape(text))
+            for number, record in enumerate(self._different):
+                if not account.fates[number] and is_wordless(value := record.values[0]) and characters >= set(value):
+                    account.fates[number] = WHOLE
+        return account
 
     def _search(self, folded: bytes) -> tuple[list[tuple[int, int]], set[int], set[int]]:
         """Where anchors stand; the records that have one; and those whose anchor would be there if they were."""

@@ -73,6 +73,11 @@ def _cell(value: str) -> str:
 _word = lru_cache(maxsize=4096)(_cell)
 
 
+def is_wordless(value: str) -> bool:
+    """Signs alone, or a word for nothing. Such a value cannot be looked for among words."""
+    return value.lower() in _NOTHING or not any(map(str.isalnum, value))
+
+
 def compare_rows(source: Table, text: str, in_substance: bool) -> Account | None:
     """None when the text has no rows that line up with the source's."""
     records = len(source.rows)
