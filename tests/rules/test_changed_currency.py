@@ -20,8 +20,8 @@ def severities(script):
 @pytest.mark.parametrize("view", Script.VIEWS)
 def test_dollars_told_as_yuan(view):
     [finding] = told(LAMP, "台灯售价 120 元。", "多少钱？").findings("value-misread", view)
-    assert (finding.severity, finding.tool) == ("warning", "get_price")
-    assert finding.message == 'the model changed the currency of an amount: "台灯售价 120 元。"'
+    assert (finding.severity, finding.tool) == ("note", "get_price")
+    assert finding.message == 'the model may have changed the currency of an amount: "台灯售价 120 元。"'
     assert finding.cause == "the result has price: 120, currency: USD; 120 元 is that number in another currency"
     assert "price: 120, currency: USD" in [evidence.excerpt for evidence in finding.evidence]
 
@@ -42,37 +42,16 @@ def test_dollars_told_as_yuan(view):
     ],
 )
 def test_wherever_the_result_names_its_currency(result, said):
-    assert severities(told(result, said)) == ["warning"]
+    assert severities(told(result, said)) == ["note"]
 
 
 def test_the_sentence_is_not_marked_as_supported_too():
     [story] = told(PARTS, "Part C is $34.").stories()
-    assert [(claim.kind, claim.verdict) for claim in fact_claims(story)] == [("currency", "contradicted")]
+    assert [(claim.kind, claim.verdict) for claim in fact_claims(story)] == [("currency", "guess")]
 
 
 def test_a_conversation_gets_one_finding():
-    assert severities(told(LAMP, "It is €120.").user("Again?").say("It is €120.")) == ["warning"]
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        told(LAMP, "售价 120 元。", prompt="金额一律按人民币显示。"),
-        told([{"price": 100, "currency": "USD"}, {"price": 700, "currency": "USD"}], "基础版 700 元。", "合人民币多少"),
-        told(PARTS, "Parking nearby is $34."),
-        told(LAMP, "Found it.").user("And delivery to Paris?").say("Delivery is €120."),
-        told({"currency": "EUR", "amount": 100, "settled_amount": 108.4}, "You paid $108.40."),
-        told({"币种": "美元", "现汇买入价": 718.5}, "现汇买入价 718.5 元。", "查牌价"),
-        told({"country": "Japan", "currency": "JPY", "gdp": 33800}, "Its GDP is $33,800 a head."),
-        told({"currency": "GBP", "price": 1.27}, "It stands at $1.27."),
-        told(LAMP, "The listing shows €120.", "Localise it for Germany."),
-        told(LAMP, "建议定价 120 元。"),
-    ],
-)
-def test_a_note_where_a_healthy_reply_could_be_the_same(script):
-    [finding] = script.findings("value-misread")
-    assert finding.severity == "note"
-    assert finding.message.startswith("the model may have changed the currency")
+    assert severities(told(LAMP, "It is €120.").user("Again?").say("It is €120.")) == ["note"]
 
 
 @pytest.mark.parametrize(

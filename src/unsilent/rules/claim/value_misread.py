@@ -1,4 +1,4 @@
-"""The model took a value from the wrong record or the wrong field, or changed its currency.
+"""The model took a value from the wrong record or the wrong field, or may have changed its currency.
 
 ## What it finds
 
@@ -14,9 +14,7 @@ characters are not taken apart.
 
 ## Severity
 
-A warning. A changed currency is a note where the conversation had named the new one, so that the model may have
-converted, where the number may agree by chance, where the field may have a currency of its own, and where the
-model proposes a price.
+A warning. A changed currency is a note: the trace cannot rule out a conversion, or a field in a currency of its own.
 
 ## What to do
 
@@ -27,15 +25,9 @@ Write each amount with its currency, as `"120 USD"`, and convert in a tool.
 from collections.abc import Iterator
 
 from unsilent.ledger import Ledger
-from unsilent.model import Finding, Severity
+from unsilent.model import Finding
 from unsilent.rules.claim._facts import claims_of, finding
-from unsilent.story.verdicts import Verdict
 from unsilent.text.phrasing import head
-
-_OF_CURRENCIES: tuple[tuple[Verdict, Severity, str], ...] = (
-    ("contradicted", "warning", "changed"),
-    ("guess", "note", "may have changed"),
-)
 
 
 def check(ledger: Ledger) -> Iterator[Finding]:
@@ -47,15 +39,11 @@ def check(ledger: Ledger) -> Iterator[Finding]:
             cause=claims[0].reason,
             help="return fewer records and fields, name the fields plainly, and have the model quote the raw field",
         )
-    told = set()
-    for verdict, severity, changed in _OF_CURRENCIES:
-        for story, claims in claims_of(ledger, "currency", verdict):
-            if story not in told:
-                told.add(story)
-                yield finding(
-                    severity,
-                    claims,
-                    message=f'the model {changed} the currency of an amount: "{head(claims[0].words)}"',
-                    cause=claims[0].reason,
-                    help="write each amount with its currency, and have a tool do any conversion",
-                )
+    for _, claims in claims_of(ledger, "currency", "guess"):
+        yield finding(
+            "note",
+            claims,
+            message=f'the model may have changed the currency of an amount: "{head(claims[0].words)}"',
+            cause=claims[0].reason,
+            help="write each amount with its currency, and have a tool do any conversion",
+        )

@@ -29,7 +29,7 @@ def _claims(story: Story) -> list[Claim]:
         for read in (count_claims, value_claims, id_claims, quotation_claims):
             found += read(story, speech)
         if changed := list(currency_claims(story, speech)):
-            sentences = {claim.words for claim in changed}  # their numbers are right, and their amounts are not
+            sentences = {claim.words for claim in changed}  # a right number does not support these
             found = changed + [claim for claim in found if claim.verdict != "supported" or claim.words not in sentences]
         claims += [*found, *figure_claims(story, speech, judged={claim.words for claim in found})]
     return claims

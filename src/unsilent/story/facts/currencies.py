@@ -1,4 +1,4 @@
-"""An amount that the model took from a result, and told in another currency without converting it."""
+"""An amount that the model took from a result, and told with the same number in another currency."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from unsilent.story.facts.data import MAX_CHARS, Field, fields_of, results_befor
 from unsilent.story.facts.figures import notable_in
 from unsilent.story.facts.numerals import Figure, figures_in, number_in, written
 from unsilent.story.facts.provenance import Shown, place_of, text_of
-from unsilent.story.facts.words import is_field, mentions, says, word_set, words_in
+from unsilent.story.facts.words import is_field, says, word_set, words_in
 from unsilent.story.moments import Action, Given, Moment, Speech, Story
 from unsilent.story.statements import statements_in
 from unsilent.story.verdicts import Claim
@@ -21,9 +21,6 @@ from unsilent.text.sieves import sieved
 _Codes = frozenset[str]
 """The currencies that a word may mean: `¥` is both yuan and yen."""
 _UNKNOWN: _Codes = frozenset()
-_FEW_AMOUNTS = 5
-_LEAST_SURE = 10
-"""A smaller number may be a rate of exchange, or a count."""
 _MAX_LINE = 2_000
 
 
@@ -32,13 +29,12 @@ class _Number(Struct, frozen=True):
     codes: _Codes
     excerpt: str
     action: Action
-    field: Field | None = None
     is_inherited: bool = False
     """Its currency is named only by another field."""
 
 
 def currency_claims(story: Story, speech: Speech) -> Iterator[Claim]:
-    """`contradicted` where nothing but a slip explains it; a `guess` where a conversion or chance might."""
+    """Each is a `guess`: the trace cannot rule out a conversion, or a field that has a currency of its own."""
     results = results_before(story, speech)
     if not results or not (told := [pair for pair in speech.fact(notable_in) if pair[1].is_money]):
         return
@@ -64,19 +60,14 @@ def _claims(story: Story, speech: Speech, codes: _Codes, told: Sequence[tuple[st
         return
     shown.count_search("currency")
     earlier = story.moments[: speech.position]
-    is_unheard_of = all(codes.isdisjoint(other) for moment in earlier for other in moment.fact(_named))
-    is_no_chance = len(copied) > 1 or len({number.value for number in numbers if number.codes}) <= _FEW_AMOUNTS
     for sentence, figure, source in copied:
         if any(_has_figure(moment.text, figure) for moment in earlier if isinstance(moment, Given)):
             continue
-        is_tied = source.action.turn == speech.turn and (is_no_chance or _names_its_record(sentence, source))
-        may_be_its_own = figure.value < _LEAST_SURE or says(f"{asked} {sentence}", "proposes")
-        is_sure = is_unheard_of and is_tied and _is_surely_in_it(sentence, source) and not may_be_its_own
         yield Claim(
             speech=speech,
             words=sentence,
             kind="currency",
-            verdict="contradicted" if is_sure else "guess",
+            verdict="guess",
             action=source.action,
             excerpt=source.excerpt,
             reason=f"the result has {source.excerpt}; {figure.text.strip()} is that number in another currency",
@@ -90,20 +81,6 @@ def _source(sentence: str, figure: Figure, said: _Codes, numbers: Sequence[_Numb
         return None
     is_stated = all(found.mode == "asserted" for found in statements_in(sentence) if figure.text in found.text)
     return same[0] if is_stated and not says(sentence[: figure.end + 3], "bound") else None
-
-
-def _names_its_record(sentence: str, number: _Number) -> bool:
-    texts = (text for text in (number.field.owner.values() if number.field else ()) if isinstance(text, str))
-    return any(len(text.encode()) > 3 and text in sentence and number_in(text) is None for text in texts)
-
-
-def _is_surely_in_it(sentence: str, number: _Number) -> bool:
-    """A record's currency covers its `price`, and its `double` where "a double costs" so much."""
-    if not (number.is_inherited and number.field):
-        return True
-    name = number.field.name
-    is_amount = {part.lower() for part in parts_of(name)} <= word_set("currency", "amounts")
-    return is_amount or (mentions(sentence, name) and says(sentence.replace(name, " "), "is_priced_at"))
 
 
 def _has_figure(text: str, figure: Figure) -> bool:
@@ -122,9 +99,7 @@ def _numbers(action: Action) -> list[_Number]:
         codes = _currency_of(" ".join([str(field.value), field.name, *parts_of(field.name)]))
         beside = None if codes else _nearest(declared, field)
         excerpt = f"{field}, {beside}" if beside else str(field)
-        found.append(
-            _Number(value, _currency_of(beside.value) if beside else codes, excerpt, action, field, bool(beside))
-        )
+        found.append(_Number(value, _currency_of(beside.value) if beside else codes, excerpt, action, bool(beside)))
     is_data = unwrapped(action).data is not None or any(number.is_inherited for number in found)
     return found if is_data else _in_words(action, action.result or "")
 
