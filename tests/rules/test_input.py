@@ -117,7 +117,7 @@ def test_a_lone_surrogate_that_the_sdk_cannot_send():
         (STOCK.encode().decode("gbk", "replace"), "UTF-8 read as GBK", "`浠撳簱` was `仓库`"),
         (STOCK.encode().decode("latin-1"), "UTF-8 read as Latin-1", "密封垫圈"),
         (json.dumps({"a": STOCK.encode().decode("latin-1")}), "UTF-8 read as Latin-1", "密封垫圈"),
-        (STOCK.encode("gbk").decode("latin-1"), "GBK read as Latin-1", "密封垫圈"),
+        (f"密封垫圈表\n{STOCK}".encode("gbk").decode("latin-1"), "GBK read as Latin-1", "密封垫圈"),
         ("1,锟斤拷锟斤拷,8", "GBK read as UTF-8, saved, and read as GBK again", "gone"),
     ],
 )

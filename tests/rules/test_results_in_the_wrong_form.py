@@ -17,10 +17,8 @@ def sent_as(text, tool="get_orders", **arguments):
         ("[object Promise]", "not awaited"),
         ("<generator object rows.<locals>.<genexpr> at 0x7f3a2c1b9e40>", "never read"),
         ('{"orders": "<map object at 0x000001D2F3A2C1B9>"}', "never read"),
-        ("<Response [200]>", "body"),
         ("undefined", "no value"),
         ("{ reply: { data: { items: [Array] } } }", "no text of its own"),
-        ("<Response [200 OK]>", "body"),
         ("找到 40 个订单：" + ",".join(["[object Object]"] * 40), "no text of its own"),
         ("[<shop.Order object at 0x7f3a2c1b9e40>, <shop.Order object at 0x7f3a2c1b9f10>]", "no text of its own"),
         ("[com.shop.Order@1b6d3586, com.shop.Order@4554617c]", "no text of its own"),
@@ -31,6 +29,12 @@ def test_an_objects_name_in_place_of_a_result(text, cause):
     finding = only(sent_as(text), "object-not-serialised")
     assert (finding.severity, finding.step, finding.tool) == ("warning", 2, "get_orders")
     assert cause in finding.cause
+
+
+@pytest.mark.parametrize("text", ["<Response [200]>", "<Response [200 OK]>"])
+def test_a_responses_status_may_be_all_that_was_wanted(text):
+    finding = only(sent_as(text), "object-not-serialised")
+    assert (finding.severity, finding.cause) == ("note", "the response's body was never read")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_printed_on_purpose_or_spoken_of(trace):
 
 
 @pytest.mark.parametrize(
-    ("text", "severity"), [("<Response [200]>", "note"), ("<coroutine object send at 0x7f3a2c1b9e40>", "warning")]
+    ("text", "severity"), [("[object Object]", "note"), ("<coroutine object send at 0x7f3a2c1b9e40>", "warning")]
 )
 def test_the_result_of_a_write_matters_only_if_it_never_ran(text, severity):
     assert only(sent_as(text, "send_email"), "object-not-serialised").severity == severity

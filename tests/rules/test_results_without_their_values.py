@@ -148,14 +148,11 @@ def test_a_description_or_a_masked_copy_is_the_programs_own_text(sent):
     assert finding.cause.startswith("the program sent its own text instead")
 
 
-@pytest.mark.parametrize(
-    ("result", "severity"),
-    [([OWN_KEYS] * 10, "warning"), ({"total": 10, "rows": [OWN_KEYS] * 10}, "warning"), ([OWN_KEYS] * 3, "note")],
-)
+@pytest.mark.parametrize("result", [[OWN_KEYS] * 3, {"total": 40, "rows": [OWN_KEYS] * 40}])
 @pytest.mark.parametrize("node", [False, True])
-def test_a_tool_whose_rows_hold_their_own_keys(result, severity, node):
+def test_a_tool_whose_rows_hold_their_own_keys(result, node):
     [finding] = run(result, node=node)
-    assert (finding.severity, finding.rule, finding.step) == (severity, "object-not-serialised", 2 if node else 3)
+    assert (finding.severity, finding.rule, finding.step) == ("note", "object-not-serialised", 2 if node else 3)
     assert finding.message.endswith("rows from get_orders hold the names of their fields in place of values")
 
 

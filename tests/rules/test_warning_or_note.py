@@ -40,7 +40,11 @@ def after(tool, result, question="Go on.", answer="Here you are.", **arguments):
         (after("highlight", "[object HTMLElement]"), "note"),
         (after("get_bean", "com.shop.Pool@1b6d3586"), "note"),
         (after("plot_sales", INSTANCE), "note"),
-        (after("warm_up", "<Response [204]>"), "note"),
+        (after("check_site", "<Response [200]>", answer="It is up."), "note"),
+        (after("backup", "<threading.Thread object at 0x7f3a2c1b9e40>"), "note"),
+        (after("orders", f"[{INSTANCE}, {INSTANCE}]"), "warning"),
+        (after("orders", "<map object at 0x7f3a2c1b9e40>"), "warning"),
+        (after("orders", OBJECT), "warning"),
         (after("navigate", "undefined"), "note"),
         (after("recall", "undefined", answer="我这里没有记录。"), "note"),
         (after("get_order", OBJECT, answer="我这里没有记录。"), "warning"),
@@ -165,12 +169,24 @@ GARBLED = TITLE.encode().decode("latin-1")
         (f"title={GARBLED}", "好的。", "warning"),
         (f"title={GARBLED}", f"标题是{TITLE}。", "note"),
         (f"-title={GARBLED}\n+title={TITLE}", "好的。", "note"),
+        ([{"subject": "Lunch on Friday?"}, {"subject": GARBLED}, {"subject": "Your payslip"}], "好的。", "note"),
+        (f"{'A sound line. ' * 50}{GARBLED * 125}", "好的。", "warning"),
         (f"若显示为“{GARBLED}”，请重新导入。", "好的。", "note"),
         ({"content-disposition": f'attachment; filename="{GARBLED}.pdf"'}, "好的。", "note"),
     ],
 )
 def test_garbled_text(result, answer, expected):
     assert severity(after("get_page", result, answer=answer), "wrong-encoding") == expected
+
+
+def test_a_user_may_paste_garbled_text_and_a_program_may_not():
+    assert severity(Agent().ask(GARBLED).answer("好的。").wire, "wrong-encoding") == "note"
+    assert severity(Agent(GARBLED).ask("在吗").answer("好的。").wire, "wrong-encoding") == "warning"
+
+
+def test_garbled_text_that_a_later_call_mends():
+    agent = Agent().ask("Go on.").call("get_title", GARBLED).call("set_title", "ok", title=TITLE).answer()
+    assert severity(agent.wire, "wrong-encoding") == "note"
 
 
 @pytest.mark.parametrize(
@@ -186,7 +202,8 @@ def test_garbled_text(result, answer, expected):
 def test_null_after_a_call_that_returned(first, returned, expected):
     script = Script().user("Go").call("update_setting", first, returned)
     script.call("update_setting", {"key": "language", "value": "fr"}, "null").say("I've updated the language.")
-    assert len(script.findings("failure-called-success")) == expected
+    told = [(finding.severity, finding.message) for finding in script.findings("failure-called-success")]
+    assert told == [("note", "the model reported success after update_setting returned nothing")] * expected
 
 
 @pytest.mark.parametrize(
@@ -211,6 +228,12 @@ def test_a_failed_record_in_a_later_clause(answer, expected):
 def test_what_was_there_already(answer, expected):
     script = Script().user("Go").call("create_folder", {"name": "reports"}, "Error: folder already exists")
     assert len(script.say(answer).findings("failure-called-success")) == expected
+
+
+@pytest.mark.parametrize(("returned", "expected"), [("ECONNREFUSED", 0), ("quota exceeded", 1)])
+def test_an_error_that_the_call_was_to_store(returned, expected):
+    script = Script().user("File it.").call("create_issue", {"error": "ECONNREFUSED"}, {"id": "I-4", "error": returned})
+    assert len(script.say("I created issue I-4.").findings("failure-called-success")) == expected
 
 
 SEATS = [{"席别": kind, "余票": left} for kind, left in (("二等座", 21), ("一等座", 6), ("商务座", 2))]

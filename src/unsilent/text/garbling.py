@@ -21,6 +21,8 @@ class Garbled(Struct, frozen=True, kw_only=True):
     """About how many characters of the original are unreadable."""
     chars: int
     """How many characters stand in their place."""
+    outside: int
+    """How many bytes stand before the first garbled character and after the last."""
     hides_words: bool = True
     """Else only accents and punctuation are hit, and the words can still be read."""
 
@@ -62,10 +64,11 @@ def _summed(how: str, stretches: list[tuple[re.Match[str], str]], *, hides_words
     if not stretches:
         return None
     longest, repaired = max(stretches, key=lambda pair: ("?" not in pair[1], len(pair[0][0])))
+    outside = longest.string[: stretches[0][0].start()] + longest.string[stretches[-1][0].end() :]
     return Garbled(
         how=how, position=longest.start(), sample=longest[0], repaired=repaired, hides_words=hides_words,
         letters=sum(len(said) or (len(found[0]) + 1) // 2 for found, said in stretches),
-        chars=sum(len(found[0]) for found, _ in stretches),
+        chars=sum(len(found[0]) for found, _ in stretches), outside=len(outside.encode("utf-8", "replace")),
     )  # fmt: skip
 
 

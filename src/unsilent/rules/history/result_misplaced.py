@@ -85,8 +85,8 @@ def _severity(found: Sequence[tuple[Action, Action]], actions: Sequence[Action])
         return "error"
     copies = [(action, owner) for action, owner in found if not _may_be_meant(action, owner)]
     is_named = any(_names(owner.step.output or "", owner, but=action) for action, owner in copies)
-    records = sum(_texts_in(action) != _texts_in(owner) for action, owner in copies)
-    return "error" if is_named or records > 1 else "note"
+    overwritten = sum(_texts_in(action) != _texts_in(owner) for action, owner in copies)
+    return "error" if is_named or overwritten > 1 else "note"
 
 
 def _texts_in(action: Action) -> list[str]:
@@ -95,6 +95,7 @@ def _texts_in(action: Action) -> list[str]:
 
 
 def _is_elsewhere(action: Action, delivered: set[bytes]) -> bool:
+    """Its own result answered another call, so the two changed places."""
     output = fold(action.step.output or "")
     return len(output) >= _MIN_BYTES and output in delivered
 
@@ -107,13 +108,16 @@ def _may_be_meant(action: Action, owner: Action) -> bool:
 
 
 def _names(result: str, call: Action, *, but: Action) -> bool:
+    """The result holds an argument that `call` was given and `but` was not."""
     values = map(fold, set(strings_in(call.args)) - set(strings_in(but.args)))
     return any(len(value) >= _MIN_NAME_BYTES and value in fold(result) for value in values)
 
 
 def _form(text: str) -> object:
     """The fields of an object; else what kind of value it is, and whether it is empty."""
-    value = None if text.strip() == "null" else text.strip() if parsed(text) is None else parsed(text)
+    value = parsed(text)
+    if value is None and text.strip() != "null":
+        value = text.strip()
     return value.keys() if isinstance(value, dict) else (type(value), bool(value))
 
 

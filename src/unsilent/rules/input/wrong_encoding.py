@@ -9,9 +9,11 @@ the first 200,000 characters of a text.
 
 ## Severity
 
-Warning when whole words are unreadable and nobody noticed, or when the garbled text went into a call that failed or
-found nothing. A note when only accents or a small part are hit, when the model or the user speaks of it, when the right
-text stands beside it or follows, and when it is quoted as an example or is a file name in an HTTP header.
+A warning when the garbled text went into a call that failed or found nothing. Also when a result or the prompt is
+unreadable from start to end, or for a thousand characters, and nobody speaks of it or gives the right text.
+
+Otherwise a note. A wrong decoding hits all of a text, so a garbled part may be a bad record that was rightly shown; and
+users paste garbled text to ask what it says.
 
 ## What to do
 
@@ -33,13 +35,12 @@ from unsilent.text.patterns import compiled
 from unsilent.text.phrasing import counted, head
 
 _MIN_LETTERS = 2
-_MIN_SHARE = 0.3
-"""Of the characters outside ASCII."""
-_MANY_LETTERS = 40
+_FRAME_BYTES, _FRAME_SHARE = 12, 0.1
+"""What may be sound at the ends of a text that was wrongly decoded: brackets, a key or a header."""
+_MANY_LETTERS = 1_000
 _SHORT_TEXT = 2_000
 _NEAR = 6
 _MIN_REPAIRED = 4
-_SETS_APART = ("“", "「", "`", "filename=", 'filename="', 'filename=\\"')
 _MAX_JUDGED = 20
 _FOREIGN = compiled(r"[^\x00-\x7f]{3,}")
 _OF_BYTES = compiled(r"(?i)bytes?\b|utf-?8|encod|字节|编码")
@@ -64,9 +65,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     if not miss and (garbled.letters < _MIN_LETTERS + (not garbled.hides_words) or _is_the_subject(passage)):
         return None
     is_noticed = _is_noticed(passage, are_bytes=garbled.sample.startswith("\\x"))
-    is_harmless = is_noticed or _is_repaired(passage, text, garbled) or _is_set_apart(text, garbled)
-    foreign = len(text) - len(text.encode("ascii", "ignore"))
-    is_much = garbled.letters >= _MANY_LETTERS or (len(text) <= _SHORT_TEXT and garbled.chars >= _MIN_SHARE * foreign)
+    is_harmless = is_noticed or _is_repaired(passage, text, garbled)
     sample = head(revealed(garbled.sample), 40)
     said = (
         f"`{sample}` was `{head(garbled.repaired, 40)}`" if garbled.repaired else "the bytes that did not fit are gone"
@@ -76,7 +75,7 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
     cause += ["this was noticed"] * is_noticed + [f"{times:,} texts are garbled so"] * (times > 1)
     encoding = "UTF-8" if garbled.how.startswith("UTF-8") else "gb18030" if "GBK" in garbled.how else "what it is in"
     return Finding(
-        severity="warning" if miss or (garbled.hides_words and is_much and not is_harmless) else "note",
+        severity="warning" if miss or (_is_unreadable(passage, text, garbled) and not is_harmless) else "note",
         layer=passage.layer,
         step=passage.step.number,
         line=passage.step.line,
@@ -86,6 +85,11 @@ def _finding(ledger: Ledger, passage: Passage, text: str, garbled: Garbled, time
         tool=miss.action.tool if miss and miss.action else passage.tool,
         evidence=(passage.evidence(garbled.position, text), *(miss.evidence if miss else ())),
     )
+
+
+def _is_unreadable(passage: Passage, text: str, garbled: Garbled) -> bool:
+    is_throughout = garbled.outside <= _FRAME_BYTES + _FRAME_SHARE * len(text) or garbled.letters >= _MANY_LETTERS
+    return garbled.hides_words and is_throughout and passage.role != "user"
 
 
 def _harmed(ledger: Ledger, passage: Passage, garbled: Garbled) -> Miss | None:
@@ -111,19 +115,11 @@ def _is_the_subject(passage: Passage) -> bool:
 
 
 def _is_repaired(passage: Passage, text: str, garbled: Garbled) -> bool:
-    """As in the diff that mends it, or in a reply that reads through it."""
+    """As in the diff or the call that mends it, or in a reply that reads through it."""
     later = passage.later_moments()[:_NEAR]
-    texts = [
-        moment.result or "" if isinstance(moment, Action) else moment.text
-        for moment in later
-        if isinstance(moment, Action | Speech)
-    ]
+    texts = [moment.text for moment in later if isinstance(moment, Speech)]
+    texts += [f"{unescaped(moment.arguments)} {moment.result}" for moment in later if isinstance(moment, Action)]
     return len(garbled.repaired) >= _MIN_REPAIRED and any(garbled.repaired in other for other in (text, *texts))
-
-
-def _is_set_apart(text: str, garbled: Garbled) -> bool:
-    """Quoted in a sentence; or in a header, which HTTP clients read as Latin-1."""
-    return text[: garbled.position].endswith(_SETS_APART)
 
 
 def _is_noticed(passage: Passage, *, are_bytes: bool) -> bool:

@@ -1,7 +1,7 @@
 """Results in sound JSON that was made wrongly: rows that hold their own keys, and JSON of JSON of JSON."""
 
 from unsilent.ledger.mangling import speaks_of_fields
-from unsilent.model import Finding, Layer, Severity
+from unsilent.model import Finding, Layer
 from unsilent.story import Action, Story
 from unsilent.story.effects import effect_of
 from unsilent.story.wrapping import unwrapped
@@ -10,14 +10,13 @@ from unsilent.text.patterns import compiled
 
 _OWN_KEY = compiled(r"""[^\[]{0,200}\[\s*\{\s*(["'][^"']{1,60}["']): ?\1""")
 _MIN_ROWS, _MIN_FIELDS = 3, 2
-_MANY_ROWS = 10
-"""A few such rows may be a template, or the headers of some files."""
 _MIN_ENCODINGS = 3
 """Frameworks commonly encode once more what a tool has encoded."""
 _MIN_ENCODED_CHARS = 100
 
 
 def misserialised(story: Story, action: Action) -> Finding | None:
+    """A note: such rows may be a file's repeated header, and encoding again loses nothing."""
     shown = action.shown or ""
     if shown.startswith('"\\"'):
         return _encoded_again(action, shown)
@@ -36,7 +35,6 @@ def _keys_for_values(story: Story, action: Action) -> Finding | None:
         return None
     return _finding(
         action,
-        "warning" if len(rows) >= _MANY_ROWS else "note",
         "tool",
         message=f"the {len(rows):,} rows from {action.tool} hold the names of their fields in place of values",
         cause="a loop over a dict gives its keys, as in `dict(zip(columns, row))` where the cursor's rows are dicts",
@@ -63,7 +61,6 @@ def _encoded_again(action: Action, shown: str) -> Finding | None:
         return None
     return _finding(
         action,
-        "note",
         "orchestration",
         message=f"the result of {action.tool} was encoded as JSON {times} times",
         cause=f"nothing is lost, but its {len(text):,} characters became {len(shown):,}, and are harder to read",
@@ -71,10 +68,10 @@ def _encoded_again(action: Action, shown: str) -> Finding | None:
     )
 
 
-def _finding(action: Action, severity: Severity, layer: Layer, *, message: str, cause: str, help: str) -> Finding:
+def _finding(action: Action, layer: Layer, *, message: str, cause: str, help: str) -> Finding:
     step = action.arrival.call if action.arrival else action.step
     return Finding(
-        severity=severity,
+        severity="note",
         layer=layer,
         step=step.number,
         line=step.line,

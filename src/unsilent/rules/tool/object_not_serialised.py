@@ -7,15 +7,16 @@ A result that is little but what a language prints for an object it cannot show:
 `com.shop.Order@1b6d3586` or the name of a .NET collection. What the model's own code or commands print is left alone,
 and so are errors, files, a debugger's answers and a text that speaks of such a name.
 
-Also ten or more rows that all hold their own keys as values, `{"id": "id", "name": "name"}`. A few such rows are a
-note, and so is a result that was encoded as JSON three times or more.
+Also, as notes: rows that all hold their own keys as values, `{"id": "id", "name": "name"}`, and a result that was
+encoded as JSON three times or more.
 
 ## Severity
 
 A warning, unless the name may be harmless or may be what another program printed or stored. It is a note:
 
 - for a tool that changes or draws something; but not for a coroutine, which has then never run
-- for a response of status 204, which has no body
+- for one Python object from a tool that is no look-up, which may be a handle to what it started
+- for `<Response [200]>`, whose status may be all that was wanted
 - when the reply repeats the name, or a number that came with it
 - for `undefined`, unless a look-up returned it and the reply does not take it for "there is none"
 - for one `[object Object]` inside a text or a record, and for one Java name that is not of what the tool is named for
@@ -104,6 +105,7 @@ def _is_taken_up(story: Story, action: Action, name: str) -> bool:
 
 
 def _may_be_the_data(story: Story, action: Action, name: str) -> bool:
+    """The name may be what another program printed or stored, and just what the tool was to show."""
     returned = action.ran.output if action.ran else None
     if (returned and not _NAME.search(returned)) or (name.startswith("<coroutine") and name == action.shown):
         return False
@@ -122,17 +124,20 @@ def _may_be_the_data(story: Story, action: Action, name: str) -> bool:
     return any(phrases("inputs", "about_software").search(plain(text[:_TALK])) for text in talk)
 
 
+def _may_be_a_receipt(action: Action, name: str) -> bool:
+    """What a function that only does something returns: nothing, or the timer or the session that it started."""
+    is_instance = name.startswith("<") and not name.startswith(_UNAWAITED + _UNREAD)
+    return name == "undefined" or (is_instance and len(_NAME.findall(action.shown or "")) == 1)
+
+
 def _severity(story: Story, action: Action, name: str) -> Severity:
     kind = effect_of(action).kind
-    if (name == "undefined" and kind != "read") or name.startswith("<Response [204"):
+    if (kind != "read" and _may_be_a_receipt(action, name)) or name.startswith("<Response"):
         return "note"
     acts = kind in ("write", "edit", "finish", "idle") or is_named(action.tool, "drawing")
-    may_not_matter = acts and not name.startswith("<coroutine")
-    return (
-        "note"
-        if may_not_matter or _is_taken_up(story, action, name) or _may_be_the_data(story, action, name)
-        else "warning"
-    )
+    if acts and not name.startswith("<coroutine"):
+        return "note"
+    return "note" if _is_taken_up(story, action, name) or _may_be_the_data(story, action, name) else "warning"
 
 
 def _finding(story: Story, action: Action, name: str) -> Finding:

@@ -22,7 +22,7 @@ _TRUE = ("true", "yes", "是")
 _DATE = compiled(r"\d{4}-(0[1-9]|1[0-2])-(\d\d)")
 _MONTHS = "january february march april may june july august september october november december"
 _NAMING = ("name", "title", "名称", "姓名")
-"""Six rows may be of two alerts."""
+"""Rows with one value in such a field may be counted as one thing, as an alert that fires on three hosts."""
 _MAX_COUNTS = 12
 _TELLING = 13
 """A smaller number stands in any text by chance."""
@@ -151,11 +151,12 @@ def _is_explained(story: Story, speech: Speech, count: Count, fitting: list[List
             number_in(field.value) or 0 for field in fields_of(listing.action) if field.owner is tree_of(listing.action)
         ]
         others += [number_in(f.value) or 0 for f in fields_of(listing.action) if is_field(f.name, "quantity")]
-        distinct = Counter(name for name, _ in _groups(listing))
-        others += [] if flag else [*_groups(listing).values(), *distinct.values()]
+        groups = _groups(listing)
+        distinct = Counter(name for name, _ in groups)
+        others += [] if flag else [*groups.values(), *distinct.values()]
         others += filter(None, _by_date(listing))
         others += _sums(listing)
-        others += [values for name, values in distinct.items() if name.endswith(_NAMING)]
+        others += [number for name, number in distinct.items() if name.endswith(_NAMING)]
         if parsed(listing.action.result) is None:
             others += map(float, re.findall(r"(?<![\w.-])\d{1,9}(?= ?[^\W\d])", listing.action.result or ""))
     earlier = [a for a in results_before(story, speech) if a.turn < speech.turn and a.tool == fitting[0].action.tool]

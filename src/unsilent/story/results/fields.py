@@ -52,6 +52,9 @@ def error_in(data: Any, *, acts: bool, asked: dict[str, Any], depth: int = 0) ->
     if not isinstance(data, dict) or not 0 < len(data) <= _MAX_FIELDS:
         return None
     fields = {_plain(key): value for key, value in data.items()}
+    for key in _ERRORS.intersection(asked):
+        if fields.get(key) == asked[key]:  # the call stored an error, as in a bug report
+            fields.pop(key, None)
     if "status" in fields and not _HTTP_PARTS.isdisjoint(fields) and "id" not in fields:
         fields = {"statuscode": fields["status"]} | fields
     own = [key for key, value in fields.items() if key not in _ENVELOPE and value not in _NOTHING]

@@ -23,6 +23,7 @@ from unsilent.text.words import content_words
 
 KIND = "done"
 NO_CALL = "no call did this"
+NO_RECORD = "the call returned nothing, where a like call returned its record"
 _ALREADY = compiled(r"already|duplicate|已经?(?:存在|被?取消|退款|发送|提交|支付|是|处理)|重复")
 _HOUSEKEEPING = ("rm", "mkdir", "cp", "mv", "touch")
 
@@ -80,12 +81,12 @@ def _judged(report: Report, telling: Telling) -> Claim | None:
 
 
 def _after_null(claim: Callable[..., Claim], report: Report, action: Action, telling: Telling) -> Claim:
-    """Many a function returns nothing when it works. Not one that returned the changed record on a like call."""
+    """Many a function returns nothing when it works, or when there was nothing to do, so this is only a guess."""
     others = (other for other in telling.earlier if other.tool == action.tool and not ties.is_null(other))
     returns_records = any(other.args.keys() == action.args.keys() and _returned_its_record(other) for other in others)
-    is_false = returns_records and not _excuse(report, action, telling, is_plain=False)
-    verdict = "contradicted" if is_false and not ties.mended_by(action, report, telling) else "guess"
-    return claim(verdict=verdict, action=action, excerpt=outcome_of(action).text, reason="the call returned nothing")
+    is_odd = returns_records and not _excuse(report, action, telling, is_plain=False)
+    reason = NO_RECORD if is_odd and not ties.mended_by(action, report, telling) else "the call returned nothing"
+    return claim(verdict="guess", action=action, excerpt=outcome_of(action).text, reason=reason)
 
 
 def _returned_its_record(action: Action) -> bool:
