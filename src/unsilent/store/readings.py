@@ -41,7 +41,7 @@ class Readings:
     def put(self, run: str, kept: Kept) -> None:
         self.take(run)
         size = sum(_HEAD_BYTES + sum(map(len, stored.event.bodies.values())) for stored in kept.events)
-        if self._bytes + size <= MOST_BYTES:
+        if self._bytes + size <= (MOST_BYTES if kept.reading else MOST_BYTES // 8):  # events alone save little
             self._kept[run], self._bytes = (kept, size, time.monotonic()), self._bytes + size
 
     def take(self, run: str) -> Kept | None:
