@@ -89,6 +89,7 @@ def copied(own, other=ROME):
         ("weather", copied({"moved": True}), "note"),
         ("weather", copied("null", "Sun all day in Rome"), "note"),
         ("weather", copied([], [ROME]), "note"),
+        ("weather", copied("", "Sun all day in Rome"), "note"),
         ("weather", copied("The request timed out", "No forecast for Rome"), "note"),
         ("add_stop", copied(OSLO), "note"),
         ("ping", [("Kyiv", {"millis": 9}, {"millis": 0}), *copied({"millis": 31}, {"millis": 0})], "note"),

@@ -46,9 +46,7 @@ class Matcher:
     def account(self, text: str, folded: bytes | None = None, *, elsewhere: bool = False) -> Account:
         """`elsewhere` is for a text that was not made from this collection, where naming a record is not having it."""
         folded = fold(text) if folded is None else folded
-        if not folded:
-            return uniform(len(self.collection.records), MISSING)
-        account = self._account_different(text, folded, elsewhere)
+        account = self._account_different(text, folded, elsewhere) if folded else uniform(len(self._different), MISSING)
         if not (elsewhere or account.complete):
             account = self._by_letter(account, text)
         if len(self._different) < len(self.collection.records):
@@ -88,11 +86,12 @@ class Matcher:
             return account
         if "".join(self._bare_values) in text:
             return uniform(len(self._different), WHOLE)
-        if not account.empty:
-            characters = set(text + unescape(text))
-            for number, record in enumerate(self._different):
-                if not account.fates[number] and is_wordless(value := record.values[0]) and characters >= set(value):
-                    account.fates[number] = WHOLE
+        characters = set(text + unescape(text))
+        values = enumerate(record.values[0] for record in self._different)
+        found = [number for number, value in values if is_wordless(value) and characters.issuperset(value)]
+        if not account.empty or len(found) == len(self._different):  # any other text has a few signs too
+            for number in found:
+                account.fates[number] = WHOLE
         return account
 
     def _search(self, folded: bytes) -> tuple[list[tuple[int, int]], set[int], set[int]]:

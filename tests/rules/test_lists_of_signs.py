@@ -10,6 +10,7 @@ TOKENS = ["Hello", ",", "world", "!", "How", "are", "you", "today", "?", "Fine",
 LISTS = {
     "characters": CHARACTERS,
     "tokens": TOKENS,
+    "signs": list(string.punctuation),
     "letters": list(string.ascii_letters + ".,!?- "),
     "operators": ["+", "-", "==", "!=", "and", "or", "not", "<=", "in"],
     "blanks": ["red", "", "green", "-", "blue", "black", "white", "null"],
@@ -18,7 +19,7 @@ LISTS = {
 
 
 def sent(returned, text):
-    return findings(Agent().ask("List all of them.").call("get_list", returned, text).answer().otlp)
+    return findings(Agent().ask("List all of them.").call("get_list", returned, text).answer().otlp, "records-dropped")
 
 
 @pytest.mark.parametrize("separator", [", ", "、", " ", "\n", ""])
