@@ -1,6 +1,9 @@
 """No result may depend on chance, on the machine's load, or on how pytest was started."""
 
+import os
 import signal
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -22,4 +25,13 @@ def unhurried():
         patch.setitem(Listing.page.__kwdefaults__, "seconds", 120)
         for name in ("api.auditing._CATCH_UP_SECONDS", "audit.updating.BRIEF_SECONDS", "mcp.sources.CATCH_UP_SECONDS"):
             patch.setattr(f"unsilent.{name}", 120)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def seeded_experiments():
+    """Each experiment of a test has a seed of its own, and the same one every time."""
+    with pytest.MonkeyPatch.context() as patch:
+        seeded = SimpleNamespace(**vars(os) | {"urandom": Random(0).randbytes})
+        patch.setattr("unsilent.experiments.engine.journal.os", seeded)
         yield

@@ -56,11 +56,12 @@ class _Shift:
         with closing(_Lookout(self._plan)) as lookout:
             wanted_until = -1.0
             while not self._ending.wait(IDLE_SECONDS / _LOOKS_WHILE_AT_WORK if self._at_work else LOOK_SECONDS):
-                if lookout.sees_work():
-                    wanted_until = time.monotonic() + IDLE_SECONDS
+                has_work, now = lookout.sees_work(), time.monotonic()
+                if has_work:
+                    wanted_until = now + IDLE_SECONDS
                 with self._lock:
                     if not self._ending.is_set():
-                        self._staff(is_wanted=time.monotonic() < wanted_until)
+                        self._staff(is_wanted=now < wanted_until)
 
     def _staff(self, *, is_wanted: bool) -> None:
         if is_wanted and not self._at_work:
