@@ -3,18 +3,21 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import postgres
 import pytest
 from api.asking import add, serving
 from page_scenes import failing, long_agent, trimmed, wired
 from stored_runs import ROWS, agent_events, event
+from support import Agent
 
 from unsilent.api import Project
 from unsilent.formats.otlp_events import otlp_events
 from unsilent.model import RedactSpec, Settings
 from unsilent.monitor.checking import check_due
 from unsilent.report.views import first
+from unsilent.report.views.outline import step_alone
 from unsilent.server.web.questions import SLOW_THREADS
 from unsilent.store import open_store, rows
 
@@ -92,6 +95,28 @@ def test_a_step_that_another_one_masks_is_not_read_alone(store):
     project = Project(store, settings)
     assert [project.early_step("r", label).view is None for label in "123"] == [True, True, False]
     assert "7f3kq9xw2m" not in repr(project.step("r", "2"))
+
+
+@pytest.mark.parametrize("status", [{"code": 2, "message": "HTTP 500"}, {}], ids=["a retry", "two calls"])
+def test_calls_in_one_layer_are_not_read_alone_as_each_would_get_its_reply(store, status):
+    agent = Agent().ask("Which code opens the door?").answer("It is 7f3kq9xw2m.")
+    [outer] = agent.spans
+    for number, ending in enumerate([status, {}]):
+        bare = {"spanId": f"f{number:015x}", "parentSpanId": outer["spanId"], "status": ending}
+        agent.spans.append(outer | bare | {"attributes": outer["attributes"][:1]})
+    add(store, otlp_events(agent.otlp))
+    project = Project(store, Settings())
+    assert [project.early_step("last", label).view for label in "12"] == [None, None]
+    assert project.step("last", "1").reply is None
+
+
+def test_what_needs_a_mask_is_not_shown_whatever_the_outline_says(store):
+    store.add([event("tool", "t", "r", {"output": "7f3kq9xw2m"}, started=AT)], "app")
+    settings = Settings(redact=RedactSpec(patterns=(r"7f3k\w+",)))
+    check_due(store, Settings(), quiet=0)
+    outline = first.read_first_views(store.listing.one("r").result.first_views).outline
+    assert step_alone(outline, "1", partial(store.events_at, "r"), Settings())
+    assert step_alone(outline, "1", partial(store.events_at, "r"), settings) is None
 
 
 def test_a_run_that_has_grown_shows_its_earlier_problems_until_it_is_checked(store):

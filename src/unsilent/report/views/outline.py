@@ -1,14 +1,16 @@
 """Where each step of a long run is among its events, so that it can be shown without reading the others."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from unsilent.diagnosis import Diagnosis
+from unsilent.diagnosis.masking import masked
 from unsilent.formats.events import read_events
 from unsilent.ledger import Ledger, Reconciler
 from unsilent.model import Event, Run, Settings, Step
@@ -54,13 +56,17 @@ def outline_of(review: Review, events: Sequence[Event], as_read: Collection[Step
         near[call].add(before)
     for action in review.actions:
         near[action.asked_at].update(filter(None, [action.ran, action.arrival.call if action.arrival else None]))
+    owned = list(_events_of(steps, events))
+    owners = Counter(chain.from_iterable(map(set, owned)))
     places, last = [], 0
-    for step, own in zip(steps, _events_of(steps, events), strict=True):
+    for step, own in zip(steps, owned, strict=True):
         first = own[0] if own else last
+        # Of several calls in one layer, each would get that layer's reply if it were read without the others.
+        stands_alone = step in unchanged and all(owners[at] == 1 for at in own)
         places.append(
             _Place(
                 skip=first - last,
-                events=[at - first for at in own] if step in unchanged else [],
+                events=[at - first for at in own] if stands_alone else [],
                 thread=step.thread,
                 parent=numbers.get(step.parent or "", step.number) - step.number,
                 asker=askers.get(step, step).number - step.number,
@@ -115,6 +121,8 @@ def step_alone(
         if not (step := read.get(as_str(events[firsts[other]].head.get("id")))):
             return None
         steps.append(replace(step, number=other, thread=places[other].thread))
+    if masked(steps, settings.redact) is not steps:  # read alone, a step may hold what it lacks in the whole run
+        return None
     try:
         view = Steps(_review_of(steps, settings)).view(label)
     except ViewError:
