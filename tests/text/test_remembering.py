@@ -1,12 +1,15 @@
 """What a worker keeps of one run's messages for the next run."""
 
+import gc
 import json
+import sys
 
 import pytest
 from support import assistant, exchange, orders, user
 
 import unsilent
 from unsilent.ledger import tally
+from unsilent.text import remembering
 from unsilent.text.remembering import remember_up_to, remembered
 
 
@@ -45,6 +48,26 @@ def test_it_keeps_the_long_texts_in_use_as_far_as_there_is_room(letters, size, r
 def test_two_functions_of_one_text_are_kept_apart():
     remember_up_to(1 << 20)
     assert [remembered()(work)("aB" * 200)[:2] for work in (str.upper, str.lower, str.upper)] == ["AB", "ab", "AB"]
+
+
+def bytes_under(value):
+    found, waiting = {}, [value]
+    while waiting:
+        one = waiting.pop()
+        if id(one) not in found and not callable(one):
+            found[id(one)] = sys.getsizeof(one)
+            fields = [getattr(one, name) for name in getattr(one, "__struct_fields__", ())]
+            waiting += [*gc.get_referents(one), *fields, *(one if isinstance(one, dict) else ())]
+    return sum(found.values())
+
+
+@pytest.mark.parametrize("row", [int, lambda n: [n, n % 7, n % 9], lambda n: {"id": n, "名": f"第{n}种套餐"}])
+def test_small_records_take_no_more_than_the_room(row):
+    remember_up_to(1 << 20)
+    for start in range(40):
+        text = json.dumps([row(start + n) for n in range(300)], separators=(",", ":"), ensure_ascii=False)
+        assert tally.tally([text], [text]).records[0].label
+    assert 1 << 17 < bytes_under(remembering._MEMORY) < 1 << 20
 
 
 def test_runs_with_one_history_get_the_same_reports_and_its_records_are_split_once(monkeypatch):

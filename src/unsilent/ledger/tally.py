@@ -21,6 +21,7 @@ _WHERE: dict[tuple[bool, ...], Where] = {
     (False, True, False): "both ends",
 }
 _SPANS_SHOWN = 4
+_RECORD_BYTES, _VALUE_BYTES = 240, 90
 
 
 class Tally:
@@ -121,7 +122,12 @@ def where_lost(fates: bytearray) -> Where:
     return _WHERE.get(tuple(is_whole for is_whole, _ in groupby(fate == WHOLE for fate in fates)), "scattered")
 
 
-@remembered(growth=12)
+def _bytes_in(collections: list[Collection]) -> int:
+    """Beside their characters. In a list of small numbers, that is nearly all."""
+    return sum(_RECORD_BYTES + _VALUE_BYTES * len(record.values) for one in collections for record in one.records)
+
+
+@remembered(growth=3, weigh=_bytes_in)
 def _main_collection(text: str) -> list[Collection]:
     return split_records(text)[:1]
 
