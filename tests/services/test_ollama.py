@@ -29,10 +29,15 @@ def findings(ollama, rule):
     return [f for run in unsilent.check(ollama.wire_log()).runs for f in run.findings if f.rule == rule]
 
 
-@pytest.mark.parametrize("language", PAGES)
-@pytest.mark.parametrize("api", ["native", "compatible"])
+# Each request takes a CPU many seconds, so these cover every pair of route, language and request, not every triple.
 @pytest.mark.parametrize(
-    ("request_of", "what_goes"), [(one_long_message, "the system prompt"), (long_history, "messages from the start")]
+    ("api", "language", "request_of", "what_goes"),
+    [
+        ("native", "english", one_long_message, "the system prompt"),
+        ("compatible", "chinese", one_long_message, "the system prompt"),
+        ("native", "chinese", long_history, "messages from the start"),
+        ("compatible", "english", long_history, "messages from the start"),
+    ],
 )
 def test_both_stages_of_a_cut_are_found(ollama, api, language, request_of, what_goes):
     getattr(ollama, api)(request_of(language), window=SMALL, cap=48)
@@ -43,8 +48,10 @@ def test_both_stages_of_a_cut_are_found(ollama, api, language, request_of, what_
     assert ("options.num_ctx" if api == "native" else "OLLAMA_CONTEXT_LENGTH") in finding.help
 
 
-@pytest.mark.parametrize("api", ["native", "compatible"])
-@pytest.mark.parametrize(("request_of", "language"), [(one_long_message, "english"), (long_history, "chinese")])
+@pytest.mark.parametrize(
+    ("api", "language", "request_of"),
+    [("compatible", "english", one_long_message), ("native", "chinese", long_history)],
+)
 def test_the_same_requests_in_a_large_window_are_clean(ollama, api, language, request_of):
     getattr(ollama, api)(request_of(language), window=LARGE, cap=48)
     assert not ollama.logged_a_cut()
